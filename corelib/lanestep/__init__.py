@@ -1,0 +1,1 @@
+"""Runs and debugs HIP and CUDA programs on a simulated GPU."""

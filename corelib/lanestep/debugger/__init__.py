@@ -1,0 +1,1 @@
+"""The debugging session and its commands."""

@@ -1,0 +1,1 @@
+"""Turns faults, races and hangs into explanations."""

@@ -1,0 +1,1 @@
+"""The program's own process, and the runtime that serves its calls."""

@@ -1,0 +1,1 @@
+"""Reads the pinned compiler's LLVM IR and its debug metadata."""

@@ -1,0 +1,1 @@
+"""The simulated device: profiles, memory and the boundary to the C core."""

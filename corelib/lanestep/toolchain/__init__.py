@@ -1,0 +1,1 @@
+"""Compiles sources with clang and g++, and caches the results."""
