@@ -1,0 +1,116 @@
+"""Findings and notes as text, laid out like a compiler's errors."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from lanestep.findings.finding import Finding, Note, Place
+from lanestep.text import printable, read_text
+
+Role = Literal["plain", "place", "error", "note", "gutter", "mark"]
+Line = list[tuple[Role, str]]
+
+_ANSI: dict[Role, str] = {
+    "place": "1",
+    "error": "1;31",
+    "note": "1;36",
+    "gutter": "2",
+    "mark": "1;32",
+}
+_SOURCE_WIDTH = 160
+
+
+def finding_lines(finding: Finding, reopen: str = "") -> list[Line]:
+    """A finding as lines of (role, printable text), for any medium to style."""
+    repeats = f" ({finding.count:,} times)" if finding.count > 1 else ""
+    first = finding.places[0] if finding.places else None
+    lines = [
+        _heading(first, "error", f"error[{finding.kind}]", finding.message + repeats)
+    ]
+    shown = first
+    for place in finding.places:
+        if shown and place.file != shown.file:
+            lines.append([("gutter", "      --> "), ("place", _position(place))])
+        lines += _excerpt(place)
+        shown = place
+    lines += [[("note", "  note: "), ("plain", detail)] for detail in finding.details]
+    if finding.fix:
+        lines.append([("mark", "   fix: "), ("plain", finding.fix)])
+    if reopen:
+        lines.append([("note", " debug: "), ("plain", reopen)])
+    return [[(role, printable(text)) for role, text in line] for line in lines]
+
+
+def render_finding(finding: Finding, reopen: str = "", color: bool = False) -> str:
+    """A finding as text with no final newline. `reopen` is the command that debugs it."""
+    return "\n".join(_paint(line, color) for line in finding_lines(finding, reopen))
+
+
+def render_note(note: Note, color: bool = False) -> str:
+    message = note.message + (f" ({note.count:,} times)" if note.count > 1 else "")
+    first, *rest = message.split("\n")
+    heading = [
+        (role, printable(text))
+        for role, text in _heading(note.place, "note", "note", first)
+    ]
+    return "\n".join(
+        [_paint(heading, color), *(f"  {printable(text)}" for text in rest)]
+    )
+
+
+def short_path(file: str) -> str:
+    """A path relative to the working directory, if it lies below that."""
+    return file.removeprefix(os.path.join(os.getcwd(), ""))
+
+
+def source_line(place: Place) -> str:
+    """The text of a place's line; empty if the file has gone."""
+    try:
+        lines = read_text(Path(place.file)).split("\n")
+    except OSError:
+        return ""
+    return lines[place.line - 1] if 0 < place.line <= len(lines) else ""
+
+
+def _position(place: Place) -> str:
+    return f"{short_path(place.file)}:{place.line}" + (
+        f":{place.column}" if place.column else ""
+    )
+
+
+def _heading(place: Place | None, role: Role, title: str, message: str) -> Line:
+    where = _position(place) if place else "lanestep"
+    return [("place", f"{where}: "), (role, f"{title}: "), ("place", message)]
+
+
+def _excerpt(place: Place) -> Iterator[Line]:
+    text = source_line(place)
+    # clang counts columns in bytes
+    before = (
+        text.encode()[: place.column - 1].decode(errors="ignore")
+        if place.column
+        else ""
+    )
+    indent = len(
+        printable((before or text[: len(text) - len(text.lstrip())]).expandtabs(4))
+    )
+    text = printable(text.expandtabs(4)).rstrip()
+    start = max(0, indent - _SOURCE_WIDTH // 2) if len(text) > _SOURCE_WIDTH else 0
+    yield [
+        ("gutter", f"{place.line:>6} | "),
+        ("plain", text[start : start + _SOURCE_WIDTH]),
+    ]
+    yield [
+        ("gutter", "       | "),
+        ("mark", f"{' ' * (indent - start)}^ {place.label}".rstrip()),
+    ]
+
+
+def _paint(line: Line, color: bool) -> str:
+    return "".join(
+        f"\x1b[{_ANSI[role]}m{text}\x1b[0m" if color and role in _ANSI else text
+        for role, text in line
+    )
