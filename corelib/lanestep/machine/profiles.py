@@ -184,7 +184,7 @@ def _make_profile(table: Table) -> Profile:
     values = implied | values
     for name in ("max_vgprs", "default_lds_bytes", "portable_cluster"):
         if name not in table:
-            values[name] = min(values[name], values[_AT_MOST[name]])
+            values[name] = min(values[name], values.get(_AT_MOST[name], 0))
     profile = Profile(**values)
     _check_consistency(profile)
     return profile
