@@ -19,10 +19,11 @@ from lanestep.machine.profiles import Profile
 Dim3 = tuple[int, int, int]
 
 MOST_AMD_WORK_ITEMS = 2**32 - 1
+MOST_WORKGROUPS = 2**63 - 1
 
 
 class LaunchError(IntEnum):
-    """The codes are the same in HIP and CUDA, and so are the names after hipError or cudaError."""
+    """Named as after hipError or cudaError. The codes are the same in both, but for the last."""
 
     InvalidValue = 1
     InvalidConfiguration = 9
@@ -30,7 +31,7 @@ class LaunchError(IntEnum):
     LaunchFailure = 719
     CooperativeLaunchTooLarge = 720
     NotSupported = 801
-    InvalidClusterSize = 912
+    InvalidClusterSize = 912  # 1054 in HIP
 
 
 @dataclass(frozen=True)
@@ -79,13 +80,13 @@ def judge(profile: Profile, usage: Usage, request: Request) -> Refusal | None:
 
 def caution(profile: Profile, request: Request) -> str | None:
     """A note for a launch that runs here although the real runtime would refuse it."""
-    for axis, groups, size in zip("xyz", request.grid, request.block, strict=True):
-        if profile.vendor == "amd" and groups * size > MOST_AMD_WORK_ITEMS:
-            return (
-                f"The grid has {groups * size} work-items along {axis}. It runs here, but AMD's runtime "
-                f"takes at most {MOST_AMD_WORK_ITEMS}: {MOST_AMD_WORK_ITEMS // size} workgroups of {size}."
-            )
-    return None
+    groups, size = request.grid[0], request.block[0]
+    if profile.vendor != "amd" or groups * size <= MOST_AMD_WORK_ITEMS:
+        return None
+    return (
+        f"The grid has {groups * size} work-items along x. It runs here, but AMD's runtime "
+        f"takes at most {MOST_AMD_WORK_ITEMS}: {MOST_AMD_WORK_ITEMS // size} workgroups of {size}."
+    )
 
 
 def largest_cluster(profile: Profile, usage: Usage, request: Request) -> int:
@@ -146,13 +147,24 @@ def _grid(profile: Profile, usage: Usage, request: Request) -> Iterator[Refusal]
     error = _bad_shape(profile, request)
     if min(request.grid) < 1:
         yield Refusal(error, f"The grid {_shape(request.grid)} is empty", "Each axis must be at least 1")
-    for axis, size, most in zip("xyz", request.grid, profile.max_grid, strict=True):
+    largest = profile.max_grid
+    if profile.vendor == "amd":
+        # The runtime ignores the y and z that its properties report, and counts work-items instead.
+        _, height, depth = request.block
+        largest = (largest[0], MOST_AMD_WORK_ITEMS // height, MOST_AMD_WORK_ITEMS // depth)
+    for axis, size, most in zip("xyz", request.grid, largest, strict=True):
         if size > most:
             yield Refusal(
                 error,
                 f"The grid has {size} workgroups along {axis}, over the limit of {most} on {profile.name}",
-                f"The largest grid is {_shape(profile.max_grid)}",
+                f"The largest sizes along x, y and z are {_shape(largest)}",
             )
+    if prod(request.grid) > MOST_WORKGROUPS:
+        yield Refusal(
+            error,
+            f"The grid {_shape(request.grid)} has {prod(request.grid)} workgroups",
+            f"At most {MOST_WORKGROUPS} can be counted",
+        )
 
 
 def _lds(profile: Profile, usage: Usage, request: Request) -> Iterator[Refusal]:
