@@ -132,12 +132,14 @@ def describe(
     size = f"{counted(threads, 'thread')} ({counted(fit.demand.waves, 'wave')})"
     lines = ["Workgroup:  " + ", ".join([size, *describe_usage(profile, usage, dynamic_lds)])]
     if fit.workgroups_per_unit:
+        unit = (
+            f"{counted(fit.workgroups_per_unit, 'workgroup')}, {fit.waves_per_unit} of "
+            f"{profile.waves_per_unit} waves ({fit.fraction:.0%}), {fit.waves_per_simd} per SIMD"
+        )
+        device = f"{counted(fit.resident_workgroups, 'workgroup')}, {counted(fit.resident_waves, 'wave')}"
         lines += [
-            f"Per {profile.unit_name}:".ljust(12)
-            + f"{counted(fit.workgroups_per_unit, 'workgroup')}, {fit.waves_per_unit} of "
-            f"{profile.waves_per_unit} waves ({fit.fraction:.0%}), {fit.waves_per_simd} per SIMD",
-            f"Device:     {counted(fit.resident_workgroups, 'workgroup')}, "
-            f"{counted(fit.resident_waves, 'wave')} resident on {counted(profile.units, profile.unit_name)}",
+            f"Per {profile.unit_name}: ".ljust(12) + unit,
+            f"Device:     {device} resident on {counted(profile.units, profile.unit_name)}",
             f"Limited by: {limit_names(profile, fit)}",
             "",
             *_gauge_lines(gauges(profile, fit)),
