@@ -1,0 +1,4 @@
+// Its declarations are part of the runtime API.
+#pragma once
+
+#include <cuda_runtime_api.h>

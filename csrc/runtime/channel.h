@@ -1,0 +1,59 @@
+// The stub's line to lanestep. corelib/lanestep/host/channel.py is the other end, and mirrors these layouts.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+namespace lanestep_stub __attribute__((visibility("hidden"))) {
+
+enum { NAME_BYTES = 56, WORDS = 16, FRAMES = 10 };
+
+// One argument of a call, widened to 64 bits.
+struct Word {
+  uint64_t bits;
+  template <class T> Word(T value) : bits((uint64_t)value) {}
+};
+
+// From the stub: a call, or (with an empty name) the answer to an order. A payload may follow.
+struct Request {
+  char name[NAME_BYTES];
+  uint64_t payload_bytes;
+  uint64_t words[WORDS];
+  uint64_t frames[FRAMES]; // return addresses, innermost first
+};
+
+// From lanestep: one thing to do in this process. A call is answered by any number of orders, then RETURN.
+struct Order {
+  enum : uint64_t { RETURN, WRITE, READ, GATHER, TRANSFER, RESERVE, SHARE, UNSHARE, PROTECT, PRINT, SPAWN, CALL } what;
+  uint64_t payload_bytes;
+  uint64_t words[7];
+};
+
+// Sends a call, carries out the orders that come back, and gives RETURN's value.
+uint64_t forward(const char *name, const Word *words, size_t count, const void *payload = nullptr,
+                 size_t payload_bytes = 0);
+
+template <class... Arguments> uint64_t call(const char *name, Arguments... arguments) {
+  const Word words[] = {arguments..., 0};
+  return forward(name, words, sizeof...(arguments));
+}
+
+// Stores up to `most` return addresses of the calling thread, and gives their number.
+size_t backtrace(uint64_t *frames, size_t most);
+
+// Sends the answer that an order asked for.
+void answer(uint64_t value, const void *payload = nullptr, size_t payload_bytes = 0);
+
+// Carries out any order but RETURN (orders.cpp).
+void obey(const Order &order, const char *payload);
+
+// Joins lanestep, or restarts the program under it; does nothing the second time (process.cpp).
+void start();
+
+// Closes the calling thread's channel. Its next call opens a new one.
+void disconnect();
+
+extern int control_socket; // over which each thread hands lanestep its own channel
+extern int memory_file;    // all of the device's memory
+
+} // namespace lanestep_stub

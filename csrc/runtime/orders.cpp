@@ -1,0 +1,119 @@
+// The few things that only the program's own process can do, done when lanestep asks.
+#include "channel.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace lanestep_stub {
+namespace {
+
+// Sends the bytes that each of `count` pointers leads to. A bad pointer crashes here, as in a real runtime.
+void gather(char *const *pointers, const uint64_t *sizes, size_t count) {
+  size_t total = 0;
+  for (size_t i = 0; i < count; i++) total += sizes[i];
+  char *bytes = (char *)malloc(total + 1), *next = bytes;
+  for (size_t i = 0; i < count; i++) next = (char *)mempcpy(next, pointers[i], sizes[i]);
+  answer(0, bytes, total);
+  free(bytes);
+}
+
+// Copies between host memory and the device's file, and gives errno. The process maps no device memory,
+// so a stray host write cannot reach it.
+int transfer(bool to_device, char *host, uint64_t offset, size_t bytes) {
+  for (size_t done = 0; done < bytes;) {
+    ssize_t moved = to_device ? pwrite(memory_file, host + done, bytes - done, offset + done)
+                              : pread(memory_file, host + done, bytes - done, offset + done);
+    if (moved == 0) return EIO;
+    if (moved < 0 && errno != EINTR) return errno;
+    if (moved > 0) done += moved;
+  }
+  return 0;
+}
+
+int transfer_rows(const uint64_t *words) {
+  const uint64_t to_device = words[0], host = words[1], host_pitch = words[2], offset = words[3],
+                 pitch = words[4], width = words[5], rows = words[6];
+  for (uint64_t row = 0; row < rows; row++)
+    if (int error = transfer(to_device, (char *)host + row * host_pitch, offset + row * pitch, width)) return error;
+  return 0;
+}
+
+int map(char *address, size_t bytes, int protection, int flags, int file = -1, uint64_t offset = 0) {
+  return mmap(address, bytes, protection, flags | MAP_FIXED | MAP_NORESERVE, file, offset) == MAP_FAILED ? errno : 0;
+}
+
+// Makes shared pages the process's own again, with their present contents.
+int unshare(char *address, size_t bytes, uint64_t offset) {
+  int error = map(address, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS);
+  return error ? error : transfer(false, address, offset, bytes);
+}
+
+// Device output goes through the program's own stdout, and so keeps its place among the host's lines.
+// Another thread may hold the stream while it waits for the device, so a mere flush never waits for it.
+void print(const char *text, size_t bytes) {
+  if (bytes) fwrite(text, 1, bytes, stdout);
+  if (ftrylockfile(stdout)) return;
+  fflush(stdout);
+  funlockfile(stdout);
+}
+
+// The thread that runs callbacks, and other orders that come while no thread of the program is in a call.
+void spawn_helper() {
+  pthread_t thread;
+  auto serve = [](void *) -> void * {
+    for (;;) call("serve");
+  };
+  answer(pthread_create(&thread, nullptr, serve, nullptr));
+}
+
+} // namespace
+
+void obey(const Order &order, const char *payload) {
+  const uint64_t *words = order.words;
+  char *address = (char *)words[0];
+  switch (order.what) {
+  case Order::WRITE:
+    memcpy(address, payload, order.payload_bytes);
+    break;
+  case Order::READ:
+    gather(&address, &words[1], 1);
+    break;
+  case Order::GATHER:
+    gather((char *const *)address, (const uint64_t *)payload, order.payload_bytes / sizeof(uint64_t));
+    break;
+  case Order::TRANSFER:
+    answer(transfer_rows(words));
+    break;
+  case Order::RESERVE:
+    answer(map(address, words[1], PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS));
+    break;
+  case Order::SHARE:
+    answer(map(address, words[1], PROT_READ | PROT_WRITE, MAP_SHARED, memory_file, words[2]));
+    break;
+  case Order::UNSHARE:
+    answer(unshare(address, words[1], words[2]));
+    break;
+  case Order::PROTECT:
+    answer(mprotect(address, words[1], words[2]) ? errno : 0);
+    break;
+  case Order::PRINT:
+    print(payload, order.payload_bytes);
+    answer(0);
+    break;
+  case Order::SPAWN:
+    spawn_helper();
+    break;
+  case Order::CALL:
+    ((void (*)(uint64_t, uint64_t, uint64_t))address)(words[1], words[2], words[3]);
+    break;
+  case Order::RETURN:
+    break;
+  }
+}
+
+} // namespace lanestep_stub

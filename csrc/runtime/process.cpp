@@ -1,0 +1,119 @@
+// The program's life under lanestep: its start, its forks, its fatal signals and its exit.
+#include "channel.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+// The command that starts lanestep, as words that each end in NUL, then an empty one. The linker may supply it.
+extern "C" __attribute__((weak)) const char __lanestep_launcher[];
+
+namespace lanestep_stub {
+
+int control_socket = -1, memory_file = -1;
+
+namespace {
+
+enum { CANNOT_START = 125, CRASH_FRAMES = 64, SIGNAL_STACK_BYTES = 1 << 17, LAUNCHER_WORDS = 16 };
+enum Access { READING, WRITING, UNKNOWN };
+
+pid_t own_process;
+char **own_arguments;
+
+// A program that was started by itself becomes `lanestep run PROGRAM -- ARGUMENTS`.
+[[noreturn]] void restart_under_lanestep() {
+  size_t count = 0;
+  while (own_arguments && own_arguments[count]) count++;
+  const char **command = (const char **)calloc(LAUNCHER_WORDS + count + 4, sizeof *command), **next = command;
+  const char *launcher = __lanestep_launcher ? __lanestep_launcher : "";
+  for (; *launcher && next < command + LAUNCHER_WORDS; launcher += strlen(launcher) + 1) *next++ = launcher;
+  const char **fallback = next == command ? next++ : next - 1;
+  *next++ = "run", *next++ = realpath("/proc/self/exe", nullptr), *next++ = "--";
+  for (size_t i = 1; i < count; i++) *next++ = own_arguments[i];
+  if (*command) execv(*command, (char **)command);
+  *fallback = "lanestep";
+  execvp(*fallback, (char **)fallback);
+  perror("This program runs on lanestep's simulated GPU, and `lanestep` could not be started");
+  _exit(CANNOT_START);
+}
+
+Access access_of(const ucontext_t *context) {
+#ifdef __x86_64__
+  return context->uc_mcontext.gregs[REG_ERR] & 2 ? WRITING : READING;
+#else
+  (void)context;
+  return UNKNOWN;
+#endif
+}
+
+// Waits here while lanestep explains the signal or shows it in the debugger. It answers 0 if the fault was
+// its own doing and the access may be tried again.
+void on_signal(int number, siginfo_t *info, void *context) {
+  if (getpid() == own_process || number == SIGSEGV) {
+    uint64_t frames[CRASH_FRAMES];
+    size_t count = backtrace(frames, CRASH_FRAMES);
+    const Word words[] = {number, info->si_code > 0, info->si_addr, access_of((ucontext_t *)context)};
+    if (forward("signal", words, 4, frames, count * sizeof *frames) == 0) return;
+  }
+  signal(number, SIG_DFL);
+  raise(number);
+}
+
+void catch_fatal_signals() {
+  static char stack[SIGNAL_STACK_BYTES];
+  const stack_t alternate = {stack, 0, sizeof stack};
+  sigaltstack(&alternate, nullptr);
+  struct sigaction action = {};
+  action.sa_sigaction = on_signal;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+  for (int number : fatal) sigaction(number, &action, nullptr);
+}
+
+uint64_t load_address() {
+  uint64_t address = 0;
+  dl_iterate_phdr([](dl_phdr_info *program, size_t, void *out) { return *(uint64_t *)out = program->dlpi_addr, 1; },
+                  &address);
+  return address;
+}
+
+// The C library passes these to every constructor. The priority puts this one before the program's own.
+__attribute__((constructor(101))) void before_main(int, char **arguments) {
+  own_arguments = arguments;
+  start();
+}
+
+__attribute__((destructor(101))) void after_main() {
+  if (getpid() == own_process) call("exit");
+}
+
+} // namespace
+
+void start() {
+  if (own_process) return;
+  own_process = getpid();
+  const char *given = getenv("LANESTEP_CHANNEL");
+  int parent, by_lines;
+  if (!given || sscanf(given, "%d %d %d %d", &control_socket, &memory_file, &parent, &by_lines) != 4)
+    restart_under_lanestep();
+  // Programs that this one starts get a device of their own.
+  unsetenv("LANESTEP_CHANNEL");
+  fcntl(control_socket, F_SETFD, FD_CLOEXEC);
+  fcntl(memory_file, F_SETFD, FD_CLOEXEC);
+
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  prctl(PR_SET_PTRACER, parent); // lets the GDB that lanestep starts attach
+  if (by_lines) setvbuf(stdout, nullptr, _IOLBF, 0);
+  pthread_atfork(nullptr, nullptr, disconnect);
+  catch_fatal_signals();
+  call("start", load_address());
+}
+
+} // namespace lanestep_stub
