@@ -1,0 +1,30 @@
+"""Users' text, read and shown safely."""
+
+import os
+import re
+
+# Controls, the marks that reorder or break a line, and the surrogates that stand for undecodable bytes.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """`text` with whatever a terminal would act on spelled out, as in `\\x1b`. Tabs and newlines stay."""
+    return _UNPRINTABLE.sub(_spell_out, text)
+
+
+def _spell_out(match: re.Match[str]) -> str:
+    return match[0].encode("unicode_escape").decode("ascii")
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    """A file's text without its BOM, with U+FFFD for bytes that are not UTF-8. Raises OSError.
+
+    Every line ending becomes a newline, so `split("\\n")` numbers the lines as clang does.
+    """
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
+        return file.read()
+
+
+def read_lines(path: str | os.PathLike[str]) -> list[str]:
+    """A file's lines, numbered as clang numbers them (`str.splitlines` would also split at form feeds)."""
+    return read_text(path).removesuffix("\n").split("\n")

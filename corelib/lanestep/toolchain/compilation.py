@@ -1,0 +1,118 @@
+"""One run of clang over source files, cached by its command line and by all that it read."""
+
+import json
+import os
+import time
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from lanestep.toolchain import cache
+from lanestep.toolchain.inputs import Inputs, collect_inputs, file_digest, read_dependency_file
+from lanestep.toolchain.paths import zig_directory
+from lanestep.toolchain.system import INCLUDE_VARIABLES
+from lanestep.toolchain.tools import clang, run_tool
+
+SEARCH_OPTIONS = ("-I", "-isystem", "-iquote", "-idirafter")
+
+
+class Product:
+    """The result of a compilation, in the cache."""
+
+    def __init__(self, entry: cache.Entry) -> None:
+        self.entry = entry
+        self.path = entry.path / "output"
+
+    @property
+    def key(self) -> str:
+        """A hash of all that went into it."""
+        return self.entry.path.name
+
+    @property
+    def warnings(self) -> str:
+        return (self.entry.path / "warnings").read_text(encoding="utf-8")
+
+    @property
+    def user_files(self) -> dict[str, str]:
+        """The user's files that were read, with the hash that each had."""
+        files: dict[str, str] = json.loads((self.entry.path / "files.json").read_bytes())
+        return files
+
+    @property
+    def prerequisites(self) -> list[str]:
+        """Every file that was read, spelled as clang found it."""
+        return read_dependency_file((self.entry.path / "rule").read_bytes())
+
+
+class Compilation:
+    """A command line for clang, without its output. Each search option and its folder are two arguments.
+
+    `virtual` names files that the command line itself supplies, and that may not be on the disk.
+    """
+
+    def __init__(
+        self, arguments: Sequence[str], cwd: str, *, stdin: bytes = b"", virtual: Collection[str] = ()
+    ) -> None:
+        self.arguments, self.cwd, self.stdin, self.virtual = arguments, cwd, stdin, virtual
+        environment = [os.environ.get(name) for name in INCLUDE_VARIABLES]
+        self._key = cache.digest(arguments, cwd, stdin, environment, cache.stamp(zig_directory() / "zig"))
+        self._manifest = cache.root() / f"{self._key}.json"
+        self._product = self._look_up()
+
+    @property
+    def cached(self) -> bool:
+        return self._product is not None
+
+    def product(self) -> Product:
+        """The result, compiled now if need be. Raises BuildError with clang's messages."""
+        if self._product is None:
+            with cache.workspace() as folder:
+                self._product = self._compile(folder)
+        return self._product
+
+    def _look_up(self) -> Product | None:
+        try:
+            inputs = Inputs(*json.loads(self._manifest.read_bytes()))
+            os.utime(self._manifest)
+        except (OSError, ValueError):
+            return None
+        entry = cache.find(cache.digest(self._key, inputs.fingerprint()))
+        return Product(entry) if entry else None
+
+    def _compile(self, folder: Path) -> Product:
+        start = time.time_ns()
+        warnings = self._run(folder)
+        files = read_dependency_file((folder / "rule").read_bytes())
+        on_disk = [path for path in map(self._absolute, files) if os.path.normpath(path) not in self.virtual]
+        inputs = collect_inputs(on_disk, map(self._absolute, self._search_path()))
+        fingerprint = inputs.fingerprint()
+        digests = {os.path.normpath(path): file_digest(path) for path in inputs.user_files}
+        (folder / "files.json").write_text(json.dumps(digests))
+        (folder / "warnings").write_text(warnings, encoding="utf-8")
+        if not inputs.settled_before(start):
+            return Product(cache.publish(folder, os.urandom(16).hex()))
+        cache.write_file(self._manifest, json.dumps(inputs).encode())
+        return Product(cache.publish(folder, cache.digest(self._key, fingerprint)))
+
+    def _run(self, folder: Path) -> str:
+        """Leaves the files `output` and `rule` in `folder`, and returns the warnings."""
+        # The driver's own -MD writes nothing for a device pass.
+        rule = ["-dependency-file", str(folder / "rule"), "-MT", "output", "-sys-header-deps"]
+        command = clang(*self.arguments, *for_front_end(*rule), "-o", folder / "output")
+        return run_tool(command, stdin=self.stdin, cwd=self._existing_cwd()).checked().messages
+
+    def _existing_cwd(self) -> str:
+        return self.cwd if os.path.isdir(self.cwd) else "/"
+
+    def _absolute(self, path: str) -> str:
+        return str(Path(self.cwd, path))
+
+    def _search_path(self) -> list[str]:
+        pairs = zip(self.arguments, self.arguments[1:], strict=False)
+        given = [folder for option, folder in pairs if option in SEARCH_OPTIONS]
+        inherited = [os.environ[name].split(":") for name in INCLUDE_VARIABLES if name in os.environ]
+        return [*given, *(folder for folders in inherited for folder in folders), self.cwd]
+
+
+def for_front_end(*options: str) -> list[str]:
+    """Driver arguments that hand `options` straight to clang's front end."""
+    return [argument for option in options for argument in ("-Xclang", option)]

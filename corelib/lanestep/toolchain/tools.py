@@ -1,0 +1,64 @@
+"""Runs the compiler and the linker, several at a time."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from lanestep.errors import BuildError
+from lanestep.toolchain.paths import zig_directory
+
+Argument = str | os.PathLike[str]
+_Result = TypeVar("_Result")
+
+_processors = threading.Semaphore(len(os.sched_getaffinity(0)) + 1)
+
+
+class Outcome(NamedTuple):
+    """What a tool printed, and whether it ended well."""
+
+    succeeded: bool
+    output: bytes
+    messages: str
+
+    def checked(self) -> "Outcome":
+        """Itself, or a BuildError that holds the tool's messages."""
+        if not self.succeeded:
+            raise BuildError(f"the build failed:\n{self.messages.rstrip()}")
+        return self
+
+
+def run_tool(command: Sequence[Argument], *, stdin: bytes = b"", cwd: str | None = None) -> Outcome:
+    """Runs a tool to its end. It never reads the terminal, and speaks English, since we read its messages."""
+    import subprocess  # A cached build starts no tool, and this import would be a third of its time.
+
+    try:
+        with _processors:
+            done = subprocess.run(
+                command, input=stdin, cwd=cwd, capture_output=True, env=os.environ | {"LC_ALL": "C"}
+            )
+    except OSError as error:
+        raise BuildError(f"cannot start {command[0]}: {error.strerror}") from None
+    messages = done.stderr.decode(errors="replace")
+    if done.returncode < 0:
+        messages += f"{os.path.basename(command[0])} was ended by signal {-done.returncode}\n"
+    return Outcome(done.returncode == 0, done.stdout, messages)
+
+
+def clang(*arguments: Argument) -> list[Argument]:
+    """The command line that gives `arguments` to the pinned clang."""
+    zig = zig_directory()
+    return [zig / "zig", "clang", "-resource-dir", zig / "lib", *arguments]
+
+
+def side_by_side(tasks: Sequence[Callable[[], _Result]]) -> list[_Result]:
+    """The tasks' results, in order. All have ended before the first one's failure is raised."""
+    if len(tasks) < 2:
+        return [task() for task in tasks]
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(min(len(tasks), 64))
+    try:
+        return [future.result() for future in [pool.submit(task) for task in tasks]]
+    finally:
+        pool.shutdown(cancel_futures=True)

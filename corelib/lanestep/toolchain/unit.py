@@ -1,0 +1,89 @@
+"""The device code of one source file."""
+
+import functools
+import json
+from pathlib import Path
+
+from lanestep.toolchain import cache
+from lanestep.toolchain.backend import GUESS, AssemblyLine, Resources, compile_kernels, listing
+from lanestep.toolchain.compilation import Product
+from lanestep.toolchain.flatten import optimised as optimised_ir
+from lanestep.toolchain.flatten import unoptimised as unoptimised_ir
+from lanestep.toolchain.source import Source, Target
+
+
+@functools.cache
+def _version() -> str:
+    """Changes with the code that derives the other forms from the front end's IR."""
+    names = ("flatten.py", "backend.py", "stand_ins.c")
+    return cache.digest([Path(__file__).with_name(name).read_bytes() for name in names])[:8]
+
+
+class DeviceUnit:
+    """One GPU source, compiled for one target. Each form of it is made on first use, and cached."""
+
+    def __init__(self, index: int, source: Source, target: Target, front_end: Product) -> None:
+        self.index = index
+        self.source: Path = source.path
+        self.language = source.language
+        self.tag = source.tag  # how the fat binary that the host registers begins
+        self.relocatable = source.relocatable
+        self.target = target
+        self.key = f"{front_end.key}-{_version()}"
+        self.front_end = front_end
+
+    @property
+    def cache_dir(self) -> Path:
+        """Where other things made from this unit alone may be kept (see `cache.write_file`)."""
+        folder = self.front_end.entry.path / _version()
+        folder.mkdir(exist_ok=True)
+        return folder
+
+    def ir(self, optimised: bool) -> str:
+        """Its LLVM IR, with one flat address space."""
+
+        def make() -> bytes:
+            text = self._front_end_ir()
+            return (optimised_ir(text, self.relocatable) if optimised else unoptimised_ir(text)).encode()
+
+        return self.front_end.entry.derived(self._ir_name(optimised), make).decode()
+
+    def resources(self, kernel_symbol: str) -> Resources:
+        """What the kernel needs on the real device, when optimised as usual."""
+        return self._resources.get(kernel_symbol, GUESS)
+
+    def assembly(self, kernel_symbol: str) -> list[AssemblyLine]:
+        """The kernel's real AMDGPU assembly; empty if the back end cannot compile it."""
+        return listing(self._back_end("assembly.s").decode(), kernel_symbol)
+
+    def has_ir(self, optimised: bool) -> bool:
+        """Whether `ir` would answer from the cache."""
+        return (self.front_end.entry.path / self._ir_name(optimised)).exists()
+
+    def has_resources(self) -> bool:
+        """Whether `resources` would answer from the cache."""
+        return (self.front_end.entry.path / f"{_version()}-resources.json").exists()
+
+    def _ir_name(self, optimised: bool) -> str:
+        return f"{_version()}-{'optimised' if optimised else 'unoptimised'}.ll"
+
+    def _front_end_ir(self) -> str:
+        return self.front_end.path.read_text(encoding="utf-8", errors="replace")
+
+    @functools.cached_property
+    def _resources(self) -> dict[str, Resources]:
+        return {
+            name: Resources(*counts) for name, counts in json.loads(self._back_end("resources.json")).items()
+        }
+
+    def _back_end(self, wanted: str) -> bytes:
+        """One of the two files that a run of the back end gives."""
+
+        def make() -> bytes:
+            assembly, needs = compile_kernels(self._front_end_ir(), self.target)
+            files = {"assembly.s": assembly.encode(), "resources.json": json.dumps(needs).encode()}
+            for name in files.keys() - {wanted}:
+                cache.write_file(self.front_end.entry.path / f"{_version()}-{name}", files[name])
+            return files[wanted]
+
+        return self.front_end.entry.derived(f"{_version()}-{wanted}", make)

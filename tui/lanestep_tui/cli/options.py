@@ -1,0 +1,141 @@
+"""The options that the subcommands share, and the profile and build that they describe."""
+
+import argparse
+import contextlib
+import math
+import os
+import sys
+from collections.abc import Callable, Iterator
+from typing import NoReturn
+
+from lanestep.errors import UsageError
+from lanestep.machine.profiles import Profile, load_profile
+from lanestep.text import printable
+from lanestep.toolchain.build import Build, Progress, Purpose, Target, build, language_of
+
+DEFAULT_DEVICES = {"hip": "mi300x", "cuda": "h100"}
+DEVICE_VARIABLE = "LANESTEP_DEVICE"
+
+
+class Parser(argparse.ArgumentParser):
+    """A subcommand's parser. Wrong usage raises UsageError."""
+
+    def __init__(self, command: str, description: str) -> None:
+        super().__init__(prog=f"lanestep {command}", description=description, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+    def parse(self, argv: list[str]) -> argparse.Namespace:
+        """The options, wherever they stand among the files. What follows `--` becomes `arguments`."""
+        end = argv.index("--") if "--" in argv else len(argv)
+        options = self.parse_intermixed_args(argv[:end])
+        options.arguments = argv[end + 1 :]
+        return options
+
+
+def add_build_options(parser: argparse.ArgumentParser, files_required: bool = True) -> None:
+    """Adds `files`, `device`, `flags` (for the compiler, in order) and `vgprs`."""
+    parser.add_argument(
+        "files",
+        nargs="+" if files_required else "*",
+        metavar="FILE",
+        help="sources, or a `lanestep cc` program",
+    )
+    parser.add_argument(
+        "--device",
+        default=os.environ.get(DEVICE_VARIABLE) or None,
+        metavar="NAME",
+        help=f"a profile's name or a TOML file (default: ${DEVICE_VARIABLE}, or mi300x for HIP and h100 for CUDA)",
+    )
+    parser.add_argument(
+        "--vgprs", type=whole_number(1), metavar="N", help="assume that kernels need N registers"
+    )
+    parser.set_defaults(flags=[])
+    for names, prefix, metavar, meaning in (
+        (["-I"], "-I", "DIR", "search DIR for headers"),
+        (["-D"], "-D", "NAME[=VALUE]", "define a macro"),
+        (["-U"], "-U", "NAME", "undefine a macro"),
+        (["-L"], "-L", "DIR", "search DIR for host libraries"),
+        (["-l"], "-l", "NAME", "link a host library"),
+        (["-std", "--std"], "-std=", "c++NN", "the language standard (default: c++17)"),
+    ):
+        parser.add_argument(
+            *names, dest="flags", action="append", type=prefix.__add__, metavar=metavar, help=meaning
+        )
+    parser.add_argument(
+        "--rdc",
+        "-fgpu-rdc",
+        dest="flags",
+        action="append_const",
+        const="-fgpu-rdc",
+        help="link device code across files",
+    )
+
+
+def add_program_options(parser: argparse.ArgumentParser, files_required: bool = True) -> None:
+    """Adds the build options, and `seed`, `timeout` (None: no limit) and `jobs`."""
+    add_build_options(parser, files_required)
+    parser.epilog = "What follows `--` is passed to the program."
+    parser.add_argument(
+        "--seed", type=whole_number(0), default=0, metavar="N", help="choose another schedule"
+    )
+    parser.add_argument(
+        "--timeout", type=_seconds, metavar="SECONDS", help="stop the program after this long"
+    )
+    parser.add_argument(
+        "--jobs",
+        type=whole_number(1),
+        default=len(os.sched_getaffinity(0)),
+        metavar="N",
+        help="the most threads to use (default: one per processor)",
+    )
+
+
+def whole_number(least: int) -> Callable[[str], int]:
+    """An argparse type for integers from `least` to 2**31 - 1."""
+
+    def convert(text: str) -> int:
+        with contextlib.suppress(ValueError):
+            if least <= int(text) < 2**31:
+                return int(text)
+        raise argparse.ArgumentTypeError(f"expected a whole number from {least} to {2**31 - 1}, not {text!r}")
+
+    return convert
+
+
+def _seconds(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected a positive number of seconds, not {text!r}")
+
+
+def chosen_profile(options: argparse.Namespace) -> Profile:
+    """The device asked for, or the default for the files' language."""
+    return load_profile(options.device or DEFAULT_DEVICES[language_of(options.files, options.flags)])
+
+
+def prepare(options: argparse.Namespace, purpose: Purpose, host: bool = True) -> tuple[Profile, Build]:
+    """The profile, and the program built for it. On a terminal, a line shows the build's progress."""
+    profile = chosen_profile(options)
+    with _progress_line() as progress:
+        target = Target(profile.target, profile.wave_size)
+        return profile, build(options.files, target, options.flags, host, progress, purpose)
+
+
+@contextlib.contextmanager
+def _progress_line() -> Iterator[Progress | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+
+    def show(text: str) -> None:
+        width = (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1
+        sys.stderr.write(f"\r\x1b[K{printable(text).replace(chr(10), ' ')[:width]}")
+        sys.stderr.flush()
+
+    try:
+        yield lambda message: show(f"lanestep: {message} ...")
+    finally:
+        show("")
