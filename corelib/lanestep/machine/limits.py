@@ -173,7 +173,9 @@ def _lds(profile: Profile, usage: Usage, request: Request) -> Iterator[Refusal]:
     can_opt_in = profile.default_lds_bytes < most
     limit, whose = min(most, profile.default_lds_bytes), f"on {profile.name}"
     if can_opt_in and request.max_dynamic_lds is not None:
-        limit, whose = min(most, static + request.max_dynamic_lds), "that the kernel opted in to"
+        limit = min(most, static + request.max_dynamic_lds)
+        if limit < most:
+            whose = "that the kernel opted in to"
     if static + dynamic <= limit:
         return
     advice = (

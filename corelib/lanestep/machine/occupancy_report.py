@@ -62,7 +62,9 @@ def gauges(profile: Profile, fit: Occupancy) -> list[Gauge]:
     ]
 
 
-def gains(profile: Profile, usage: Usage, threads: int, dynamic_lds: int = 0) -> list[str]:
+def gains(
+    profile: Profile, usage: Usage, threads: int, dynamic_lds: int = 0, launch_bound: int | None = None
+) -> list[str]:
     """The smallest changes that would put more waves on a unit: "at 32 VGPRs: 8 waves per SIMD"."""
     usage = replace(usage, lds_bytes=usage.lds_bytes + dynamic_lds)
     fit = occupancy(profile, usage, threads)
@@ -80,7 +82,7 @@ def gains(profile: Profile, usage: Usage, threads: int, dynamic_lds: int = 0) ->
     changes, lighter = _room_for(profile, usage, threads, fit.workgroups_per_unit + 1)
     offer(changes, occupancy(profile, lighter, threads))
     size = max(
-        block_sizes(profile, profile.max_threads),
+        block_sizes(profile, launch_bound or profile.max_threads),
         key=lambda size: (occupancy(profile, usage, size).waves_per_unit, -abs(size - threads)),
     )
     offer([f"{size} threads per workgroup"], occupancy(profile, usage, size))
@@ -125,7 +127,12 @@ def describe_usage(profile: Profile, usage: Usage, dynamic_lds: int = 0) -> list
 
 
 def describe(
-    profile: Profile, usage: Usage, threads: int, dynamic_lds: int = 0, cluster_size: int = 1
+    profile: Profile,
+    usage: Usage,
+    threads: int,
+    dynamic_lds: int = 0,
+    cluster_size: int = 1,
+    launch_bound: int | None = None,
 ) -> list[str]:
     """The lines of `lanestep occupancy` and `info occupancy` for one kernel."""
     fit = occupancy(profile, usage, threads, dynamic_lds, cluster_size)
@@ -146,7 +153,7 @@ def describe(
         ]
     else:
         lines.append(f"Limited by: {limit_names(profile, fit)}, so that not one workgroup fits")
-    if steps := gains(profile, usage, threads, dynamic_lds):
+    if steps := gains(profile, usage, threads, dynamic_lds, launch_bound):
         lines += ["", "To gain a step:", *(f"  {step}" for step in steps)]
     return lines
 
