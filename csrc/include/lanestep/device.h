@@ -6,6 +6,15 @@
 
 #ifdef __LANESTEP_GPU_SOURCE__
 #include <lanestep/device/atomics.h>
+#include <lanestep/device/bits.h>
+#include <lanestep/device/conversions.h>
 #include <lanestep/device/coordinates.h>
+#include <lanestep/device/memory.h>
 #include <lanestep/device/sync.h>
+#include <lanestep/device/warp.h>
+#ifdef __LANESTEP_CUDA__
+#include <lanestep/device/simd.h>
+#else
+#include <lanestep/device/amdgcn.h>
+#endif
 #endif

@@ -2,9 +2,13 @@
 #pragma once
 #pragma GCC system_header
 
+// These two must precede the host's C library.
 #include <lanestep/device/libc.h>
+#include <lanestep/device/math.h>
 
-#include <math.h>
+#include <lanestep/device/math_extras.h>
+#include <lanestep/device/min_max.h>
+
 #include <stdint.h>
 #include <stdlib.h>
 

@@ -15,7 +15,6 @@ enum barrier_scope { workgroup_barrier, cluster_barrier, grid_barrier };
 enum launch_flag { cooperative_launch = 1, cluster_launch = 2 };
 enum address_space { global_space, shared_space, private_space };
 enum rounded_operation { add, multiply, divide, square_root, multiply_add };
-enum rounding_mode { round_rn, round_rz, round_ru, round_rd };
 } // namespace __lanestep
 
 // Calling these rather than __builtin_sin and kin keeps the optimiser from folding or rewriting them, so
@@ -82,7 +81,7 @@ __LANESTEP_BINARY_MATH(__LANESTEP_BINARY)
 #undef __LANESTEP_UNARY
 #undef __LANESTEP_BINARY
 
-// `operation` and `mode` must be constants.
+// `operation` and `mode` (a rounding_mode) must be constants.
 __LANESTEP_PURE float __lanestep_roundedf(int operation, int mode, float a, float b, float c);
 __LANESTEP_PURE double __lanestep_rounded(int operation, int mode, double a, double b, double c);
 }

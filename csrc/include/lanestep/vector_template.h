@@ -6,18 +6,18 @@
 #include <lanestep/qualifiers.h>
 #include <type_traits>
 
-template <class T, unsigned N> struct HIP_vector_type;
+template <class T, unsigned Rank> struct HIP_vector_type;
 
 namespace __lanestep {
 template <class From, class To, class Result = int>
 using if_converts = typename std::enable_if<std::is_convertible<From, To>::value, Result>::type;
 
 // Combines two vectors element by element, with no loop for a debugger to step through.
-#define __LANESTEP_ZIP(N, ...)                                                                               \
-  template <class T, class F>                                                                                \
-  __LANESTEP_BOTH constexpr HIP_vector_type<T, N> zip(const HIP_vector_type<T, N> &a,                        \
-                                                      const HIP_vector_type<T, N> &b, F f) {                 \
-    return HIP_vector_type<T, N>(__VA_ARGS__);                                                               \
+#define __LANESTEP_ZIP(Rank, ...)                                                                               \
+  template <class T, class Combine>                                                                                \
+  __LANESTEP_BOTH constexpr HIP_vector_type<T, Rank> zip(const HIP_vector_type<T, Rank> &a,                        \
+                                                      const HIP_vector_type<T, Rank> &b, Combine f) {                 \
+    return HIP_vector_type<T, Rank>(__VA_ARGS__);                                                               \
   }
 __LANESTEP_ZIP(1, f(a.x, b.x))
 __LANESTEP_ZIP(2, f(a.x, b.x), f(a.y, b.y))
@@ -33,8 +33,8 @@ __LANESTEP_ZIP(4, f(a.x, b.x), f(a.y, b.y), f(a.z, b.z), f(a.w, b.w))
   __LANESTEP_BOTH const T &operator[](unsigned long index) const { return (&x)[index]; }
 #define __LANESTEP_FROM_SCALAR                                                                               \
   template <class U, __lanestep::if_converts<U, T> = 0> __LANESTEP_BOTH explicit constexpr HIP_vector_type(U s)
-#define __LANESTEP_FROM_VECTOR(N)                                                                            \
-  template <class U> __LANESTEP_BOTH explicit constexpr HIP_vector_type(const HIP_vector_type<U, N> &v)
+#define __LANESTEP_FROM_VECTOR(Rank)                                                                            \
+  template <class U> __LANESTEP_BOTH explicit constexpr HIP_vector_type(const HIP_vector_type<U, Rank> &v)
 
 template <class T> struct HIP_vector_type<T, 1> {
   T x;
@@ -48,8 +48,8 @@ template <class T> struct alignas(2 * sizeof(T)) HIP_vector_type<T, 2> {
   __LANESTEP_VECTOR_MEMBERS
   __LANESTEP_FROM_SCALAR : x(s), y(s) {}
   __LANESTEP_FROM_VECTOR(2) : x(v.x), y(v.y) {}
-  template <class X, class Y, __lanestep::if_converts<X, T> = 0>
-  __LANESTEP_BOTH constexpr HIP_vector_type(X x, Y y) : x(x), y(y) {}
+  template <class TX, class TY, __lanestep::if_converts<TX, T> = 0>
+  __LANESTEP_BOTH constexpr HIP_vector_type(TX x, TY y) : x(x), y(y) {}
 };
 
 template <class T> struct HIP_vector_type<T, 3> {
@@ -57,8 +57,8 @@ template <class T> struct HIP_vector_type<T, 3> {
   __LANESTEP_VECTOR_MEMBERS
   __LANESTEP_FROM_SCALAR : x(s), y(s), z(s) {}
   __LANESTEP_FROM_VECTOR(3) : x(v.x), y(v.y), z(v.z) {}
-  template <class X, class Y, class Z, __lanestep::if_converts<X, T> = 0>
-  __LANESTEP_BOTH constexpr HIP_vector_type(X x, Y y, Z z) : x(x), y(y), z(z) {}
+  template <class TX, class TY, class TZ, __lanestep::if_converts<TX, T> = 0>
+  __LANESTEP_BOTH constexpr HIP_vector_type(TX x, TY y, TZ z) : x(x), y(y), z(z) {}
 };
 
 template <class T> struct alignas(4 * sizeof(T)) HIP_vector_type<T, 4> {
@@ -66,8 +66,8 @@ template <class T> struct alignas(4 * sizeof(T)) HIP_vector_type<T, 4> {
   __LANESTEP_VECTOR_MEMBERS
   __LANESTEP_FROM_SCALAR : x(s), y(s), z(s), w(s) {}
   __LANESTEP_FROM_VECTOR(4) : x(v.x), y(v.y), z(v.z), w(v.w) {}
-  template <class X, class Y, class Z, class W, __lanestep::if_converts<X, T> = 0>
-  __LANESTEP_BOTH constexpr HIP_vector_type(X x, Y y, Z z, W w) : x(x), y(y), z(z), w(w) {}
+  template <class TX, class TY, class TZ, class TW, __lanestep::if_converts<TX, T> = 0>
+  __LANESTEP_BOTH constexpr HIP_vector_type(TX x, TY y, TZ z, TW w) : x(x), y(y), z(z), w(w) {}
 };
 
 #undef __LANESTEP_VECTOR_MEMBERS
@@ -75,7 +75,7 @@ template <class T> struct alignas(4 * sizeof(T)) HIP_vector_type<T, 4> {
 #undef __LANESTEP_FROM_VECTOR
 
 // The right operand, a scalar or a vector of another element type, converts to the left one's type first.
-#define __LANESTEP_VECTOR HIP_vector_type<T, N>
+#define __LANESTEP_VECTOR HIP_vector_type<T, Rank>
 #define __LANESTEP_IF_OPERAND(U) typename std::enable_if<std::is_constructible<__LANESTEP_VECTOR, U>::value, int>::type = 0
 #define __LANESTEP_OPERATOR(op, name)                                                                        \
   namespace __lanestep {                                                                                     \
@@ -83,15 +83,15 @@ template <class T> struct alignas(4 * sizeof(T)) HIP_vector_type<T, 4> {
     template <class T> __LANESTEP_BOTH constexpr T operator()(T a, T b) const { return a op b; }             \
   };                                                                                                         \
   }                                                                                                          \
-  template <class T, unsigned N, class U, __LANESTEP_IF_OPERAND(U)>                                          \
+  template <class T, unsigned Rank, class U, __LANESTEP_IF_OPERAND(U)>                                          \
   __LANESTEP_BOTH constexpr __LANESTEP_VECTOR operator op(const __LANESTEP_VECTOR &a, U b) {                 \
     return __lanestep::zip(a, __LANESTEP_VECTOR(b), __lanestep::name##_elements());                          \
   }                                                                                                          \
-  template <class T, unsigned N, class U, __lanestep::if_converts<U, T> = 0>                                 \
+  template <class T, unsigned Rank, class U, __lanestep::if_converts<U, T> = 0>                                 \
   __LANESTEP_BOTH constexpr __LANESTEP_VECTOR operator op(U a, const __LANESTEP_VECTOR &b) {                 \
     return __lanestep::zip(__LANESTEP_VECTOR(a), b, __lanestep::name##_elements());                          \
   }                                                                                                          \
-  template <class T, unsigned N, class U, __LANESTEP_IF_OPERAND(U)>                                          \
+  template <class T, unsigned Rank, class U, __LANESTEP_IF_OPERAND(U)>                                          \
   __LANESTEP_BOTH __LANESTEP_VECTOR &operator op##=(__LANESTEP_VECTOR &a, U b) {                             \
     return a = __lanestep::zip(a, __LANESTEP_VECTOR(b), __lanestep::name##_elements());                      \
   }
@@ -107,7 +107,7 @@ __LANESTEP_OPERATOR(<<, shift_left)
 __LANESTEP_OPERATOR(>>, shift_right)
 #undef __LANESTEP_OPERATOR
 
-#define __LANESTEP_FOR_VECTORS template <class T, unsigned N> __LANESTEP_BOTH
+#define __LANESTEP_FOR_VECTORS template <class T, unsigned Rank> __LANESTEP_BOTH
 __LANESTEP_FOR_VECTORS constexpr __LANESTEP_VECTOR operator+(const __LANESTEP_VECTOR &a) { return a; }
 __LANESTEP_FOR_VECTORS constexpr __LANESTEP_VECTOR operator-(const __LANESTEP_VECTOR &a) { return -T(0) - a; }
 __LANESTEP_FOR_VECTORS constexpr __LANESTEP_VECTOR operator~(const __LANESTEP_VECTOR &a) { return a ^ ~T(0); }
@@ -125,12 +125,12 @@ __LANESTEP_FOR_VECTORS __LANESTEP_VECTOR operator--(__LANESTEP_VECTOR &a, int) {
 }
 #undef __LANESTEP_FOR_VECTORS
 
-template <class T, unsigned N, class U, __LANESTEP_IF_OPERAND(U)>
+template <class T, unsigned Rank, class U, __LANESTEP_IF_OPERAND(U)>
 __LANESTEP_BOTH bool operator==(const __LANESTEP_VECTOR &a, U other) {
   const __LANESTEP_VECTOR b(other);
-  return a[0] == b[0] && (N < 2 || a[1] == b[1]) && (N < 3 || a[2] == b[2]) && (N < 4 || a[3] == b[3]);
+  return a[0] == b[0] && (Rank < 2 || a[1] == b[1]) && (Rank < 3 || a[2] == b[2]) && (Rank < 4 || a[3] == b[3]);
 }
-template <class T, unsigned N, class U, __LANESTEP_IF_OPERAND(U)>
+template <class T, unsigned Rank, class U, __LANESTEP_IF_OPERAND(U)>
 __LANESTEP_BOTH bool operator!=(const __LANESTEP_VECTOR &a, U b) { return !(a == b); }
 
 #undef __LANESTEP_IF_OPERAND

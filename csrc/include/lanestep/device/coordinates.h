@@ -1,4 +1,4 @@
-// threadIdx, blockIdx, blockDim, gridDim and warpSize.
+// threadIdx, blockIdx, blockDim and gridDim.
 #pragma once
 #pragma GCC system_header
 
@@ -24,8 +24,6 @@ __LANESTEP_COORDINATES(blockDim, block_dim)
 __LANESTEP_COORDINATES(gridDim, grid_dim)
 #undef __LANESTEP_COORDINATES
 #undef __LANESTEP_AXIS
-
-static constexpr int warpSize = __LANESTEP_WAVE_SIZE__;
 
 #ifdef __LANESTEP_HIP__
 #define hipThreadIdx_x (__lanestep_thread_idx_x())

@@ -1,0 +1,7 @@
+#pragma once
+
+#include <lanestep/qualifiers.h>
+
+#ifdef __LANESTEP_GPU_SOURCE__
+#include <lanestep/groups/collectives.h>
+#endif

@@ -1,0 +1,68 @@
+// Conversions under a chosen rounding mode, shared by the intrinsics and the 16-bit float types.
+#pragma once
+#pragma GCC system_header
+
+#include <lanestep/qualifiers.h>
+#include <type_traits>
+
+// The vendors' suffixes: to nearest even, toward zero, up and down.
+#define __LANESTEP_ROUNDING_MODES(X, ...) X(rn, __VA_ARGS__) X(rz, __VA_ARGS__) X(ru, __VA_ARGS__) X(rd, __VA_ARGS__)
+
+namespace __lanestep {
+enum rounding_mode { round_rn, round_rz, round_ru, round_rd };
+
+template <class To, class From> __LANESTEP_BOTH To bit_cast(From value) { return __builtin_bit_cast(To, value); }
+
+template <class T>
+using bits_of = typename std::conditional<sizeof(T) == 8, unsigned long long, unsigned>::type;
+
+template <class Integer, class Real> __LANESTEP_BOTH constexpr Real past_largest() {
+  return Real(1ull << (8 * sizeof(Integer) - 2)) * (std::is_signed<Integer>::value ? 2 : 4);
+}
+
+// The sign of `rounded - exact`, computed without error.
+template <class Real, class Exact> __LANESTEP_BOTH int rounding_error(Real rounded, Exact exact) {
+  if (std::is_integral<Exact>::value && rounded >= past_largest<Exact, Real>()) return 1;
+  return (Exact(rounded) > exact) - (Exact(rounded) < exact);
+}
+
+// Given the bits of a value rounded to nearest and the sign of its error, rounds under `mode` instead.
+template <class Bits> __LANESTEP_BOTH Bits redirect(Bits nearest, int error, rounding_mode mode) {
+  bool negative = nearest >> (8 * sizeof(Bits) - 1);
+  int grew = negative ? -error : error;
+  if (mode == round_rn) return nearest;
+  return mode == (negative ? round_rd : round_ru) ? nearest + (grew < 0) : nearest - (grew > 0);
+}
+
+template <class Real, rounding_mode Mode, class From> __LANESTEP_BOTH Real to_float(From value) {
+  Real nearest = Real(value);
+  if (Mode == round_rn) return nearest;
+  return bit_cast<Real>(redirect(bit_cast<bits_of<Real>>(nearest), rounding_error(nearest, value), Mode));
+}
+
+// Truncates, and sets the last bit if that lost anything. Rounding the result again to a narrower type, in
+// any mode, gives what rounding `value` directly would.
+template <class From> __LANESTEP_BOTH float to_odd_float(From value) {
+  float truncated = to_float<float, round_rz>(value);
+  return bit_cast<float>(bit_cast<unsigned>(truncated) | (rounding_error(truncated, value) != 0));
+}
+__LANESTEP_BOTH float to_odd_float(float value) { return value; }
+
+// Saturates. A NaN gives zero, except that NVIDIA gives the sign bit alone where either type has 64 bits.
+template <class Integer, rounding_mode Mode, class Real> __LANESTEP_BOTH Integer to_integer(Real value) {
+  constexpr Integer sign_bit = Integer(1ull << (8 * sizeof(Integer) - 1));
+#ifdef __LANESTEP_NVIDIA__
+  if ((sizeof(Integer) == 8 || sizeof(Real) == 8) && value != value) return sign_bit;
+#endif
+  double whole = Mode == round_rn   ? __builtin_rint(value)
+                 : Mode == round_ru ? __builtin_ceil(value)
+                 : Mode == round_rd ? __builtin_floor(value)
+                                    : value;
+#ifdef __LANESTEP_DEVICE_PASS__
+  if (sizeof(Integer) >= 4) return Integer(whole); // the device's own conversion saturates
+#endif
+  constexpr Integer smallest = std::is_signed<Integer>::value ? sign_bit : 0;
+  if (whole >= past_largest<Integer, double>()) return Integer(~smallest);
+  return whole > smallest ? Integer(whole) : whole == whole ? smallest : 0;
+}
+} // namespace __lanestep

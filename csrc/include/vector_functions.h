@@ -1,0 +1,3 @@
+#pragma once
+
+#include <lanestep/vector_types.h>
