@@ -27,7 +27,7 @@ def lanestep_program():
 
 @pytest.fixture(scope="session")
 def cli(lanestep_program):
-    """`cli("run", path, input="", cwd=None, env={})` runs lanestep and gives its CompletedProcess, as text."""
+    """`cli("run", path, input="", cwd=None, env={})` runs lanestep and gives its CompletedProcess."""
 
     def run(*arguments, input="", cwd=None, env=None, timeout=120):
         return subprocess.run(
@@ -46,7 +46,7 @@ def cli(lanestep_program):
 
 @pytest.fixture(scope="session")
 def multi_wave():
-    """LLDB's multi-wave.hip, which is not ours to ship: tests of it run only where it lies beside the checkout."""
+    """LLDB's multi-wave.hip, which is not ours to ship: its tests run only where it is beside the checkout."""
     path = ROOT.parent / "shared" / "programs" / "multi-wave.hip"
     if not path.exists():
         pytest.skip("multi-wave.hip is not beside the checkout")

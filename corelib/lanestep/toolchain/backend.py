@@ -42,8 +42,7 @@ class AssemblyLine(NamedTuple):
 
 def compile_kernels(front_end_ir: str, target: Target) -> tuple[str, dict[str, Resources]]:
     """The unit's assembly and each kernel's needs. A kernel that the back end refuses gets a guess."""
-    text = re.sub(r"\n +#dbg_declare\(.*", "", front_end_ir)
-    text = text.replace("emissionKind: FullDebug", "emissionKind: LineTablesOnly")
+    text = _with_line_tables_only(front_end_ir)
     kernels = [name.strip('"') for name in _KERNEL.findall(text)]
     needs = dict.fromkeys(kernels, GUESS)
     if not kernels:
@@ -58,6 +57,12 @@ def compile_kernels(front_end_ir: str, target: Target) -> tuple[str, dict[str, R
     for size, kernel in _TOO_MUCH_LDS.findall(outcome.messages):
         needs[kernel] = needs.get(kernel, GUESS)._replace(lds_bytes=int(size))
     return assembly, needs
+
+
+def _with_line_tables_only(text: str) -> str:
+    text = re.sub(r"\n +#dbg_declare\(.*", "", text)
+    text = re.sub(r", (?:enums|retainedTypes|globals|imports|retainedNodes): !\d+", "", text)
+    return text.replace("emissionKind: FullDebug", "emissionKind: LineTablesOnly")
 
 
 def _options(target: Target) -> list[str]:
@@ -82,7 +87,8 @@ def _stand_ins(target: Target) -> cache.Entry:
 def _read_metadata(assembly: str, target: Target) -> dict[str, Resources]:
     bodies = _function_bodies(assembly)
     needs = {}
-    for record in assembly.partition("\namdhsa.kernels:")[2].split("\n  - ")[1:]:
+    records = assembly.partition("\namdhsa.kernels:")[2].partition("\namdhsa.")[0]
+    for record in records.split("\n  - ")[1:]:
         fields = dict(re.findall(r"^(?:    )?\.(\w+): +(.+)$", record, re.MULTILINE))
         name = fields["name"].strip("'")
         unseen_code = re.search(r"; not shown: |s_swap_?pc", bodies.get(name, ""))

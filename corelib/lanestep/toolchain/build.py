@@ -7,17 +7,20 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
-from lanestep.errors import BuildError
+from lanestep.errors import BuildError, UsageError
 from lanestep.toolchain import cache
+from lanestep.toolchain.carried import is_binary, read_program
 from lanestep.toolchain.compilation import Compilation, Product
 from lanestep.toolchain.inputs import file_digest
-from lanestep.toolchain.link import link_in_cache, runtime_passes
+from lanestep.toolchain.link import OPENMP_LIBRARY, link_in_cache, runtime_passes
 from lanestep.toolchain.passes import DEBUGGABLE_HOST, FAST_HOST, device_pass, host_pass
 from lanestep.toolchain.source import Source, Target, open_source
 from lanestep.toolchain.tools import side_by_side
 from lanestep.toolchain.unit import DeviceUnit
 
 __all__ = ["Build", "DeviceUnit", "Progress", "Purpose", "Target", "build", "language_of"]
+
+_LINK_OPTIONS = ("-l", "-L")
 
 File = str | os.PathLike[str]
 # Told what is being done, in a few words, from any thread. A build found in the cache reports nothing.
@@ -62,8 +65,9 @@ class Build:
 
 def language_of(files: Sequence[File], flags: Sequence[str] = ()) -> Literal["hip", "cuda"]:
     """The language that a build of these files would have. It decides the default device."""
-    compile_flags, _ = _split_flags(flags)
-    return _program_language([open_source(file, compile_flags).language for file in files])
+    if program := _linked_program(files, flags):
+        return _program_language([each.source.language for each in read_program(program)])
+    return _program_language([source.language for source in _open_sources(files, flags)])
 
 
 def _program_language(languages: Sequence[str]) -> Literal["hip", "cuda"]:
@@ -80,47 +84,73 @@ def build(
 ) -> Build:
     """Builds a program, or with `host=False` only its device code. Raises BuildError.
 
-    `flags` are clang's (`-Idir`, `-DNAME=1`, `-std=c++20`, `-fgpu-rdc`), with `-lNAME` and `-Ldir` for the link.
+    `files` are sources, or one program that `lanestep cc` linked. `flags` are clang's (`-Idir`, `-DNAME=1`,
+    `-std=c++20`, `-fgpu-rdc`, `-fopenmp`), with `-lNAME` and `-Ldir` for the link.
     """
     report = progress or (lambda message: None)
-    compile_flags, link_flags = _split_flags(flags)
-    sources = [open_source(file, compile_flags) for file in dict.fromkeys(map(os.fspath, files))]
-    for source in sources:
-        if len(sources) == 1 and source.path.stat().st_size == 0:
-            raise BuildError(f"{source.name} is empty")
+    if program := _linked_program(files, flags):
+        return _open_program(program, target, purpose, report)
+    sources = _open_sources(files, flags)
     if not host:
         sources = [each if each.has_device_code else each._replace(language="hip") for each in sources]
     gpu_sources = [source for source in sources if source.has_device_code]
     device_passes = [device_pass(source, target) for source in gpu_sources]
     optimisation = DEBUGGABLE_HOST if purpose is Purpose.DEBUG else FAST_HOST
     host_passes = [host_pass(source, target, optimisation) for source in sources] if host else []
-    runtime = runtime_passes(target) if host else []
+    runtime = runtime_passes("-fopenmp" in flags) if host else []
+    libraries = [flag for flag in flags if flag.startswith(_LINK_OPTIONS)]
+    libraries += [OPENMP_LIBRARY] if "-fopenmp" in flags else []
+    name = sources[0].path.stem
 
     units: list[DeviceUnit] = []
     linked: list[cache.Entry] = []
 
     def device_side() -> None:
-        units.extend(device_units(gpu_sources, device_passes, target, purpose, report))
+        units.extend(_device_units(gpu_sources, device_passes, target, purpose, report))
 
     def host_side() -> None:
-        objects = compile_all(host_passes + runtime)
-        linked.append(link_in_cache(objects, link_flags, sources[0].path.stem))
+        if host:
+            linked.append(link_in_cache(compile_all(host_passes + runtime), libraries, name))
 
-    sides = [device_side, host_side] if host else [device_side]
     if all(each.cached for each in device_passes + host_passes + runtime):
-        for side in sides:
-            side()
+        device_side()
+        host_side()
     else:
         report("compiling " + ", ".join(source.name for source in sources))
-        side_by_side(sides)
-    read = {
-        path: digest
-        for each in host_passes + device_passes
-        for path, digest in each.product().user_files.items()
-    }
-    if not host:
-        return Build(None, units, read)
-    return Build(linked[0].path / sources[0].path.stem, units, read, linked[0])
+        side_by_side([device_side, host_side])
+    read = dict(item for each in host_passes + device_passes for item in each.product().user_files.items())
+    return Build(linked[0].path / name, units, read, linked[0]) if host else Build(None, units, read)
+
+
+def _linked_program(files: Sequence[File], flags: Sequence[str]) -> str | None:
+    program = next((os.fspath(file) for file in files if is_binary(file)), None)
+    if program and len(files) > 1:
+        raise UsageError(
+            f"{program} is already built, so no other file can join it; its arguments follow `--`"
+        )
+    if program and flags:
+        raise UsageError(f"{program} is already built, so {flags[0]} would change nothing")
+    return program
+
+
+def _open_sources(files: Sequence[File], flags: Sequence[str]) -> list[Source]:
+    compile_flags = [flag for flag in flags if not flag.startswith(_LINK_OPTIONS)]
+    sources = [open_source(file, compile_flags) for file in dict.fromkeys(files)]
+    if all(source.path.stat().st_size == 0 for source in sources):
+        raise BuildError(f"{sources[0].name} is empty")
+    return sources
+
+
+def _open_program(program: str, target: Target, purpose: Purpose, report: Progress) -> Build:
+    carried = read_program(program)
+    with_kernels = [each for each in carried if each.source.has_device_code]
+    passes = [each.device_pass(target) for each in with_kernels]
+    if not all(each.cached for each in passes):
+        report(f"compiling the kernels of {program} for {target.arch}")
+    units = _device_units([each.source for each in with_kernels], passes, target, purpose, report)
+    return Build(
+        Path(program).absolute(), units, dict(item for each in carried for item in each.digests.items())
+    )
 
 
 def compile_all(passes: Sequence[Compilation]) -> list[Product]:
@@ -129,7 +159,7 @@ def compile_all(passes: Sequence[Compilation]) -> list[Product]:
     return [each.product() for each in passes]
 
 
-def device_units(
+def _device_units(
     sources: Sequence[Source],
     passes: Sequence[Compilation],
     target: Target,
@@ -147,8 +177,3 @@ def device_units(
         report("preparing the kernels")
         side_by_side(tasks)
     return units
-
-
-def _split_flags(flags: Sequence[str]) -> tuple[list[str], list[str]]:
-    linking = [flag for flag in flags if flag.startswith(("-l", "-L"))]
-    return [flag for flag in flags if flag not in linking], linking

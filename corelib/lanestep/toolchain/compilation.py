@@ -1,5 +1,6 @@
 """One run of clang over source files, cached by its command line and by all that it read."""
 
+import itertools
 import json
 import os
 import time
@@ -82,8 +83,8 @@ class Compilation:
         start = time.time_ns()
         warnings = self._run(folder)
         files = read_dependency_file((folder / "rule").read_bytes())
-        on_disk = [path for path in map(self._absolute, files) if os.path.normpath(path) not in self.virtual]
-        inputs = collect_inputs(on_disk, map(self._absolute, self._search_path()))
+        read = [path for path in map(self._absolute, files) if self._was_read(path)]
+        inputs = collect_inputs(read, files, map(self._absolute, self._search_path()))
         fingerprint = inputs.fingerprint()
         digests = {os.path.normpath(path): file_digest(path) for path in inputs.user_files}
         (folder / "files.json").write_text(json.dumps(digests))
@@ -98,16 +99,17 @@ class Compilation:
         # The driver's own -MD writes nothing for a device pass.
         rule = ["-dependency-file", str(folder / "rule"), "-MT", "output", "-sys-header-deps"]
         command = clang(*self.arguments, *for_front_end(*rule), "-o", folder / "output")
-        return run_tool(command, stdin=self.stdin, cwd=self._existing_cwd()).checked().messages
+        return run_tool(command, stdin=self.stdin, cwd=self.cwd).checked().messages
 
-    def _existing_cwd(self) -> str:
-        return self.cwd if os.path.isdir(self.cwd) else "/"
+    def _was_read(self, path: str) -> bool:
+        """Whether a file that clang listed is one that it read from the disk."""
+        return os.path.normpath(path) not in self.virtual
 
     def _absolute(self, path: str) -> str:
         return str(Path(self.cwd, path))
 
     def _search_path(self) -> list[str]:
-        pairs = zip(self.arguments, self.arguments[1:], strict=False)
+        pairs = itertools.pairwise(self.arguments)
         given = [folder for option, folder in pairs if option in SEARCH_OPTIONS]
         inherited = [os.environ[name].split(":") for name in INCLUDE_VARIABLES if name in os.environ]
         return [*given, *(folder for folders in inherited for folder in folders), self.cwd]

@@ -50,7 +50,7 @@ def optimised(front_end_ir: str, relocatable: bool) -> str:
 
 
 def unoptimised(front_end_ir: str) -> str:
-    """IR for debugging: the user's functions as written, with our headers' and the system's tidied into them.
+    """IR for debugging: the user's functions as written, with library code tidied and inlined into them.
 
     It takes two runs, since nothing is simplified once it stands inside a function that must stay as it is.
     """
@@ -151,7 +151,8 @@ def _keep(text: str, functions: Collection[str]) -> str:
     kept = [f"ptr {name}" for name in (*sorted(functions), *variables)]
     if not kept or "\n@llvm.used = " in text:
         return text
-    return f'{text}@llvm.used = appending global [{len(kept)} x ptr] [{", ".join(kept)}], section "llvm.metadata"\n'
+    array = f"[{len(kept)} x ptr] [{', '.join(kept)}]"
+    return f'{text}@llvm.used = appending global {array}, section "llvm.metadata"\n'
 
 
 def _through_clang(text: str, *options: str) -> str:

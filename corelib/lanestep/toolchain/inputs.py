@@ -40,8 +40,8 @@ class Inputs(NamedTuple):
         return not any(_CLOCK_MACRO.search(_contents(path)) for path in self.user_files)
 
 
-def collect_inputs(files: Iterable[str], search_path: Iterable[str]) -> Inputs:
-    """The inputs of a compilation that read `files`, searching `search_path`. All paths are absolute."""
+def collect_inputs(files: Iterable[str], listed: Iterable[str], search_path: Iterable[str]) -> Inputs:
+    """The inputs of a compilation that read `files` (absolute), which clang spelled as in `listed`."""
     files = list(dict.fromkeys(files))
     user_files = [path for path in files if is_user_file(path)]
     # A quoted #include looks beside the including file first.
@@ -55,6 +55,7 @@ def collect_inputs(files: Iterable[str], search_path: Iterable[str]) -> Inputs:
     spellings += [
         os.fsdecode(name) for path in user_files for name in _PROBED_HEADER.findall(_contents(path))
     ]
+    spellings += [name for name in listed if not os.path.isabs(name)]
     names: NameTree = {}
     for spelling in spellings:
         branch = names

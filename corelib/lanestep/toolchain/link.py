@@ -8,21 +8,22 @@ from pathlib import Path
 from lanestep.errors import BuildError
 from lanestep.toolchain import cache
 from lanestep.toolchain.compilation import Compilation, Product
-from lanestep.toolchain.passes import host_pass
+from lanestep.toolchain.passes import plain_pass
 from lanestep.toolchain.paths import RUNTIME
-from lanestep.toolchain.source import Language, Source, Target
+from lanestep.toolchain.source import SUFFIXES, Source
 from lanestep.toolchain.system import system_compiler
 from lanestep.toolchain.tools import Argument, run_tool
 
-_RUNTIME_LANGUAGES: dict[str, Language] = {".c": "c", ".cpp": "c++"}
+OPENMP_LIBRARY = "-lgomp"
 
 
-def runtime_passes(target: Target) -> list[Compilation]:
+def runtime_passes(openmp: bool) -> list[Compilation]:
     """The compilations of the stub, which are the same for every program and device."""
-    files = sorted(path for path in RUNTIME.iterdir() if path.suffix in _RUNTIME_LANGUAGES)
-    sources = [Source(str(path), _RUNTIME_LANGUAGES[path.suffix], (), str(RUNTIME), "") for path in files]
+    files = sorted(path for path in RUNTIME.iterdir() if path.suffix in SUFFIXES)
+    files += [RUNTIME / "openmp/over_libgomp.cpp"] if openmp else []
+    sources = [Source(str(path), SUFFIXES[path.suffix], (), str(RUNTIME), "") for path in files]
     # Without debug information, GDB steps over the runtime's calls.
-    return [host_pass(source, target, ["-O1", "-g0"]) for source in sources]
+    return [plain_pass(source, ["-O1", "-g0"]) for source in sources]
 
 
 def link(inputs: Sequence[Argument], output: Argument) -> str:

@@ -1,6 +1,8 @@
 """The command lines of the device pass and the host pass."""
 
 import functools
+import hashlib
+import re
 from collections.abc import Collection, Sequence
 
 from lanestep.toolchain.compilation import Compilation, for_front_end
@@ -40,8 +42,6 @@ _LENIENT = (
 _DEVICE = (
     *("--offload-device-only", "-S", "-emit-llvm", "-O2", "-g", "-fstandalone-debug"),
     *(
-        "-ffp-contract=on",
-        "-fno-fast-math",
         "-fno-builtin-printf",
         "-fno-jump-tables",
         "-fno-stack-protector",
@@ -65,7 +65,15 @@ def device_pass(source: Source, target: Target, virtual: Collection[str] = ()) -
     if source.language == "cuda" or target.is_nvidia:
         family = target.processor[:-2].upper()
         macros += [f"-U__{target.processor}__", f"-U__{family}__"]
-    arguments = [*_gpu_options(source, target), *macros, *source.flags, *_DEVICE, *target.options]
+    # Contraction in the front end gives the same bits with and without optimisation.
+    arguments = [
+        *_gpu_options(source, target),
+        *macros,
+        "-ffp-contract=on",
+        *source.flags,
+        *_DEVICE,
+        *target.options,
+    ]
     if source.relocatable:  # Another unit may call a constructor by either of its names.
         arguments += for_front_end("-mno-constructor-aliases")
     return Compilation([*arguments, *_common(source)], source.cwd, virtual=virtual)
@@ -74,12 +82,26 @@ def device_pass(source: Source, target: Target, virtual: Collection[str] = ()) -
 def host_pass(source: Source, target: Target, optimisation: Sequence[str]) -> Compilation:
     """Compiles any source to a host object. A GPU source's fat binary is just its tag."""
     if not source.has_device_code:
-        options = ["-x", source.language, *(["-std=gnu++17"] if source.language == "c++" else [])]
-        return Compilation([*options, *source.flags, *optimisation, *_HOST, *_common(source)], source.cwd)
+        return plain_pass(source, optimisation)
     fat_binary = for_front_end("-fcuda-include-gpubinary", "/dev/stdin")
     arguments = [*_gpu_options(source, target), "--offload-host-only", *fat_binary, *source.flags]
+    if source.relocatable:
+        suffix = int.from_bytes(
+            hashlib.md5(source.tag.encode(), usedforsecurity=False).digest()[:8], "little"
+        )
+        arguments += [f'-D__LANESTEP_FAT_BINARY_HANDLE__="__hip_gpubin_handle_{suffix:x}"']
+        arguments += ["-include", str(INCLUDE / "lanestep/relocatable.h")]
     arguments += [*optimisation, *_HOST, *_common(source)]
     return Compilation(arguments, source.cwd, stdin=source.tag.encode() + b"\0")
+
+
+def plain_pass(source: Source, optimisation: Sequence[str]) -> Compilation:
+    """Compiles C or C++ to an object. The flags of a build's C++ files reach its C files too."""
+    if source.language == "c":
+        options = ["-x", "c", *(flag for flag in source.flags if not re.match(r"-std=\w+\+\+", flag))]
+    else:
+        options = ["-x", "c++", "-std=gnu++17", *source.flags]
+    return Compilation([*options, *optimisation, *_HOST, *_common(source)], source.cwd)
 
 
 def _cuda_arch(target: Target) -> str:

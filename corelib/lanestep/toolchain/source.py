@@ -1,6 +1,8 @@
 """What is compiled, and for which device."""
 
+import itertools
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -9,12 +11,12 @@ from lanestep.errors import BuildError
 from lanestep.toolchain import cache
 from lanestep.toolchain.compilation import SEARCH_OPTIONS, Compilation
 from lanestep.toolchain.inputs import file_digest
-from lanestep.toolchain.paths import INCLUDE
 from lanestep.toolchain.tools import clang, run_tool
 
 Language = Literal["hip", "cuda", "c++", "c"]
 
-_SUFFIXES: dict[str, Language] = {".hip": "hip", ".cu": "cuda", ".cuh": "cuda", ".c": "c"}
+SUFFIXES: dict[str, Language] = {".hip": "hip", ".cu": "cuda", ".cuh": "cuda", ".c": "c"}
+SUFFIXES |= dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".C"), "c++")
 _TAKE_A_VALUE = (*SEARCH_OPTIONS, "-D", "-U", "-include")
 
 
@@ -63,15 +65,16 @@ class Source(NamedTuple):
 
 
 def open_source(
-    file: str | os.PathLike[str], flags: Sequence[str] = (), language: Language | None = None
+    file: str | os.PathLike[str], flags: Sequence[str] = (), presumed: Language | None = None
 ) -> Source:
-    """Checks that `file` can be compiled, and finds its language unless that is given."""
+    """Checks that `file` can be compiled, and finds its language. `presumed` overrides its suffix."""
     name = os.fspath(file)
     _check_readable(name)
     if name.startswith(("-", "@")):
         name = f"./{name}"
     cwd, separated = os.getcwd(), tuple(separate_values(flags))
-    language = language or _language_of(name, separated, cwd)
+    presumed = presumed or SUFFIXES.get(os.path.splitext(name)[1], "c++")
+    language = _language_of(name, presumed, separated, cwd)
     tag = cache.digest(os.path.abspath(name), file_digest(name), separated, language)
     return Source(name, language, separated, cwd, f"lanestep:{tag}")
 
@@ -108,34 +111,34 @@ def _check_readable(name: str) -> None:
         raise BuildError(f"{name} is a binary file, not source code")
 
 
-def _language_of(name: str, flags: Sequence[str], cwd: str) -> Language:
-    by_suffix = _SUFFIXES.get(os.path.splitext(name)[1], "c++")
-    if by_suffix in ("hip", "c"):
-        return by_suffix
-    headers = _HeaderScan(name, flags, cwd, by_suffix == "cuda").product().prerequisites
+def _language_of(name: str, presumed: Language, flags: Sequence[str], cwd: str) -> Language:
+    if presumed in ("hip", "c"):
+        return presumed
+    scanned = _HeaderScan(name, flags, cwd, presumed == "cuda").product().prerequisites
+    headers = [header for header in scanned if not os.path.exists(header)]
     if any(header.startswith("hip/") for header in headers):
         return "hip"
-    if any(
-        header.startswith(("cuda", "cooperative_groups")) and (INCLUDE / header).exists()
-        for header in headers
-    ):
-        return "cuda"
-    return by_suffix
+    # To nvcc, a C++ file that only calls the runtime is host code.
+    uses_cuda = presumed == "c++" and any(header.startswith("cuda") for header in headers)
+    return "cuda" if uses_cuda and re.search(rb"__global__|<<<", Path(name).read_bytes()) else presumed
 
 
 class _HeaderScan(Compilation):
     """Preprocesses the user's files alone. Every other header is missing, and is listed by its name."""
 
     def __init__(self, name: str, flags: Sequence[str], cwd: str, as_cuda: bool) -> None:
-        pairs = zip(flags, flags[1:], strict=False)
-        kept = [
-            part for pair in pairs if pair[0] in _TAKE_A_VALUE and pair[0] != "-idirafter" for part in pair
-        ]
-        macros = ["-D__CUDACC__", "-D__NVCC__"] if as_cuda else []
-        super().__init__(["-x", "c++", "-M", "-MG", "-MT", "output", "-nostdinc", *macros, *kept, name], cwd)
+        options = ["-x", "c++", "-M", "-MG", "-MT", "output", "-nostdinc"]
+        options += ["-D__CUDACC__", "-D__NVCC__"] if as_cuda else []
+        for option, value in itertools.pairwise(flags):
+            if option in _TAKE_A_VALUE and option != "-idirafter":
+                options += [option, value]
+        super().__init__([*options, name], cwd)
 
     def _run(self, folder: Path) -> str:
         # Without the system's macros an #if may fail; the real compilation reports what is really wrong.
         rule = run_tool(clang(*self.arguments), cwd=self.cwd).output
         (folder / "rule").write_bytes(rule)
         return ""
+
+    def _was_read(self, path: str) -> bool:
+        return os.path.exists(path)

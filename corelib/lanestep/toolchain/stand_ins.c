@@ -4,14 +4,17 @@
 
 typedef unsigned long u64;
 
+#pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
+
 #define ESTIMATE(what, ...) __asm__ volatile("; not shown: " what : __VA_ARGS__)
-#define IMPLICIT_ARGUMENT(type, offset) (*(const type __attribute__((address_space(4))) *)((const char __attribute__((address_space(4))) *)__builtin_amdgcn_implicitarg_ptr() + (offset)))
+// A kernel's implicit arguments begin with the number of workgroups along each axis.
+#define GROUP_COUNTS ((const unsigned __attribute__((address_space(4))) *)__builtin_amdgcn_implicitarg_ptr())
 
 #define AXIS(axis, index)                                                                            \
   unsigned __lanestep_thread_idx_##axis(void) { return __builtin_amdgcn_workitem_id_##axis(); }      \
   unsigned __lanestep_block_idx_##axis(void) { return __builtin_amdgcn_workgroup_id_##axis(); }      \
   unsigned __lanestep_block_dim_##axis(void) { return __builtin_amdgcn_workgroup_size_##axis(); }    \
-  unsigned __lanestep_grid_dim_##axis(void) { return IMPLICIT_ARGUMENT(unsigned, 4 * index); }       \
+  unsigned __lanestep_grid_dim_##axis(void) { return GROUP_COUNTS[index]; }                          \
   SCALAR(unsigned, cluster_dim_##axis)
 
 #define SCALAR(type, name)        \
@@ -121,3 +124,5 @@ UNARY(exp) UNARY(exp2) UNARY(exp10) UNARY(expm1) UNARY(log) UNARY(log2) UNARY(lo
 UNARY(cbrt) UNARY(erf) UNARY(erfc) UNARY(lgamma) UNARY(tgamma) UNARY(j0) UNARY(j1) UNARY(y0) UNARY(y1)
 BINARY(pow) BINARY(atan2) BINARY(hypot) BINARY(fmod) BINARY(remainder) BINARY(nextafter)
 ROUNDED(double, rounded) ROUNDED(float, roundedf)
+
+#pragma clang attribute pop

@@ -48,7 +48,7 @@ def run_tool(command: Sequence[Argument], *, stdin: bytes = b"", cwd: str | None
 def clang(*arguments: Argument) -> list[Argument]:
     """The command line that gives `arguments` to the pinned clang."""
     zig = zig_directory()
-    return [zig / "zig", "clang", "-resource-dir", zig / "lib", *arguments]
+    return [zig / "zig", "clang", "-resource-dir", zig / "lib", "-fno-crash-diagnostics", *arguments]
 
 
 def side_by_side(tasks: Sequence[Callable[[], _Result]]) -> list[_Result]:

@@ -46,7 +46,7 @@ def add_build_options(parser: argparse.ArgumentParser, files_required: bool = Tr
         "--device",
         default=os.environ.get(DEVICE_VARIABLE) or None,
         metavar="NAME",
-        help=f"a profile's name or a TOML file (default: ${DEVICE_VARIABLE}, or mi300x for HIP and h100 for CUDA)",
+        help=f"a profile's name or a TOML file (default: ${DEVICE_VARIABLE}, else mi300x; h100 for CUDA)",
     )
     parser.add_argument(
         "--vgprs", type=whole_number(1), metavar="N", help="assume that kernels need N registers"
@@ -70,6 +70,10 @@ def add_build_options(parser: argparse.ArgumentParser, files_required: bool = Tr
         action="append_const",
         const="-fgpu-rdc",
         help="link device code across files",
+    )
+
+    parser.add_argument(
+        "-fopenmp", dest="flags", action="append_const", const="-fopenmp", help="enable OpenMP in host code"
     )
 
 

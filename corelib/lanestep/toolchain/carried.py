@@ -1,0 +1,143 @@
+"""What `lanestep cc` leaves in its objects, so that a program's device code can be compiled for any device.
+
+Each object has one compressed record in a section of its own, and the linker joins those sections.
+"""
+
+import json
+import os
+import re
+import struct
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lanestep.errors import BuildError
+from lanestep.toolchain import cache
+from lanestep.toolchain.compilation import SEARCH_OPTIONS, Compilation
+from lanestep.toolchain.inputs import contents_digest, file_digest
+from lanestep.toolchain.passes import device_pass
+from lanestep.toolchain.paths import RUNTIME
+from lanestep.toolchain.source import Source, Target
+from lanestep.toolchain.tools import run_tool
+
+SECTION = ".lanestep"
+
+_ELF_HEADER = struct.Struct(
+    "<16xH22xQ10xHHH"
+)  # file type; section headers: offset, size, count, names' index
+_SECTION_HEADER = struct.Struct("<I20xQQ")  # name, offset, size
+_OBJECT_FILE = 1
+
+
+class CarriedSource(NamedTuple):
+    """A source as it was compiled. Only a GPU source's files are kept whole; all have their hash."""
+
+    source: Source
+    digests: dict[str, str]
+    contents: dict[str, str]  # bytes, as Latin-1
+
+    def device_pass(self, target: Target) -> Compilation:
+        """Compiles what the host object was compiled from, whatever has become of the files since."""
+        if os.path.isdir(self.source.cwd) and all(
+            file_digest(path) == known for path, known in self.digests.items()
+        ):
+            return device_pass(self.source, target)
+        overlay = cache.obtain(cache.digest("overlay", self.digests), self._write_overlay)
+        flags = list(self.source.flags)
+        for index, option in enumerate(self.source.flags):
+            if option in SEARCH_OPTIONS or option == "-include":
+                path = os.path.normpath(os.path.join(self.source.cwd, flags[index + 1]))
+                flags[index + 1] = path if option != "-include" or path in self.digests else flags[index + 1]
+        flags += ["-ivfsoverlay", str(overlay.path / "overlay.json")]
+        moved = self.source._replace(name=str(self.source.path), flags=tuple(flags), cwd="/")
+        return device_pass(moved, target, virtual=self.digests)
+
+    def _write_overlay(self, folder: Path) -> None:
+        roots = []
+        for number, (path, text) in enumerate(self.contents.items()):
+            (folder / str(number)).write_bytes(text.encode("latin-1"))
+            roots.append({"type": "file", "name": path, "external-contents": str(number)})
+        overlay = {"version": 0, "use-external-names": False, "overlay-relative": True, "roots": roots}
+        (folder / "overlay.json").write_bytes(os.fsencode(json.dumps(overlay, ensure_ascii=False)))
+
+
+def source_record(source: Source, digests: dict[str, str]) -> bytes:
+    """The record for an object compiled from these files."""
+    contents = {path: Path(path).read_bytes() for path in digests} if source.has_device_code else {}
+    for path, text in contents.items():
+        if contents_digest(text) != digests[path]:
+            raise BuildError(f"{path} changed while it was being compiled: build again")
+    texts = {path: text.decode("latin-1") for path, text in contents.items()}
+    return _packed({"source": source, "digests": digests, "contents": texts})
+
+
+def program_record(uses_libraries: bool) -> bytes:
+    """The record that marks a linked program. Shared libraries keep their own sources' records."""
+    return _packed({"runtime": _runtime_version(), "uses_libraries": uses_libraries})
+
+
+def _packed(record: dict[str, Any]) -> bytes:
+    return zlib.compress(json.dumps(record).encode())
+
+
+def _runtime_version() -> str:
+    return cache.digest([path.read_bytes() for path in sorted(RUNTIME.iterdir()) if path.is_file()])
+
+
+def is_binary(file: str | os.PathLike[str]) -> bool:
+    """Whether it is an ELF file, and so no source."""
+    if not os.path.isfile(file) or not os.access(file, os.R_OK):
+        return False
+    with open(file, "rb") as opened:
+        return opened.read(4) == b"\x7fELF"
+
+
+def read_program(path: str) -> list[CarriedSource]:
+    """The sources of a program that `lanestep cc` linked, with those of its shared libraries."""
+    records = list(_records(path))
+    program = next((record for record in records if "runtime" in record), None)
+    if program is None and records:
+        raise BuildError(f"{path} is not a linked program: link it with `lanestep cc`")
+    if program is None:
+        raise BuildError(
+            f"{path} was not built by `lanestep cc`: give its source files, or build it with that"
+        )
+    if program["runtime"] != _runtime_version():
+        raise BuildError(f"{path} was linked by another version of lanestep: build it again")
+    if program["uses_libraries"]:
+        listed = os.fsdecode(run_tool(["ldd", os.path.abspath(path)]).output)
+        for library in re.findall(r"^\t(?:.* => )?(.*/.*) \(0x", listed, re.MULTILINE):
+            records += _records(library)
+    return list(_sources(record for record in records if "source" in record))
+
+
+def _sources(records: Iterable[dict[str, Any]]) -> Iterator[CarriedSource]:
+    for record in {record["source"][-1]: record for record in records}.values():
+        source = Source(*record["source"])
+        yield CarriedSource(source._replace(flags=tuple(source.flags)), record["digests"], record["contents"])
+
+
+def _records(path: str) -> Iterator[dict[str, Any]]:
+    try:
+        rest = _section(path)
+        while rest:
+            stream = zlib.decompressobj()
+            yield json.loads(stream.decompress(rest))
+            rest = stream.unused_data
+    except (OSError, OverflowError, IndexError, ValueError, struct.error, zlib.error):
+        raise BuildError(f"{path} is damaged, or is not a 64-bit program") from None
+
+
+def _section(path: str) -> bytes:
+    with open(path, "rb") as file:
+        length = os.fstat(file.fileno()).st_size
+
+        def read(offset: int, size: int) -> bytes:
+            return os.pread(file.fileno(), min(size, length), offset)
+
+        table, size, count, names_index = _ELF_HEADER.unpack(read(0, _ELF_HEADER.size))
+        headers = [_SECTION_HEADER.unpack_from(read(table + index * size, size)) for index in range(count)]
+        names = read(*headers[names_index][1:])
+        ours = (place for name, *place in headers if names.startswith(SECTION.encode() + b"\0", name))
+        return b"".join(read(*place) for place in ours)

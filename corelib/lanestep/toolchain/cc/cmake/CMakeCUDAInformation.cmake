@@ -1,0 +1,7 @@
+include("${CMAKE_CURRENT_LIST_DIR}/gpu_language.cmake")
+lanestep_describe(CUDA cu)
+
+# For targets with CUDA_SEPARABLE_COMPILATION.
+set(_CMAKE_CUDA_RDC_FLAG -rdc=true)
+set(CMAKE_CUDA_COMPILE_OBJECT "${CMAKE_CUDA_COMPILE_OBJECT} <CUDA_COMPILE_MODE>")
+set(_CMAKE_CUDA_WHOLE_FLAG -c)

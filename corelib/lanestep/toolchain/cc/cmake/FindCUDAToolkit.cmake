@@ -1,0 +1,10 @@
+# `lanestep cc` supplies the runtime and its headers, so these targets have nothing to add.
+set(CUDAToolkit_FOUND TRUE)
+set(CUDAToolkit_VERSION 13.0)
+set(CUDAToolkit_VERSION_MAJOR 13)
+set(CUDAToolkit_VERSION_MINOR 0)
+foreach(_target CUDA::toolkit CUDA::cudart CUDA::cudart_static CUDA::cuda_driver)
+  if(NOT TARGET ${_target})
+    add_library(${_target} INTERFACE IMPORTED)
+  endif()
+endforeach()
