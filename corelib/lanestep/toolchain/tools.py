@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from lanestep.errors import BuildError
 from lanestep.toolchain.paths import zig_directory
+from lanestep.toolchain.unsupported import refusals
 
 Argument = str | os.PathLike[str]
 _Result = TypeVar("_Result")
@@ -24,7 +25,9 @@ class Outcome(NamedTuple):
     def checked(self) -> "Outcome":
         """Itself, or a BuildError that holds the tool's messages."""
         if not self.succeeded:
-            raise BuildError(f"the build failed:\n{self.messages.rstrip()}")
+            raise BuildError(
+                "\n".join(["the build failed:", self.messages.rstrip(), *refusals(self.messages)])
+            )
         return self
 
 
