@@ -1,0 +1,184 @@
+/* The checks as the core's observer, and the activities that Python starts and ends. */
+#include "checks.h"
+
+static __attribute__((noinline)) bool switch_wave(Checker *c, const Wave *w) {
+  c->running = NULL;
+  GroupShadow *group = c->machine->replaying ? NULL : group_shadow(c, w->group, true);
+  if (!group) return false;
+  WaveShadow *wave = &group->waves[w->index];
+  c->tables = *group->activity->operation.tables;
+  if (c->options.checks && !wave->unset) {
+    size_t count = c->tables.register_count;
+    if (!(wave->unset = malloc(count * (sizeof(u64) + sizeof(Origin))))) return c->log.exhausted = true, false;
+    memset(wave->unset, 0, count * sizeof(u64));
+    wave->origins = (Origin *)(wave->unset + count);
+  }
+  c->running = w;
+  c->wave = wave;
+  c->turn++;
+  return true;
+}
+
+/* The checker, turned to this wave; NULL if the wave is not to be followed. */
+INLINE Checker *follow(const Wave *w) {
+  const Machine *machine = machine_of(w);
+  Checker *c = machine->observer_data;
+  if (LIKELY(c->running == w && !machine->replaying)) return c;
+  return !w->probing && switch_wave(c, w) ? c : NULL;
+}
+
+INLINE bool on_instruction(Wave *w, const Instruction *ip, bool checks, bool profile) {
+  Checker *c = follow(w);
+  if (!c) return false;
+  if (profile) {
+    Counters *counters = &c->tables.counters[ip->pc];
+    counters->instructions++;
+    counters->lanes += (u64)__builtin_popcountll(w->exec);
+    counters->waiting += c->wave->waiting;
+  }
+  if (!checks) return false;
+  const Site *site = &c->tables.sites[ip->pc];
+  const u32 *operands = site->operands;
+  u64 *unset = c->wave->unset;
+  u64 doubt = unset[operands[0]] | unset[operands[1]] | unset[operands[2]] | unset[operands[3]];
+  if (UNLIKELY(doubt || site->rule >= RULE_UNDEFINE)) track_unset(c, w, ip, site);
+  else if (UNLIKELY(unset[site->result])) unset[site->result] &= site->traits & SITE_MASKED ? ~w->exec : 0;
+  if (LIKELY(!c->stop)) return false;
+  c->stop = false;
+  return true;
+}
+
+static bool check_instruction(Wave *w, const Instruction *ip) { return on_instruction(w, ip, true, false); }
+static bool count_instruction(Wave *w, const Instruction *ip) { return on_instruction(w, ip, false, true); }
+static bool check_and_count(Wave *w, const Instruction *ip) { return on_instruction(w, ip, true, true); }
+
+static void on_access(Wave *w, const Access *access) {
+  Checker *c = follow(w);
+  if (!c || !access->lanes || !access->size) return;
+  if (c->options.profile) count_access(c, w, access);
+  if (!c->options.checks || (is_block(access) && !carry_bytes(c, w, access))) return;
+  const Window *window = access->window;
+  Shadow *shadow = NULL;
+  u64 origin = window->offset;
+  if (window->space == SPACE_GLOBAL) {
+    shadow = shadow_of(c, window->object, window->size), origin = 0;
+  } else if (window->space == SPACE_SHARED) {
+    GroupShadow *owner = window->peer ? group_shadow(c, window->peer, window->peer->started) : c->wave->group;
+    shadow = owner ? &owner->shared : NULL;
+  }
+  if (shadow) check_races(c, w, access, shadow, origin);
+  track_values(c, w, access, shadow, origin);
+}
+
+static void on_meeting(Wave *w, const Meeting *meeting) {
+  Checker *c = follow(w);
+  if (!c) return;
+  check_meeting(c, w, meeting);
+  track_meeting(c, w, meeting);
+  note_meeting(c, meeting->lanes, meeting->lanes == w->live);
+}
+
+static void on_fence(Wave *w, const Instruction *ip) {
+  Checker *c = follow(w);
+  if (c && ip->flags & ISA_RELEASE) note_fence(c, ip->scope);
+}
+
+static void on_arrival(Wave *w, const Instruction *ip) {
+  Checker *c = follow(w);
+  if (c) check_arrival(c, w, ip);
+}
+
+static GroupShadow *follow_group(Machine *machine, const Group *group, bool adopt) {
+  return machine->replaying ? NULL : group_shadow(machine->observer_data, group, adopt);
+}
+
+static void on_release(Machine *machine, Group *group, u32 scope) {
+  GroupShadow *shadow = follow_group(machine, group, true);
+  if (!shadow) return;
+  check_release(machine->observer_data, group, shadow, scope);
+  note_barrier(machine->observer_data, shadow, scope);
+}
+
+static void on_group_start(Machine *machine, Group *group) { follow_group(machine, group, false); }
+
+static void on_group_end(Machine *machine, Group *group) {
+  GroupShadow *shadow = follow_group(machine, group, true);
+  if (shadow) drop_group(machine->observer_data, shadow);
+}
+
+static void on_wave_end(Wave *w) {
+  Checker *c = follow(w);
+  if (c) drop_wave(c->wave), c->running = NULL;
+}
+
+#define LIFE .access = on_access, .group_start = on_group_start, .group_end = on_group_end, .wave_end = on_wave_end
+#define CHECKS LIFE, .meeting = on_meeting, .fence = on_fence, .arrival = on_arrival, .release = on_release
+
+static const Observer CHECKING = {.instruction = check_instruction, CHECKS};
+static const Observer PROFILING = {.instruction = count_instruction, LIFE};
+static const Observer BOTH = {.instruction = check_and_count, CHECKS};
+
+Checker *ls_checks_attach(Machine *machine, const CheckOptions *options) {
+  Checker *c = calloc(1, sizeof(Checker));
+  if (!c) return NULL;
+  c->machine = machine;
+  c->options = *options;
+  c->turn = c->first_activity = c->ledger.first = c->ledger.next = 1;
+  machine->observer = !options->checks ? &PROFILING : options->profile ? &BOTH : &CHECKING;
+  machine->observer_data = c;
+  machine->epoch++;
+  return c;
+}
+
+const Log *ls_checks_log(Checker *c) {
+  c->stop = false;
+  return &c->log;
+}
+
+/* Returns 0 if memory has run out. */
+uint32_t ls_checks_begin(Checker *c, const Operation *operation) {
+  size_t follows_bytes = operation->timelines * sizeof(u32);
+  if (!reserve(c, &c->activities, &c->activity_capacity, c->activity_count + 1, sizeof(Activity *)) ||
+      !reserve(c, &c->dispatches, &c->dispatch_capacity, c->dispatch_count + 1, sizeof(Activity *)))
+    return 0;
+  Activity *activity = calloc(1, sizeof(Activity) + follows_bytes);
+  if (!activity) return c->log.exhausted = true, 0;
+  activity->operation = *operation;
+  activity->operation.follows = memcpy(activity + 1, operation->follows, follows_bytes);
+  activity->number = c->first_activity + (u32)c->activity_count;
+  activity->first_record = c->ledger.next;
+  const Activity *rival = operation->first_rival ? activity_numbered(c, operation->first_rival) : activity;
+  activity->horizon = rival->first_record << STAMP_RECORD_SHIFT;
+  c->activities[c->activity_count++] = activity;
+  if (operation->dispatch) c->dispatches[c->dispatch_count++] = activity;
+  return activity->number;
+}
+
+void ls_checks_end(Checker *c, uint32_t number) {
+  const Activity *activity = activity_numbered(c, number);
+  for (size_t n = 0; n < c->dispatch_count; n++)
+    if (c->dispatches[n] == activity) c->dispatches[n] = c->dispatches[--c->dispatch_count];
+  /* Only a cancelled dispatch leaves workgroups behind. */
+  for (size_t bucket = 0; activity->group_count && bucket < BUCKETS; bucket++)
+    for (GroupShadow *group = c->groups[bucket], *next; group; group = next) {
+      next = group->next;
+      if (group->activity == activity) drop_group(c, group);
+    }
+}
+
+void ls_checks_settle(Checker *c) {
+  while (c->dispatch_count) ls_checks_end(c, c->dispatches[0]->number);
+  for (size_t n = 0; n < c->activity_count; n++) free(c->activities[n]->releases), free(c->activities[n]);
+  c->first_activity += (u32)c->activity_count;
+  c->activity_count = 0;
+  c->ledger.first = c->ledger.next;
+}
+
+void ls_checks_detach(Checker *c) {
+  c->machine->observer = c->machine->observer_data = NULL;
+  c->machine->epoch++;
+  ls_checks_settle(c);
+  for (u32 object = 0; object < c->shadow_count; object++) ls_checks_free(c, object);
+  void *blocks[] = {c->shadows, c->activities, c->dispatches, c->carried, c->ledger.records, c->log.incidents, c};
+  for (size_t n = 0; n < sizeof blocks / sizeof *blocks; n++) free(blocks[n]);
+}
