@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -184,6 +184,15 @@ class Record(SourceType):
     @cached_property
     def members(self) -> tuple[Member, ...]:
         return tuple(self.read_members())
+
+    def member_names(self) -> Iterator[str]:
+        """Every name that may follow a dot."""
+        for member in self.members:
+            inner = member.type.resolved
+            if isinstance(inner, Record) and (member.is_base or not member.name):
+                yield from inner.member_names()
+            elif member.name:
+                yield member.name
 
     def path_to(self, name: str) -> tuple[Member, ...] | None:
         """The bases and anonymous members that lead to a member, and then the member itself."""

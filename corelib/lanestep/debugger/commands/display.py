@@ -1,0 +1,92 @@
+"""Expressions that are shown at every stop."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from lanestep.debugger.arguments import parse_ids
+from lanestep.debugger.commands.data import complete_expression, take_letter
+from lanestep.debugger.commands.registry import CommandError, command
+from lanestep.debugger.extensions import Extension
+from lanestep.debugger.tables import table
+from lanestep.debugger.values.errors import ExpressionError, UnknownNameError
+from lanestep.debugger.values.formats import format_value
+
+if TYPE_CHECKING:
+    from lanestep.debugger.session import Session
+    from lanestep.debugger.stops import Stop
+    from lanestep.debugger.values.tree import Node
+
+
+class Display(NamedTuple):
+    letter: str
+    expression: str
+
+    def __str__(self) -> str:
+        return f"/{self.letter} {self.expression}" if self.letter else self.expression
+
+
+class Displays(Extension):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.entries: dict[int, Display] = {}
+        self._last_number = 0
+
+    def add(self, display: Display) -> None:
+        self.session.evaluator.type_of(display.expression)
+        self._last_number += 1
+        self.entries[self._last_number] = display
+        self._show(self._last_number)
+
+    def _show(self, number: int) -> None:
+        """Nothing is said of an expression whose variables are not in scope."""
+        display = self.entries[number]
+        try:
+            text = format_value(self.session.evaluator.evaluate(display.expression), display.letter)
+        except UnknownNameError:
+            return
+        except ExpressionError as error:
+            text = f"<error: {error}>"
+        self.session.console.say(f"{number}: {display} = {text}")
+
+    def show_all(self) -> None:
+        for number in self.entries:
+            self._show(number)
+
+    def stopped(self, stop: Stop) -> None:
+        if self.session.focus.wave:
+            self.show_all()
+
+    def nodes(self) -> list[Node]:
+        """A row for each of `entries`, in order."""
+        return [self.session.evaluator.node(display.expression) for display in self.entries.values()]
+
+
+@command("display", group="Data", usage="[/FMT] [EXPR]", aliases=("disp",), complete=complete_expression)
+def display(session: Session, text: str) -> None:
+    """Show an expression at every stop where it is in scope. With none, show them all now."""
+    letter, expression = take_letter(text)
+    if expression:
+        session.extension(Displays).add(Display(letter, expression))
+    else:
+        session.extension(Displays).show_all()
+
+
+@command("undisplay", group="Data", usage="[N...]", aliases=("delete display",))
+def undisplay(session: Session, text: str) -> None:
+    """Stop showing these displays, or all of them."""
+
+    def missing(number: int) -> None:
+        raise CommandError(f"No display number {number}.")
+
+    entries = session.extension(Displays).entries
+    for number in parse_ids(text).pick(entries, missing):
+        entries.pop(number, None)
+
+
+@command("info display", group="Data")
+def info_display(session: Session, text: str) -> None:
+    """List the expressions that are shown at every stop."""
+    rows = [(False, (f"{number}:", entry)) for number, entry in session.extension(Displays).entries.items()]
+    listing = table(("Num", "Expression"), rows, marks=False)
+    session.console.say(listing if rows else "There are no auto-display expressions now.")

@@ -1,0 +1,1 @@
+"""C expressions: parsed, typed, and compiled to probes that the machine runs over all lanes."""

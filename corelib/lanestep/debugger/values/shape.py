@@ -1,0 +1,160 @@
+"""A value is one number per lane. Its shape says at a glance what they have in common."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lanestep.debugger.values.scalars import Number
+
+Numbers = np.ma.MaskedArray[Any, np.dtype[Any]]
+
+_BARS = "▁▂▃▄▅▆▇█"
+#: At most one lane in this many may differ from the rest and still count as an outlier.
+_OUTLIER_SHARE = 8
+#: Among varied numbers, an outlier lies this many times the spread of the middle ones beyond them.
+_OUTLIER_DISTANCE = 20
+
+
+class Kind(Enum):
+    UNIFORM = "uniform"
+    RAMP = "ramp"
+    OUTLIERS = "outliers"
+    VARIED = "varied"
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Lane n holds `base + step * n`, apart from the outliers. For VARIED, base and step mean nothing."""
+
+    kind: Kind
+    base: Number
+    step: Number
+    outliers: tuple[int, ...]
+    nans: tuple[int, ...]
+    infinities: tuple[int, ...]
+    #: The extremes of the finite numbers.
+    low: Number
+    high: Number
+    summary: str
+
+
+def shape_of(numbers: Numbers, pointee_size: int | None = None) -> Shape | None:
+    """The shape of the lanes that are not masked. A ramp of pointers is told in elements."""
+    lanes = np.flatnonzero(~np.ma.getmaskarray(numbers))
+    if not len(lanes):
+        return None
+    values = numbers.data[lanes]
+    nans = infinities = lanes[:0]
+    if values.dtype.kind == "f":
+        nans, infinities = lanes[np.isnan(values)], lanes[np.isinf(values)]
+    # Python's numbers, because differences of 64-bit integers do not fit NumPy's.
+    by_lane: dict[int, Number] = dict(zip(lanes.tolist(), values.tolist(), strict=True))
+    special = [*nans.tolist(), *infinities.tolist()]
+    finite = {lane: number for lane, number in by_lane.items() if lane not in special}
+    ordered = sorted(finite.values())
+    if not finite:
+        first = by_lane[int(lanes[0])]
+        same = len(nans) == len(lanes) or all(number == first for number in by_lane.values())
+        kind, base, step, outliers = Kind.UNIFORM if same else Kind.VARIED, first, 0, []
+        ordered = [first]
+    else:
+        kind, base, step, outliers = _fit(finite, ordered, values.dtype)
+        if special and kind is Kind.UNIFORM:
+            kind = Kind.OUTLIERS
+    parts = [_pattern(kind, base, step, ordered, pointee_size)] if finite else []
+    if outliers:
+        parts.append(f"{'outlier in' if kind is Kind.VARIED else 'except'} {_lanes(outliers)}")
+    parts += [f"{len(found)} {label}" for found, label in ((nans, "NaN"), (infinities, "inf")) if len(found)]
+    return Shape(
+        kind,
+        base,
+        step,
+        tuple(outliers),
+        tuple(nans.tolist()),
+        tuple(infinities.tolist()),
+        ordered[0],
+        ordered[-1],
+        ", ".join(parts).replace(", except", " except"),
+    )
+
+
+def _fit(
+    finite: dict[int, Number], ordered: list[Number], dtype: np.dtype[Any]
+) -> tuple[Kind, Number, Number, list[int]]:
+    """Medians find the line through most lanes, whatever the few others hold."""
+    low, high = ordered[0], ordered[-1]
+    if low == high:
+        return Kind.UNIFORM, low, 0, []
+    lanes, allowed = list(finite), len(finite) // _OUTLIER_SHARE
+    is_float = dtype.kind == "f"
+    neighbours = pairwise(lanes)
+    slopes = sorted(
+        (finite[b] - finite[a]) / (b - a) if is_float else (finite[b] - finite[a]) // (b - a)
+        for a, b in neighbours
+    )
+    step = slopes[len(slopes) // 2]
+    base = sorted(number - step * lane for lane, number in finite.items())[len(lanes) // 2]
+    # Rounding moves a float off the line by an ulp, and an ulp of the step by one for each lane.
+    reach = max(abs(base), abs(base + step * lanes[-1]))
+    slack = min(reach * float(np.finfo(dtype).eps) * len(lanes), abs(step) / 4) if is_float else 0
+    off = [lane for lane, number in finite.items() if not abs(number - base - step * lane) <= slack]
+    if len(off) <= allowed and (len(lanes) > 2 or not step):
+        return Kind.RAMP if step else Kind.OUTLIERS, 0 if abs(base) <= slack else base, step, off
+    inner_low, inner_high = ordered[allowed], ordered[-1 - allowed]
+    margin = (inner_high - inner_low) * _OUTLIER_DISTANCE
+    far = [lane for lane, number in finite.items() if not inner_low - margin <= number <= inner_high + margin]
+    return Kind.VARIED, 0, 0, far if margin else []
+
+
+def _short(number: Number) -> str:
+    return f"{number:.4g}" if isinstance(number, float) else str(number)
+
+
+def _lanes(lanes: list[int]) -> str:
+    if len(lanes) > 4:
+        return f"{len(lanes)} lanes"
+    return f"lane{'s' * (len(lanes) > 1)} {' '.join(map(str, lanes))}"
+
+
+def _pattern(kind: Kind, base: Number, step: Number, ordered: list[Number], pointee_size: int | None) -> str:
+    if kind is Kind.UNIFORM:
+        return "all lanes"
+    if kind is Kind.VARIED:
+        if pointee_size:
+            return f"{len(set(ordered))} addresses"
+        return f"{_short(ordered[0])} to {_short(ordered[-1])}"
+    if not step:
+        return "one address" if pointee_size else _short(base)
+    if pointee_size:
+        if step == pointee_size:
+            return "consecutive"
+        return f"stride {step} bytes" if step % pointee_size else f"stride {step // pointee_size}"
+    term = "lane" if abs(step) == 1 else f"{_short(abs(step))} * lane"
+    if not base:
+        return f"-{term}" if step < 0 else term
+    return f"{_short(base)} {'-' if step < 0 else '+'} {term}"
+
+
+def sparkline(numbers: Numbers, width: int) -> str:
+    """One bar per lane, or per run of lanes if they do not fit. `!` is NaN or infinity, a space no value."""
+    with np.errstate(all="ignore"):
+        values: NDArray[np.float64] = numbers.data.astype(np.float64) / 2
+    present = ~np.ma.getmaskarray(numbers)
+    finite = values[present & np.isfinite(values)]
+    low, span = (finite.min(), np.ptp(finite)) if len(finite) else (0.0, 0.0)
+    bars = []
+    for run in np.array_split(np.arange(len(values)), min(width, len(values))):
+        cell = values[run[present[run]]]
+        if not len(cell):
+            bars.append(" ")
+        elif not np.isfinite(cell).all():
+            bars.append("!")
+        else:
+            bars.append(_BARS[round(((cell - low) / span).mean() * (len(_BARS) - 1)) if span else 0])
+    return "".join(bars)

@@ -1,0 +1,219 @@
+"""One expression's value in all the lanes of a wave."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lanestep.debugger.masks import lanes_of
+from lanestep.debugger.values.errors import ExpressionError
+from lanestep.debugger.values.scalars import Number, bit_field, decode, scalar_of, to_array
+from lanestep.debugger.values.shape import Numbers
+from lanestep.debugger.values.viewpoint import Viewpoint
+from lanestep.ir.source_types import Array, Member, Pointer, Reference, SourceType
+
+if TYPE_CHECKING:
+    from lanestep.lowering.program import Register
+
+Item = TypeVar("Item")
+ADDRESS_LIMIT = 2**64
+
+
+def _of_lane(items: Sequence[Item], lane: int) -> Item:
+    return items[lane if len(items) > 1 else 0]
+
+
+@dataclass(frozen=True)
+class InMemory:
+    """An address for each lane, or one for them all."""
+
+    addresses: Sequence[int]
+    bit_size: int = 0
+    bit_offset: int = 0
+
+
+@dataclass(frozen=True)
+class InRegister:
+    register: Register
+
+
+@dataclass(frozen=True)
+class Held:
+    """Bytes that were computed or copied: for each lane, or the same for them all."""
+
+    data: Sequence[bytes]
+
+
+@dataclass(frozen=True)
+class Value:
+    """Memory and registers are read when they are asked for. `lane=None` means the focused lane."""
+
+    type: SourceType
+    at: Viewpoint
+    storage: InMemory | InRegister | Held
+    #: The scopes of the variables that it was made from: it means nothing to a lane outside them.
+    scopes: frozenset[int] = frozenset()
+    #: Why some lanes have no value.
+    problems: Mapping[int, str] = field(default_factory=dict)
+
+    @property
+    def lanes(self) -> int:
+        """The mask of the lanes that it applies to."""
+        return self.at.lanes_within(self.scopes)
+
+    @property
+    def register(self) -> Register | None:
+        return self.storage.register if isinstance(self.storage, InRegister) else None
+
+    @property
+    def address(self) -> int | None:
+        return self.address_in(self.at.lane)
+
+    @property
+    def space(self) -> str | None:
+        region = None if self.address is None else self.at.region(self.address)
+        return region.space if region else None
+
+    def address_in(self, lane: int) -> int | None:
+        self._check(lane)
+        return _of_lane(self.storage.addresses, lane) if isinstance(self.storage, InMemory) else None
+
+    def _check(self, lane: int) -> None:
+        if lane in self.problems:
+            raise ExpressionError(self.problems[lane])
+
+    def read(self, lane: int | None = None, limit: int | None = None) -> bytes:
+        """Its bytes in one lane, or the first `limit` of them."""
+        lane = self.at.lane if lane is None else lane
+        self._check(lane)
+        size = self.type.size if limit is None else min(limit, self.type.size)
+        match self.storage:
+            case Held(data):
+                return _of_lane(data, lane)[:size]
+            case InRegister(register):
+                return int(self._register_bits(register)[lane]).to_bytes(8, "little")[:size]
+            case InMemory(addresses, bit_size, bit_offset) if bit_size:
+                unit = self._storage_unit(_of_lane(addresses, lane), lane)
+                return bit_field(self.type, unit >> bit_offset, bit_size)
+        return self.at.read(_of_lane(self.storage.addresses, lane), size, lane)
+
+    def _register_bits(self, register: Register) -> NDArray[np.uint64]:
+        return self.at.require_wave().read(register, self.at.frame)
+
+    def _storage_unit(self, address: int, lane: int) -> int:
+        return int.from_bytes(self.at.read(address, self._unit_size, lane), "little")
+
+    @property
+    def _unit_size(self) -> int:
+        """The bytes that a bit-field touches."""
+        assert isinstance(self.storage, InMemory)
+        return (self.storage.bit_offset + self.storage.bit_size + 7) // 8
+
+    def write(self, data: bytes) -> None:
+        """Change it in the focused lane."""
+        lane, bits = self.at.lane, int.from_bytes(data, "little")
+        self._check(lane)
+        match self.storage:
+            case Held():
+                raise ExpressionError("Left operand of assignment is not an lvalue.")
+            case InRegister(register):
+                self.at.require_wave().write(register, lane, bits, self.at.frame)
+            case InMemory(addresses, bit_size, bit_offset):
+                address = _of_lane(addresses, lane)
+                if bit_size:
+                    mask = 2**bit_size - 1 << bit_offset
+                    merged = self._storage_unit(address, lane) & ~mask | bits << bit_offset & mask
+                    data = merged.to_bytes(self._unit_size, "little")
+                self.at.write(address, data, lane)
+
+    def holding(self, data: bytes) -> Value:
+        return Value(self.type, self.at, Held((data[: self.type.size],)))
+
+    def number(self, lane: int | None = None) -> Number:
+        value = self.referent
+        scalar = scalar_of(value.type)
+        if scalar is None:
+            raise ExpressionError(f"A value of type {value.type} is not a number.")
+        return decode(scalar, value.read(lane))
+
+    def _read_lanes(self) -> tuple[bytes, int]:
+        """Every lane's bytes, one after another, and the mask of the lanes that could be read."""
+        size, lanes = self.type.size, self.lanes
+        if isinstance(self.storage, InRegister):
+            bits = self._register_bits(self.storage.register)
+            return bits.astype(f"u{size}").tobytes(), lanes
+        rows = [bytes(size)] * self.at.width
+        for lane in lanes_of(lanes):
+            try:
+                rows[lane] = self.read(lane)
+            except ExpressionError:
+                lanes &= ~(1 << lane)
+        return b"".join(rows), lanes
+
+    def masked(self) -> Numbers:
+        """A row for each lane, masked where it has no value. Arrays add axes, and structs have fields."""
+        value = self.referent
+        data, lanes = value._read_lanes()
+        array = to_array(value.type, data, self.at.width)
+        absent = [not lanes >> lane & 1 for lane in range(self.at.width)]
+        if array.ndim == 1 and not array.dtype.names:
+            return np.ma.MaskedArray(array, absent)
+        masked: Numbers = np.ma.MaskedArray(array, False)
+        masked[absent] = np.ma.masked
+        return masked
+
+    def _part(self, type_: SourceType, offset: int) -> Value:
+        storage: InMemory | Held
+        if isinstance(self.storage, InMemory):
+            storage = InMemory([(address + offset) % ADDRESS_LIMIT for address in self.storage.addresses])
+        else:
+            whole = self.storage.data if isinstance(self.storage, Held) else (self.read(),)
+            storage = Held([data[offset : offset + type_.size] for data in whole])
+        return Value(type_, self.at, storage, self.scopes, self.problems)
+
+    def element(self, index: int) -> Value:
+        array = self.type.resolved
+        assert isinstance(array, Array)
+        return self._part(array.element, index * array.element.size)
+
+    def member(self, member: Member) -> Value:
+        if member.is_virtual:
+            return self._virtual_base(member)
+        part = self._part(member.type, member.offset)
+        if not member.bit_size:
+            return part
+        if isinstance(part.storage, InMemory):
+            return replace(part, storage=InMemory(part.storage.addresses, member.bit_size, member.bit_offset))
+        bits = int.from_bytes(self.read()[member.offset :], "little") >> member.bit_offset
+        return part.holding(bit_field(member.type, bits, member.bit_size))
+
+    def _virtual_base(self, base: Member) -> Value:
+        if not isinstance(self.storage, InMemory):
+            raise ExpressionError("A copy has no virtual base.")
+        table = int(self._part(Pointer(base.type), 0).number())
+        offset = self.at.read((table - base.offset) % ADDRESS_LIMIT, 8, self.at.lane)
+        return self._part(base.type, int.from_bytes(offset, "little", signed=True))
+
+    def target(self) -> Value:
+        """What a pointer or a reference leads to."""
+        pointer = self.type.resolved
+        assert isinstance(pointer, Pointer | Reference)
+        data, lanes = self._read_lanes()
+        problems = dict(self.problems)
+        for lane in lanes_of(self.lanes & ~lanes):
+            try:
+                self.read(lane)
+            except ExpressionError as error:
+                problems[lane] = str(error)
+        return Value(
+            pointer.target, self.at, InMemory(np.frombuffer(data, "u8").tolist()), self.scopes, problems
+        )
+
+    @property
+    def referent(self) -> Value:
+        """Itself, unless it is a reference."""
+        return self.target() if isinstance(self.type.resolved, Reference) else self
