@@ -32,7 +32,7 @@ class _Entry(NamedTuple):
     meaning: Meaning
 
 
-def _squeezed(name: str) -> str:
+def squeezed(name: str) -> str:
     """Spacing and literal suffixes do not tell template instances apart: `Tile<8U, int>` is `Tile<8,int>`."""
     return re.sub(r"(?<=\d)[UL]+\b", "", name).replace(" ", "")
 
@@ -82,7 +82,7 @@ class Names:
                     index[enumerator.text("name")].append(number)
         merged = defaultdict(list)
         for spelling, numbers in index.items():
-            merged[_squeezed(spelling)] += numbers
+            merged[squeezed(spelling)] += numbers
         return merged
 
     def is_template(self, name: str) -> bool:
@@ -97,7 +97,7 @@ class Names:
 
         The second rule stands in for `using`, and lets `reduce::tile` name a function's static variable.
         """
-        *qualifiers, name = map(_squeezed, path)
+        *qualifiers, name = map(squeezed, path)
         in_view = (*self._info.scopes(scope), None)
         if not qualifiers and (argument := self._template_argument(name, in_view[:-1])):
             return argument
@@ -125,7 +125,7 @@ class Names:
         if not chain:
             return
         node = self._info.node(chain[0])
-        name = _squeezed(node.text("name"))
+        name = squeezed(node.text("name"))
         if qualifiers and qualifiers[-1] in (name, name.partition("<")[0]):
             yield from self._homes(node.link("scope"), qualifiers[:-1])
         unscoped = node.tag == "enumeration_type" and not node.has_flag("EnumClass")
@@ -148,7 +148,7 @@ class Names:
                 type_ = info.type(node.link("baseType"))
                 if constant := _from_literal(type_, node.fields.get("extraData", "")):
                     yield _Entry(scope, constant)
-            elif node.tag in _TYPE_TAGS and _squeezed(node.text("name")) == name:
+            elif node.tag in _TYPE_TAGS and squeezed(node.text("name")) == name:
                 yield _Entry(scope, info.type(number))
             elif node.tag == "enumeration_type":
                 for item in info.nodes(node.link("elements")):
