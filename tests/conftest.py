@@ -46,7 +46,7 @@ def cli(lanestep_program):
 
 @pytest.fixture(scope="session")
 def multi_wave():
-    """LLDB's multi-wave.hip, which is not ours to ship: its tests run only where it is beside the checkout."""
+    """LLDB's multi-wave.hip, which is not ours to ship: its tests run only if it is beside the checkout."""
     path = ROOT.parent / "shared" / "programs" / "multi-wave.hip"
     if not path.exists():
         pytest.skip("multi-wave.hip is not beside the checkout")

@@ -52,7 +52,7 @@ def optimised(front_end_ir: str, relocatable: bool) -> str:
 def unoptimised(front_end_ir: str) -> str:
     """IR for debugging: the user's functions as written, with library code tidied and inlined into them.
 
-    It takes two runs, since nothing is simplified once it stands inside a function that must stay as it is.
+    It takes two runs, since nothing is simplified once it is inside a function that must stay as it is.
     """
     text = _flatten(front_end_ir)
     subprograms = _user_subprograms(text)

@@ -14,7 +14,7 @@ from lanestep.toolchain.source import SUFFIXES, Source
 from lanestep.toolchain.system import system_compiler
 from lanestep.toolchain.tools import Argument, run_tool
 
-OPENMP_LIBRARY = "-lgomp"
+OPENMP_LIBRARY = "-Wl,--push-state,--as-needed,-lgomp,--pop-state"
 
 
 def runtime_passes(openmp: bool) -> list[Compilation]:
@@ -22,8 +22,8 @@ def runtime_passes(openmp: bool) -> list[Compilation]:
     files = sorted(path for path in RUNTIME.iterdir() if path.suffix in SUFFIXES)
     files += [RUNTIME / "openmp/over_libgomp.cpp"] if openmp else []
     sources = [Source(str(path), SUFFIXES[path.suffix], (), str(RUNTIME), "") for path in files]
-    # Without debug information, GDB steps over the runtime's calls.
-    return [plain_pass(source, ["-O1", "-g0"]) for source in sources]
+    # It only forwards calls, so optimising it gains nothing. Without debug information, GDB steps over it.
+    return [plain_pass(source, ["-O0", "-g0"]) for source in sources]
 
 
 def link(inputs: Sequence[Argument], output: Argument) -> str:

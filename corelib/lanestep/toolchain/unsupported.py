@@ -18,7 +18,7 @@ _LIBRARIES = {
     "the solver libraries": "cusolver|hipsolver|rocsolver",
     "the deep-learning and imaging libraries": "cudnn|miopen/|npp|nvjpeg|cutlass/|cute/|ck/",
     "the collective-communication libraries": "nccl|rccl|nvshmem|rocshmem",
-    "the vendors' profiling and management libraries": "nvToolsExt|nvtx3/|roctx|roctracer|cupti|nvml|rocm_smi",
+    "the profiling and management libraries": "nvToolsExt|nvtx3/|roctx|roctracer|cupti|nvml|rocm_smi",
     "matrix-core (WMMA) operations": r"mma\.h|rocwmma/",
     "floats of fewer than 16 bits": "cuda_fp[468]|hip/hip_fp[468]",
     "run-time compilation": "nvrtc|hip/hiprtc",

@@ -55,8 +55,6 @@ _SYNONYMS = {
     "-MQ": "-MT",
     "--default-stream": "-default-stream",
     "-fgpu-default-stream": "-default-stream",
-    "-lomp": "-fopenmp",
-    "-lgomp": "-fopenmp",
 }
 _ACTIONS: dict[str, Action] = {
     "-c": "compile",
@@ -128,7 +126,7 @@ _NVCC_WARNING_KINDS = re.compile(
 )
 # A program that really calls one of these is stopped earlier, by its header.
 _VENDOR_LIBRARY = re.compile(
-    r"cuda|cudart(_static)?|cudadevrt|culibos|amdhip64|hip_hcc|hsa-runtime64|nvToolsExt|roctx64|nvrtc|hiprtc"
+    r"cuda|cudart(_static)?|cudadevrt|culibos|amdhip64|hip_hcc|hsa-runtime64|nvToolsExt|roctx64|nvrtc|hiprtc|omp"
     r"|(cu|hip|roc)(blas|blas[Ll]t|fft|rand|sparse|solver)(_static)?"
 )
 _FOR_THE_LINKER = re.compile(r"-(Wl,.*|static(-lib.*)?|rdynamic|(no-)?pie|s|fuse-ld=.*)")

@@ -108,12 +108,11 @@ class Driver:
         if self._asked.action == "archive":
             _archive([name for name in inputs if not name.startswith("-")], output)
             return
-        runtime = compile_all(runtime_passes(self._asked.openmp))
-        openmp = [OPENMP_LIBRARY] if self._asked.openmp else []
         if self._asked.action == "shared":  # The program that loads it holds the one runtime.
             _warn(link(["-shared", *inputs], output))
             return
         # From an archive the runtime is linked only if it is called, so a plain C++ tool stays plain.
+        runtime = compile_all(runtime_passes(openmp=True))
         _archive([product.path for product in runtime], folder / "runtime.a")
         words = b"".join(os.fsencode(word) + b"\0" for word in (*self._launcher, ""))
         _compile_c(
@@ -121,7 +120,7 @@ class Driver:
         )
         uses_libraries = any(name.startswith("-l") or ".so" in name for name in inputs)
         _attach(program_record(uses_libraries), folder / "launcher.o", folder / "program.o")
-        _warn(link([*inputs, folder / "program.o", folder / "runtime.a", *openmp], output))
+        _warn(link([*inputs, folder / "program.o", folder / "runtime.a", OPENMP_LIBRARY], output))
 
 
 def _object_name(source: Source) -> str:

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.21)
+project(scale LANGUAGES C CXX CUDA)
+find_package(CUDAToolkit REQUIRED)
+set(CMAKE_CUDA_ARCHITECTURES 80 90)
+
+add_library(scale SHARED launch.cu scale.cu)
+set_target_properties(scale PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+target_include_directories(scale PUBLIC include)
+add_executable(app main.cpp number.c)
+target_compile_options(app PRIVATE -fopenmp)
+target_link_libraries(app scale CUDA::cudart)
+
+enable_testing()
+add_test(NAME scales COMMAND app 4)
+set_tests_properties(scales PROPERTIES PASS_REGULAR_EXPRESSION "= 12, 45 by 3 threads")

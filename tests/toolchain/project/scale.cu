@@ -1,0 +1,5 @@
+__device__ int factor;
+
+__device__ int scale(int value) {
+  return value * factor;
+}

@@ -1,0 +1,125 @@
+"""`lanestep cc` in the place of hipcc and nvcc."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lanestep.errors import LanestepError, UnsupportedError
+from lanestep.toolchain.cc.arguments import parse
+
+PROJECT = Path(__file__).with_name("project")
+
+
+@pytest.fixture(scope="module")
+def tool(lanestep_program):
+    """Runs a command with lanestep on the PATH, and gives its output."""
+
+    def run(*command, cwd, **variables):
+        path = f"{lanestep_program.parent}:{os.environ['PATH']}"
+        environment = os.environ | {"PATH": path} | variables
+        done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=120)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def made(tool, tmp_path_factory):
+    """The project, built by its Makefile."""
+    if not shutil.which("make"):
+        pytest.skip("needs make")
+    folder = shutil.copytree(PROJECT, tmp_path_factory.mktemp("make") / "project")
+    tool("make", "CC=lanestep cc", cwd=folder)
+    return folder
+
+
+def test_a_program_from_a_makefile_runs_by_itself(tool, made):
+    assert tool("./app", "7", cwd=made) == "32 lanes, 7 + 7 * 2 = 21, 45 by 3 threads\n"
+
+
+def test_dependency_files_name_the_users_headers(made):
+    assert (made / "main.d").read_text().split() == [
+        *("main.o:", "\\", "main.cpp", "\\", "include/scale.h", "include/scale.h:")
+    ]
+
+
+def test_a_program_carries_its_sources_to_another_device(tool, made, tmp_path):
+    shutil.copy(made / "app", tmp_path)
+    away = made.rename(made.with_name("away"))
+    try:
+        assert tool("./app", "1", cwd=tmp_path, LANESTEP_DEVICE="mi210").startswith("64 lanes, 1 + 1 * 2 = 3")
+    finally:
+        away.rename(made)
+
+
+def test_a_program_opens_in_the_debugger(cli, made):
+    commands = ["-ex", "break scale", "-ex", "run", "-ex", "print value"]
+    done = cli("debug", "--batch", *commands, "app", "--", "5", cwd=made)
+    assert "scale.cu:" in done.stdout and "$1 = 5" in done.stdout
+
+
+def test_only_what_cc_linked_is_opened(cli, made):
+    for file, message in (("main.o", "not a linked program"), (shutil.which("g++"), "not built by")):
+        done = cli("run", file, cwd=made)
+        assert done.returncode == 125 and message in done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("cmake"), reason="needs cmake")
+def test_the_documented_cmake_recipe(tool, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/building.md").read_text()
+    recipe = next(block for block in manual.split("```") if block.startswith("sh\ncmake"))
+    folder = shutil.copytree(PROJECT, tmp_path / "project")
+    assert "100% tests passed" in tool("bash", "-ec", recipe.removeprefix("sh\n"), cwd=folder)
+
+
+@pytest.mark.parametrize(
+    ("line", "flags", "inputs"),
+    [
+        (
+            "-std=c++17 -Xcompiler -Wall,-fPIC -arch=sm_60 --use_fast_math a.cu",
+            "-std=c++17 -Wall -fPIC",
+            "a.cu",
+        ),
+        ("-gencode arch=compute_80,code=sm_80 -ccbin g++ -m64 --std c++14 a.cu", "-std=c++14", "a.cu"),
+        (
+            "--offload-arch=gfx90a -munsafe-fp-atomics -ffast-math -DN=3 a.o -lamdhip64 -lm",
+            "-D N=3",
+            "a.o -lm",
+        ),
+        (
+            "-rdc true -I=inc --fmad=false -Werror all-warnings a.cu",
+            "-fgpu-rdc -I inc -ffp-contract=off",
+            "a.cu",
+        ),
+        ("-Xlinker -rpath,lib -L lib a.o -lcublas -lineinfo -G", "", "-Wl,-rpath,lib -Llib a.o"),
+    ],
+)
+def test_vendor_flags_are_translated(line, flags, inputs):
+    asked = parse(shlex.split(line))
+    assert (asked.flags, [name for name, _ in asked.inputs]) == (flags.split(), inputs.split())
+
+
+def test_real_gpu_code_is_refused_by_name():
+    with pytest.raises(UnsupportedError, match="-ptx"):
+        parse(["-ptx", "a.cu"])
+
+
+@given(
+    st.lists(
+        st.sampled_from(["-c", "-o", "-x", "cu", "-Xcompiler", "-I", "-M", "-O", "a.cu"]) | st.text("-=lI,x")
+    )
+)
+def test_any_command_line_is_read_or_refused(arguments):
+    try:
+        asked = parse(arguments)
+    except LanestepError as error:
+        assert str(error)
+    else:
+        assert all(isinstance(flag, str) for flag in asked.flags)
