@@ -22,7 +22,7 @@ typedef struct CUmemPoolHandle_st *cudaMemPool_t;
 
 typedef enum cudaError {
   cudaSuccess = 0,
-#define LANESTEP_ERROR(code, hip_name, cuda_name, ...) cudaError##cuda_name = code,
+#define LANESTEP_ERROR(hip_code, hip_name, code, name, ...) cudaError##name = code,
 #include <lanestep/api/errors.h>
 #undef LANESTEP_ERROR
 } cudaError,

@@ -28,22 +28,25 @@ template <class... Arguments> int runtime_call(const char *name, Arguments... ar
 
 namespace {
 
+enum Vendor { HIP, CUDA };
+
 struct ErrorText {
   int code;
-  const char *hip_name, *cuda_name, *hip_text, *cuda_text;
+  const char *name, *text;
 };
 
-const ErrorText &text_of(int code) {
-  static const ErrorText known[] = {
-      {0, "hipSuccess", "cudaSuccess", "no error", "no error"},
-#define LANESTEP_ERROR(code, hip, cuda, ...) {code, "hipError" #hip, "cudaError" #cuda, __VA_ARGS__},
+const ErrorText &describe(Vendor vendor, int code) {
+  static const ErrorText known[][2] = {
+      {{0, "hipSuccess", "no error"}, {0, "cudaSuccess", "no error"}},
+#define LANESTEP_ERROR(hip_code, hip_name, cuda_code, cuda_name, hip_text, cuda_text)                        \
+  {{hip_code, "hipError" #hip_name, hip_text}, {cuda_code, "cudaError" #cuda_name, cuda_text}},
 #include <lanestep/api/errors.h>
   };
-  static const ErrorText unknown = {-1, "hipErrorUnknown", "unrecognized error code", "unknown error",
-                                    "unrecognized error code"};
-  for (const ErrorText &text : known)
-    if (text.code == code) return text;
-  return unknown;
+  static const ErrorText unknown[] = {{-1, "hipErrorUnknown", "unknown error"},
+                                      {-1, "unrecognized error code", "unrecognized error code"}};
+  for (const auto &row : known)
+    if (row[vendor].code == code) return row[vendor];
+  return unknown[vendor];
 }
 
 int take_last_error() {
@@ -72,13 +75,13 @@ extern "C" {
 
 hipError_t hipGetLastError() { return (hipError_t)take_last_error(); }
 hipError_t hipPeekAtLastError() { return (hipError_t)last_error; }
-const char *hipGetErrorName(hipError_t error) { return text_of(error).hip_name; }
-const char *hipGetErrorString(hipError_t error) { return text_of(error).hip_text; }
+const char *hipGetErrorName(hipError_t error) { return describe(HIP, error).name; }
+const char *hipGetErrorString(hipError_t error) { return describe(HIP, error).text; }
 
 cudaError_t cudaGetLastError() { return (cudaError_t)take_last_error(); }
 cudaError_t cudaPeekAtLastError() { return (cudaError_t)last_error; }
-const char *cudaGetErrorName(cudaError_t error) { return text_of(error).cuda_name; }
-const char *cudaGetErrorString(cudaError_t error) { return text_of(error).cuda_text; }
+const char *cudaGetErrorName(cudaError_t error) { return describe(CUDA, error).name; }
+const char *cudaGetErrorString(cudaError_t error) { return describe(CUDA, error).text; }
 
 // The rest is what clang's host code calls.
 

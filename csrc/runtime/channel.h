@@ -6,7 +6,7 @@
 
 namespace lanestep_stub __attribute__((visibility("hidden"))) {
 
-enum { NAME_BYTES = 56, WORDS = 16, FRAMES = 10 };
+enum { NAME_BYTES = 56, WORDS = 16, FRAMES = 12 };
 
 // One argument of a call, widened to 64 bits.
 struct Word {
@@ -24,7 +24,9 @@ struct Request {
 
 // From lanestep: one thing to do in this process. A call is answered by any number of orders, then RETURN.
 struct Order {
-  enum : uint64_t { RETURN, WRITE, READ, GATHER, TRANSFER, RESERVE, SHARE, UNSHARE, PROTECT, PRINT, SPAWN, CALL } what;
+  enum : uint64_t {
+    RETURN, WRITE, READ, GATHER, MOVE, TRANSFER, RESERVE, SHARE, UNSHARE, PROTECT, PRINT, SPAWN, CALL
+  } what;
   uint64_t payload_bytes;
   uint64_t words[7];
 };
@@ -53,6 +55,7 @@ void start();
 // Closes the calling thread's channel. Its next call opens a new one.
 void disconnect();
 
+extern bool pages_are_guarded; // once lanestep has protected any (guarded_io.cpp)
 extern int control_socket; // over which each thread hands lanestep its own channel
 extern int memory_file;    // all of the device's memory
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace lanestep_stub {
@@ -26,8 +27,8 @@ void gather(char *const *pointers, const uint64_t *sizes, size_t count) {
 // so a stray host write cannot reach it.
 int transfer(bool to_device, char *host, uint64_t offset, size_t bytes) {
   for (size_t done = 0; done < bytes;) {
-    ssize_t moved = to_device ? pwrite(memory_file, host + done, bytes - done, offset + done)
-                              : pread(memory_file, host + done, bytes - done, offset + done);
+    // Not through the wrappers of guarded_io.cpp: a bad buffer is to be an error here, not a crash.
+    long moved = syscall(to_device ? SYS_pwrite64 : SYS_pread64, memory_file, host + done, bytes - done, offset + done);
     if (moved == 0) return EIO;
     if (moved < 0 && errno != EINTR) return errno;
     if (moved > 0) done += moved;
@@ -86,6 +87,10 @@ void obey(const Order &order, const char *payload) {
   case Order::GATHER:
     gather((char *const *)address, (const uint64_t *)payload, order.payload_bytes / sizeof(uint64_t));
     break;
+  case Order::MOVE:
+    memmove(address, (char *)words[1], words[2]);
+    answer(0);
+    break;
   case Order::TRANSFER:
     answer(transfer_rows(words));
     break;
@@ -99,6 +104,7 @@ void obey(const Order &order, const char *payload) {
     answer(unshare(address, words[1], words[2]));
     break;
   case Order::PROTECT:
+    pages_are_guarded = true;
     answer(mprotect(address, words[1], words[2]) ? errno : 0);
     break;
   case Order::PRINT:

@@ -20,7 +20,7 @@ typedef int hipDevice_t;
 
 typedef enum hipError_t {
   hipSuccess = 0,
-#define LANESTEP_ERROR(code, hip_name, cuda_name, ...) hipError##hip_name = code,
+#define LANESTEP_ERROR(code, name, ...) hipError##name = code,
 #include <lanestep/api/errors.h>
 #undef LANESTEP_ERROR
   hipErrorMemoryAllocation = hipErrorOutOfMemory,

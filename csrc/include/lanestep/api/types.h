@@ -126,8 +126,11 @@ __LANESTEP_MAKER(PitchedPtr)(void *pointer, size_t pitch, size_t xsize, size_t y
 
 // Streams and events
 
+// Programs pass this flag as a stream too, which only a literal zero can be.
+#define hipStreamDefault 0x00
+#define cudaStreamDefault 0x00
+
 enum {
-  API(StreamDefault) = 0,
   API(StreamNonBlocking) = 1,
   API(EventDefault) = 0,
   API(EventBlockingSync) = 1,

@@ -1,0 +1,322 @@
+"""One run of a program: the host's process and the simulated device, taking turns.
+
+The device runs only while the host waits for it or polls it, so a run does not depend on timing. The one
+exception is a host that goes quiet while the device has work that it could be watching for.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from lanestep.findings.inspector import Inspector
+from lanestep.host.channel import Channel, Disconnected, Request
+from lanestep.host.outcomes import Crashed, Exited, FailedCall, Found, Launched, Paused, Posted
+from lanestep.host.patience import Patience
+from lanestep.host.process import Process
+from lanestep.host.runtime import Runtime
+from lanestep.host.stdio import CapturedStreams, OnOutput
+from lanestep.host.switchboard import Switchboard
+from lanestep.machine.events import Event, EventKind, Steering
+from lanestep.machine.machine import Machine
+
+if TYPE_CHECKING:
+    from lanestep.findings.finding import Note
+    from lanestep.findings.suppressions import Suppression
+    from lanestep.host.origins import Origin
+    from lanestep.machine.profiles import Profile
+    from lanestep.toolchain.build import Build
+
+Outcome = Event | Launched | Found | FailedCall | Crashed | Paused | Posted | Exited
+
+_MOST_HELD_OUTPUT = 1 << 24
+
+
+class Settings(NamedTuple):
+    optimised: bool = False  # which IR runs
+    seed: int = 0
+    jobs: int = 1
+    vgprs: int | None = None
+    keep_going: bool = False  # whether the program carries on after a fault
+    checks: bool = False
+    profiling: bool = False
+    suppressions: Sequence[Suppression] = ()
+    timeout: float | None = None  # seconds, counted only while advancing
+    debugging: bool = False  # the program prints by lines, and the terminal's Ctrl-C does not reach it
+
+
+class Execution:
+    """Starts a program, which then waits before its first line until `advance` is called.
+
+    `argv` includes the program's name. With `on_output`, the program's standard streams are captured;
+    without, they are lanestep's own. Only `pause`, `post`, `send_input` and `close_input` may be called
+    from other threads while `advance` runs.
+    """
+
+    def __init__(
+        self,
+        build: Build,
+        profile: Profile,
+        argv: Sequence[str],
+        settings: Settings,
+        on_output: OnOutput | None = None,
+        on_note: Callable[[Note], None] | None = None,
+    ) -> None:
+        self.settings = settings
+        self.machine = Machine(
+            profile, build, settings.optimised, seed=settings.seed, jobs=settings.jobs, vgprs=settings.vgprs
+        )
+        self.machine.keep_going = settings.keep_going
+        self.machine.on_output = self._device_printed
+        self.inspector = Inspector(self.machine, settings.checks, settings.profiling, settings.suppressions)
+
+        # Set these to have `advance` return Launched, the machine's FINISHED, and FailedCall.
+        self.report_launches = self.report_finishes = self.report_failed_calls = False
+        # Called before any of the program's code runs, while its process waits.
+        self.on_start: Callable[[], None] | None = None
+        # Told True when the device gets the turn, and False before anything else may write to the terminal.
+        self.on_turn: Callable[[bool], None] | None = None
+        self.exited: Exited | None = None
+
+        self._runtime = runtime = Runtime(build, profile, self.machine, self.inspector)
+        runtime.on_start = lambda: self.on_start() if self.on_start else None
+        runtime.on_note = on_note or runtime.on_note
+        self._pausing = False
+        self._time_left = settings.timeout
+        self._board = Switchboard(self.machine.pause)
+        self._streams = CapturedStreams(on_output) if on_output else None
+        with contextlib.ExitStack() as undo:
+            undo.callback(self._board.close)
+            if self._streams:
+                undo.callback(self._streams.close)
+            try:
+                self._process = Process(
+                    build.executable,
+                    argv,
+                    self.machine.memory.fd,
+                    self._streams,
+                    settings.debugging,
+                    self._board.wake,
+                )
+            finally:
+                if self._streams:
+                    self._streams.release_program_ends()
+            undo.callback(self._process.close)
+            self._cleanup = undo.pop_all()
+        self.pid = runtime.pid = self._process.pid
+        # The signal itself would leave a core file of the whole device, and any forked processes.
+        runtime.on_crash = self._process.kill
+        self._board.listen(self._process.control)
+        self._patience = Patience(runtime, self._process)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def waiting_in(self) -> Origin | None:
+        """The call in which the host waits for the device, if it does."""
+        waiting = self._runtime.waiting
+        return waiting[0].origin if waiting else None
+
+    def advance(self, steering: Steering | None = None) -> Outcome:
+        """Lets host and device take turns until there is something for the caller.
+
+        Of the machine's events it returns BUDGET, TRAP, STEPPED, WATCH, PLACED and BLOCKED. A fault, a
+        report or a hang comes explained, as Found. All output so far has been delivered when it returns.
+        """
+        if steering and steering.budget is not None:
+            steering = _ending_at(replace(steering, budget=None), self.machine.clock + steering.budget)
+        self._runtime.report_launches = self.report_launches
+        self._runtime.report_failed_calls = self.report_failed_calls
+        started = time.monotonic()
+        self._board.deadline = None if self._time_left is None else started + self._time_left
+        try:
+            with self._board.attending():
+                while (outcome := self._take_turn(steering)) is None:
+                    pass
+        finally:
+            if self._time_left is not None:
+                self._time_left -= time.monotonic() - started
+        if not isinstance(outcome, Launched):
+            self._deliver_output()
+        return outcome
+
+    def pause(self) -> None:
+        """Makes `advance` return Paused: the one in progress, or else the next."""
+        self._pausing = True
+        self._interrupt()
+
+    def cancel_pause(self) -> None:
+        """Forgets a pause that no `advance` has answered."""
+        self._pausing = False
+
+    def post(self, message: object) -> None:
+        """Makes `advance` return Posted(message)."""
+        self._runtime.outcomes.append(Posted(message))
+        self._interrupt()
+
+    def send_input(self, data: bytes) -> None:
+        """Adds to the captured stdin. Never blocks."""
+        if self._streams:
+            self._streams.send(data)
+
+    def close_input(self) -> None:
+        if self._streams:
+            self._streams.send(None)
+
+    def close(self) -> None:
+        """Ends the program if it still runs. The machine can still be looked at."""
+        self._cleanup.close()
+
+    def _interrupt(self) -> None:
+        self.machine.pause()
+        self._board.wake()
+
+    def _take_turn(self, steering: Steering | None) -> Outcome | None:
+        runtime, board = self._runtime, self._board
+        if runtime.outcomes:
+            return runtime.outcomes.popleft()
+        if self._pausing:
+            self._pausing = False
+            return Paused()
+        if self._process.returncode is not None:
+            return self._ended(self._process.returncode)
+        if board.deadline is not None and time.monotonic() >= board.deadline:
+            board.deadline = self._time_left = None
+            finding = self.inspector.timed_out(self.settings.timeout or 0, self.waiting_in)
+            return Found([finding], fatal=True, origin=self.waiting_in)
+        try:
+            if runtime.queues.changed:
+                runtime.queues.settle()
+            elif runtime.waiting and runtime.resume():
+                pass
+            elif not board.knocked and self._patience.device_may_run():
+                return self._device_turn(steering)
+            else:
+                self._host_turn(0 if board.knocked else self._patience.time_for_host())
+        except Disconnected:
+            self._recover()
+        return None
+
+    def _host_turn(self, seconds: float | None) -> None:
+        """Serves the calls that come within that time."""
+        for channel in self._board.callers(seconds):
+            try:
+                request = channel.receive()
+            except Disconnected:
+                self._runtime.forget(channel)
+                self._board.hang_up(channel)
+            else:
+                self._serve(channel, request)
+
+    def _serve(self, channel: Channel, request: Request) -> None:
+        self._patience.host_called()
+        self._runtime.serve(channel, request)
+
+    def _recover(self) -> None:
+        """A thread has died or crashed while it carried out an order."""
+        for channel in self._board.channels():
+            if channel.broken:
+                self._runtime.forget(channel)
+                if request := channel.take_interruption():
+                    self._serve(channel, request)
+                else:
+                    self._board.hang_up(channel)
+
+    def _device_turn(self, steering: Steering | None) -> Outcome | None:
+        runtime = self._runtime
+        if runtime.mappings.with_ends and (thread := runtime.idle_thread()):
+            runtime.mappings.exchange_ends(thread)
+        while runtime.queues.start_next(on_device=True):
+            if runtime.outcomes:
+                return None
+        if not runtime.running:
+            self._patience.device_ran(stalled=not runtime.queues.changed)
+            return None
+        own_until = steering.until if steering else None
+        for call in runtime.waiting:
+            if call.wait and call.wait.until is not None:
+                steering = _ending_at(steering or Steering(), call.wait.until)
+        event = self._run_device(steering)
+        self._patience.device_ran(stalled=event.kind is EventKind.STALLED)
+        if event.kind is EventKind.BUDGET and (own_until is None or self.machine.clock < own_until):
+            return None
+        return self._judge(event)
+
+    def _run_device(self, steering: Steering | None) -> Event:
+        self._board.device_running = True
+        if self.on_turn:
+            self.on_turn(True)
+        try:
+            return self.machine.run(steering)
+        finally:
+            self._board.device_running = False
+            if self.on_turn:
+                self.on_turn(False)
+
+    def _judge(self, event: Event) -> Outcome | None:
+        runtime, kind = self._runtime, event.kind
+        if kind is EventKind.FINISHED:
+            assert event.dispatch
+            runtime.queues.finish(runtime.running.pop(event.dispatch.id))
+            if runtime.mappings.with_ends and (thread := runtime.idle_thread()):
+                runtime.mappings.exchange_ends(thread)
+            return event if self.report_finishes else None
+        if kind is EventKind.PAUSED:
+            return None
+        if kind is EventKind.STALLED and not self._patience.is_hang():
+            runtime.resume(stalled=True)
+            return None
+        if kind in (EventKind.STALLED, EventKind.FAULT, EventKind.REPORT):
+            findings = self.inspector.explain(event)
+            fatal = kind is EventKind.STALLED or (kind is EventKind.FAULT and not self.machine.keep_going)
+            return Found(findings, fatal, event) if findings or fatal else None
+        return event
+
+    def _ended(self, returncode: int) -> Exited | None:
+        if self.exited is None:
+            self._runtime.waiting.clear()
+            self._runtime.helper.idle = False
+            if self._runtime.queues.busy and returncode >= 0:
+                self._runtime.abandon_work()
+            number = self._runtime.crash_signal or -returncode
+            self.exited = Exited(returncode) if returncode >= 0 else Exited(128 + number, number)
+        return self.exited
+
+    def _device_printed(self, text: bytes) -> None:
+        """Output waits for a host thread that is in a call, so as to follow what the host printed before."""
+        runtime = self._runtime
+        runtime.device_output += text
+        if runtime.waiting or len(runtime.device_output) > _MOST_HELD_OUTPUT:
+            if self.on_turn:
+                self.on_turn(False)
+            self._deliver_output()
+            if self.on_turn:
+                self.on_turn(True)
+
+    def _deliver_output(self) -> None:
+        runtime = self._runtime
+        text, thread = runtime.take_device_output(), runtime.idle_thread()
+        if thread and not thread.broken and not (self.settings.debugging and self._process.stopped):
+            try:
+                thread.print(text)
+            except Disconnected:
+                self._board.wake()
+            text = b""
+        if self._streams:
+            self._streams.drain()
+            if text:
+                self._streams.on_output(text, 1)
+        while text and not self._streams:
+            text = text[os.write(1, text) :]
+
+
+def _ending_at(steering: Steering, clock: int) -> Steering:
+    return replace(steering, until=clock if steering.until is None else min(clock, steering.until))

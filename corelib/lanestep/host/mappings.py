@@ -1,0 +1,135 @@
+"""The memory that host and device both see: managed, pinned and registered."""
+
+from __future__ import annotations
+
+import re
+from mmap import PAGESIZE, PROT_READ, PROT_WRITE
+from typing import TYPE_CHECKING
+
+from lanestep.machine.memory import Allocation, Kind
+from lanestep.machine.occupancy import round_up
+
+if TYPE_CHECKING:
+    from lanestep.host.channel import Channel
+    from lanestep.host.origins import Origin
+    from lanestep.host.runtime import Runtime
+
+_NO_ACCESS, _ANY_ACCESS = 0, PROT_READ | PROT_WRITE
+# Each first touch of a page costs a signal. After this many, an allocation is left open until new work comes.
+_MOST_TOUCHES = 256
+
+
+class Mapping:
+    """An allocation's place in the host's address space.
+
+    A registered range shares its first and last page with other data, so only the pages between are mapped.
+    The ends are kept alike by copying whatever either side has changed since they last agreed.
+    """
+
+    def __init__(self, allocation: Allocation) -> None:
+        self.allocation = allocation
+        first, last = allocation.address, allocation.address + allocation.size
+        self.ends: dict[int, bytes] = {}
+        if allocation.kind is Kind.REGISTERED:
+            self.start = min(round_up(first, PAGESIZE), last)
+            end = max(last - last % PAGESIZE, self.start)
+            self.ends = {at: bytes(to - at) for at, to in ((first, self.start), (end, last)) if at < to}
+        else:
+            self.start, end = first - first % PAGESIZE, round_up(last, PAGESIZE)
+        self.size = end - self.start
+        self.offset = allocation.offset + self.start - first
+        self.guarded = False
+        self.touched: dict[int, int] = {}  # by page, the protection that it has been given back
+
+
+class Mappings:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._memory = runtime, runtime.machine.memory
+        self.live: dict[int, Mapping] = {}
+        self.with_ends: list[Mapping] = []
+        self.guarding = False
+        self._stale = False
+
+    def add(self, thread: Channel, allocation: Allocation) -> bool:
+        """Gives the host access to an allocation. False if the host's memory cannot be mapped or read."""
+        mapping = Mapping(allocation)
+        if allocation.kind is Kind.REGISTERED:
+            self._memory.will_write(allocation.address, allocation.size, allocation.origin)
+            if thread.transfer(True, allocation.address, 0, allocation.offset, 0, allocation.size, 1):
+                return False
+            mapping.ends = {at: self._memory.read(at, len(old)) for at, old in mapping.ends.items()}
+        if mapping.size and thread.share(mapping.start, mapping.size, mapping.offset):
+            return False
+        self.live[allocation.address] = mapping
+        if mapping.ends:
+            self.with_ends.append(mapping)
+        return True
+
+    def remove(self, thread: Channel, allocation: Allocation) -> None:
+        if not (mapping := self.live.pop(allocation.address, None)):
+            return
+        if mapping.ends:
+            self.push_ends(thread)
+            self.with_ends.remove(mapping)
+        if mapping.size and allocation.kind is Kind.REGISTERED:
+            thread.unshare(mapping.start, mapping.size, mapping.offset)
+        elif mapping.size:
+            thread.reserve(mapping.start, mapping.size)
+
+    def work_submitted(self) -> None:
+        self._stale = True
+        if self.with_ends and (thread := self._runtime.idle_thread()):
+            self.exchange_ends(thread)
+
+    def exchange_ends(self, thread: Channel) -> None:
+        """Gives each side what the other has changed at the ends of registered ranges."""
+        self.push_ends(thread)
+        for mapping in self.with_ends:
+            for at, agreed in mapping.ends.items():
+                mapping.ends[at] = present = thread.read(at, len(agreed))
+                for start, data in _changes(agreed, present):
+                    self._memory.write(at + start, data)
+
+    def push_ends(self, thread: Channel) -> None:
+        """Gives the host what the device has changed at those ends."""
+        for mapping in self.with_ends:
+            for at, agreed in mapping.ends.items():
+                mapping.ends[at] = present = self._memory.read(at, len(agreed))
+                for start, data in _changes(agreed, present):
+                    thread.write(at + start, data)
+
+    def guard(self, thread: Channel, wanted: bool) -> None:
+        """While wanted, the host's first read and first write of each page are reported."""
+        if wanted == self.guarding and not (wanted and self._stale):
+            return
+        self.guarding, self._stale = wanted, False
+        for mapping in self.live.values():
+            if mapping.size and (mapping.guarded != wanted or mapping.touched):
+                thread.protect(mapping.start, mapping.size, _NO_ACCESS if wanted else _ANY_ACCESS)
+                mapping.guarded, mapping.touched = wanted, {}
+
+    def admit(self, thread: Channel, address: int, write: bool | None, origin: Origin) -> bool:
+        """Reports the access behind a host fault and lets it through. False if no guard caused the fault."""
+        mappings = (each for each in self.live.values() if each.start <= address < each.start + each.size)
+        if not (mapping := next(mappings, None)):
+            return False
+        page = address - address % PAGESIZE
+        # Where the processor does not say, a second fault on a readable page was a write.
+        write = page in mapping.touched if write is None else write
+        if mapping.guarded:
+            self._runtime.found(self._runtime.inspector.host_touched(address, 1, write, origin), origin)
+            mapping.touched[page] = _ANY_ACCESS if write else PROT_READ
+        if not mapping.guarded or len(mapping.touched) > _MOST_TOUCHES:
+            mapping.guarded = False
+            thread.protect(mapping.start, mapping.size, _ANY_ACCESS)
+        else:
+            thread.protect(page, PAGESIZE, mapping.touched[page])
+        return True
+
+
+def _changes(old: bytes, new: bytes) -> list[tuple[int, bytes]]:
+    """The runs of bytes that differ, each with its offset."""
+    if old == new:
+        return []
+    difference = (int.from_bytes(old) ^ int.from_bytes(new)).to_bytes(len(old))
+    return [(run.start(), new[run.start() : run.end()]) for run in re.finditer(rb"[^\0]+", difference)]

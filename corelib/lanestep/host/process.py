@@ -1,0 +1,120 @@
+"""The program's own process: starting it, its threads, and leaving nothing of it behind."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import termios
+import threading
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+from lanestep.errors import BuildError
+from lanestep.host.stdio import CapturedStreams
+
+
+class Process:
+    """A running host program. `on_exit` is called from another thread, once `returncode` is set.
+
+    A `detached` one has its own session, out of reach of the terminal's Ctrl-C, and prints by lines.
+    """
+
+    def __init__(
+        self,
+        executable: Path,
+        argv: Sequence[str],
+        memory_file: int,
+        streams: CapturedStreams | None,
+        detached: bool,
+        on_exit: Callable[[], None],
+    ) -> None:
+        self.returncode: int | None = None
+        self._terminal = termios.tcgetattr(0) if streams is None and os.isatty(0) else None
+        self.control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        files = (theirs.fileno(), memory_file)
+        stdin, stdout, stderr = streams.program_ends if streams else (None, None, None)
+        started = threading.Event()
+        failures: list[OSError] = []
+
+        # The program is killed when the thread that started it ends, so this one lives as long as it does.
+        def accompany() -> None:
+            try:
+                self._child = subprocess.Popen(
+                    argv,
+                    executable=executable,
+                    env=os.environ
+                    | {"LANESTEP_CHANNEL": f"{files[0]} {files[1]} {os.getpid()} {detached:d}"},
+                    pass_fds=files,
+                    stdin=stdin,
+                    stdout=stdout,
+                    stderr=stderr,
+                    start_new_session=detached,
+                )
+            except OSError as error:
+                failures.append(error)
+                return
+            finally:
+                started.set()
+            self.returncode = self._child.wait()
+            on_exit()
+
+        self._companion = threading.Thread(target=accompany, name="host process", daemon=True)
+        self._companion.start()
+        started.wait()
+        theirs.close()
+        if failures:
+            self.control.close()
+            raise BuildError(f"cannot start {argv[0]}: {failures[0].strerror}")
+        self.pid = self._child.pid
+
+    @property
+    def stopped(self) -> bool:
+        """Whether a debugger or a signal holds the process, so that it would answer no order."""
+        return _status(f"{self.pid}/stat").rpartition(") ")[2][:1] in ("t", "T")
+
+    def other_threads(self, known: Collection[int]) -> list[int]:
+        """The ids of its threads, apart from `known`."""
+        return [thread for thread in _threads(self.pid) if thread not in known]
+
+    def waits_for_its_own(self, thread: int) -> bool:
+        """Whether a thread has ended or sleeps on a lock, a condition or a join, rather than working."""
+        return any(word in _status(f"{self.pid}/task/{thread}/wchan") for word in ("futex", "exit"))
+
+    def kill(self) -> None:
+        """Ends the program, and the processes that it has started. Does not wait."""
+        if self.returncode is None:
+            for process in _family(self.pid):
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.kill(process, signal.SIGKILL)
+
+    def close(self) -> None:
+        self.kill()
+        self._companion.join()
+        self.control.close()
+        # A program that was cut short had no chance to put the terminal back.
+        if self._terminal and self.returncode and self.returncode < 0:
+            with contextlib.suppress(termios.error, OSError):
+                if os.tcgetpgrp(0) == os.getpgrp():
+                    termios.tcsetattr(0, termios.TCSANOW, self._terminal)
+
+
+def _status(name: str) -> str:
+    try:
+        return Path("/proc", name).read_text(errors="replace")
+    except OSError:
+        return ""
+
+
+def _threads(process: int) -> list[int]:
+    try:
+        return [int(name) for name in os.listdir(f"/proc/{process}/task")]
+    except OSError:
+        return []
+
+
+def _family(process: int) -> list[int]:
+    children = " ".join(_status(f"{process}/task/{thread}/children") for thread in _threads(process))
+    return [process, *(member for child in children.split() for member in _family(int(child)))]

@@ -1,0 +1,160 @@
+"""Copies and fills: checking their ranges, and moving the bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from lanestep.host.calls import ApiError
+from lanestep.host.queues import Action, Work
+from lanestep.machine.memory import WINDOW_END, WINDOW_START, Allocation, Kind, Memory
+
+if TYPE_CHECKING:
+    from lanestep.host.origins import Origin
+    from lanestep.host.runtime import Runtime
+
+_BYTES_PER_TICK = 16  # of simulated time
+_CHUNK = 1 << 20
+
+
+class Extent(NamedTuple):
+    width: int  # in bytes
+    rows: int = 1
+    planes: int = 1
+
+    @property
+    def size(self) -> int:
+        return self.width * self.rows * self.planes
+
+
+class Side(NamedTuple):
+    """The source or target of a copy. Without an allocation it is plain host memory."""
+
+    address: int
+    pitch: int = 0
+    plane_pitch: int = 0
+    allocation: Allocation | None = None
+
+    def span(self, extent: Extent) -> int:
+        return (extent.planes - 1) * self.plane_pitch + (extent.rows - 1) * self.pitch + extent.width
+
+    def rows(self, extent: Extent) -> Iterator[int]:
+        for plane in range(extent.planes):
+            for row in range(extent.rows):
+                yield self.address + plane * self.plane_pitch + row * self.pitch
+
+
+def locate(runtime: Runtime, origin: Origin, side: Side, extent: Extent, write: bool) -> Side:
+    """The side with its allocation, if it has one. A range that overruns or was freed is a finding."""
+    address, span = side.address, side.span(extent)
+    if not address:
+        raise ApiError("InvalidValue", f"Its {'destination' if write else 'source'} is null.")
+    if extent.rows > 1 and side.pitch < extent.width:
+        raise ApiError("InvalidPitchValue", f"Rows of {extent.width} bytes exceed the pitch of {side.pitch}.")
+    allocation = runtime.machine.memory.find(address)
+    if allocation and address + span <= allocation.address + allocation.size:
+        return Side(address, side.pitch, side.plane_pitch, allocation)
+    if WINDOW_START <= address < WINDOW_END:
+        raise bad_range(runtime, origin, address, span, write)
+    return side
+
+
+def bad_range(runtime: Runtime, origin: Origin, address: int, size: int, write: bool) -> ApiError:
+    runtime.found(runtime.inspector.bad_range(origin.call, address, size, write, origin), origin, fault=True)
+    return ApiError("InvalidValue")
+
+
+class _Transfer(Action):
+    """What copies and fills share: the checks' and the history's view of the bytes that change."""
+
+    def __init__(self, target: Side, source: Side | None, extent: Extent) -> None:
+        self.target, self.source, self.extent = target, source, extent
+        self.reaches_host = not target.allocation or target.allocation.kind is not Kind.DEVICE
+        self.failed = False
+
+    def start(self, runtime: Runtime, work: Work) -> None:
+        try:
+            # A graph, or a free in another stream, can leave a range stale after it was checked.
+            for side, write in ((self.source, False), (self.target, True)):
+                if side and side.allocation and not side.allocation.live:
+                    raise bad_range(runtime, work.origin, side.address, side.span(self.extent), write)
+            self._announce_and_move(runtime, work)
+        except ApiError:
+            self.failed = True
+        finally:
+            runtime.queues.finish(work, self.extent.size // _BYTES_PER_TICK)
+
+    def _announce_and_move(self, runtime: Runtime, work: Work) -> None:
+        target, source, extent, inspector = self.target, self.source, self.extent, runtime.inspector
+        if target.allocation:
+            for row in target.rows(extent):
+                runtime.machine.memory.will_write(row, extent.width, work.origin)
+                inspector.will_copy(work.operation, row, extent.width)
+        self.move(runtime, work.origin)
+        for to, of in zip(target.rows(extent), (source or target).rows(extent), strict=True):
+            findings = inspector.copied(
+                work.operation,
+                to if target.allocation else None,
+                of if source and source.allocation else None,
+                extent.width,
+            )
+            if findings:
+                runtime.found(findings, work.origin)
+
+    def move(self, runtime: Runtime, origin: Origin) -> None:
+        raise NotImplementedError
+
+
+class Copy(_Transfer):
+    source: Side
+    staged: bytes | None = None  # a plain host source, as it was when the call was made
+
+    @property
+    def needs_host(self) -> bool:
+        """Whether only a thread of the program can do it."""
+        return not self.target.allocation or (not self.source.allocation and self.staged is None)
+
+    def can_start(self, runtime: Runtime) -> bool:
+        return not self.needs_host or runtime.idle_thread() is not None
+
+    def move(self, runtime: Runtime, origin: Origin) -> None:
+        target, source, extent = self.target, self.source, self.extent
+        width, memory = extent.width, runtime.machine.memory
+        thread = runtime.idle_thread() if self.needs_host else None
+        if thread and (target.allocation or source.allocation):
+            device, host = (target, source) if target.allocation else (source, target)
+            assert device.allocation
+            for plane in range(extent.planes):
+                address = host.address + plane * host.plane_pitch
+                offset = device.allocation.offset + device.address - device.allocation.address
+                offset += plane * device.plane_pitch
+                if thread.transfer(device is target, address, host.pitch, offset, device.pitch, *extent[:2]):
+                    raise bad_range(runtime, origin, host.address, host.span(extent), host is target)
+            return
+        for to, of in zip(target.rows(extent), source.rows(extent), strict=True):
+            if thread:
+                thread.move(to, of, width)
+            elif self.staged is not None:
+                _view(memory, target, to, width)[:] = self.staged[of - source.address :][:width]
+            else:
+                _view(memory, target, to, width)[:] = _view(memory, source, of, width)
+
+
+class Fill(_Transfer):
+    def __init__(self, target: Side, pattern: bytes, extent: Extent) -> None:
+        super().__init__(target, None, extent)
+        self.pattern = pattern
+
+    def move(self, runtime: Runtime, origin: Origin) -> None:
+        width = self.extent.width
+        chunk = memoryview(self.pattern * (min(width, _CHUNK) // len(self.pattern)))
+        for row in self.target.rows(self.extent):
+            view = _view(runtime.machine.memory, self.target, row, width)
+            for start in range(0, width, _CHUNK):
+                view[start : start + _CHUNK] = chunk[: width - start]
+
+
+def _view(memory: Memory, side: Side, address: int, size: int) -> memoryview:
+    assert side.allocation
+    start = address - side.allocation.address
+    return memory.view(side.allocation)[start : start + size]
