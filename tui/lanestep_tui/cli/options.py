@@ -123,13 +123,13 @@ def chosen_profile(options: argparse.Namespace) -> Profile:
 def prepare(options: argparse.Namespace, purpose: Purpose, host: bool = True) -> tuple[Profile, Build]:
     """The profile, and the program built for it. On a terminal, a line shows the build's progress."""
     profile = chosen_profile(options)
-    with _progress_line() as progress:
+    with progress_line() as progress:
         target = Target(profile.target, profile.wave_size)
         return profile, build(options.files, target, options.flags, host, progress, purpose)
 
 
 @contextlib.contextmanager
-def _progress_line() -> Iterator[Progress | None]:
+def progress_line() -> Iterator[Progress | None]:
     if not sys.stderr.isatty():
         yield None
         return
