@@ -1,0 +1,343 @@
+"""The keys that work in every pane. Each is a console command, or only changes what is shown."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from lanestep.debugger.ids import parenthesised
+from lanestep.debugger.masks import lanes_of
+from lanestep.debugger.stops import State
+from lanestep.debugger.views.status import StatusView
+from lanestep_tui.bars import TROUBLE
+from lanestep_tui.drawing.inks import DARK, LIGHT
+from lanestep_tui.keys import Key, key
+from lanestep_tui.overlays.help import Help
+from lanestep_tui.overlays.palette import open_palette
+from lanestep_tui.panes.catalog import PANES
+from lanestep_tui.panes.console import ConsolePane
+from lanestep_tui.panes.source import SourcePane
+
+if TYPE_CHECKING:
+    from lanestep_tui.bench import Bench
+
+
+def _command(names: str, line: str, help: str, hint: str = "") -> Key:
+    return Key(tuple(names.split()), f"{help} (`{line}`)", lambda keys: keys.bench.run(line), hint)
+
+
+class _Keys:
+    def __init__(self, bench: Bench) -> None:
+        self.bench = bench
+
+    def _begin(self, text: str) -> None:
+        self.bench.pane(ConsolePane).begin(text, stay=False)
+
+
+class Running(_Keys):
+    """Running"""
+
+    next_key = _command("n f10", "next", "Step over a line, following the focused lane", "next")
+    step_key = _command("s f11", "step", "Step into a call", "step")
+    continue_key = _command("c f5", "continue", "Run on, to a breakpoint or the end", "continue")
+    pause_key = Key(("space",), "Pause", lambda keys: keys.bench.pause(), "pause", anytime=True)
+
+    @key("ctrl+c", anytime=True)
+    def interrupt(self) -> None:
+        """Pause, or leave a prompt."""
+        bench = self.bench
+        if bench.worker.busy:
+            bench.pause()
+        elif bench.prompt:
+            bench.prompt.close()
+        else:
+            bench.focus(bench.focused)
+            bench.say("Nothing is running. Press q to quit.")
+
+    @key("b f9", "break")
+    def toggle_breakpoint(self) -> None:
+        """Set or clear a breakpoint at the source cursor."""
+        self.bench.pane(SourcePane).toggle_breakpoint()
+
+    @key("B")
+    def conditional_breakpoint(self) -> None:
+        """Set a breakpoint there that stops only lanes which meet a condition."""
+        source = self.bench.pane(SourcePane)
+        self.bench.ask("break if ", lambda condition: source.act("break", f" if {condition}"))
+
+    @key("u", "run to cursor")
+    def run_to_cursor(self) -> None:
+        """Run to the source cursor."""
+        self.bench.pane(SourcePane).run_to_cursor()
+
+    finish_key = _command("f", "finish", "Run until this function returns", "finish")
+    instruction_key = _command("i", "stepi", "Step one wave instruction")
+
+    @key("h")
+    def hold(self) -> None:
+        """Hold the focused wave while others run, or release it."""
+        lane = self.bench.status.device
+        self.bench.run("release" if lane and lane.held else "hold")
+
+    @key("ctrl+r", "restart", anytime=True)
+    def restart(self) -> None:
+        """Rebuild what was edited and start again, keeping the breakpoints (`restart`)."""
+        if self.bench.worker.busy:
+            self.bench.say("Pause the program with space first.")
+        else:
+            self.bench.run("restart")
+
+    @key("!", "input", anytime=True)
+    def give_input(self) -> None:
+        """Type lines for the program's standard input."""
+        self.bench.pane(ConsolePane).begin_input()
+
+
+class GoingBack(_Keys):
+    """Going back"""
+
+    back_next_key = _command("N", "reverse-next", "Back over a line", "back")
+    back_step_key = _command("S", "reverse-step", "Back into a call")
+    back_continue_key = _command("C", "reverse-continue", "Back to a breakpoint or a watched change")
+    back_finish_key = _command("F", "reverse-finish", "Back to where this function was called")
+    back_instruction_key = _command("I", "reverse-stepi", "Back one wave instruction")
+
+
+class Focusing(_Keys):
+    """Choosing a lane"""
+
+    def select_lane(self, lane: int) -> None:
+        if not self.bench.worker.busy:
+            self.bench.select(f"lane {lane}")
+
+    def _turn_lane(self, step: int) -> None:
+        if lane := self.bench.status.device:
+            used = list(lanes_of(lane.used))
+            self.select_lane(used[(min(lane.lane, len(used) - 1) + step) % len(used)])
+
+    @key("left", "←→:lane")
+    def previous_lane(self) -> None:
+        """The lane before."""
+        self._turn_lane(-1)
+
+    @key("right")
+    def next_lane(self) -> None:
+        """The lane after."""
+        self._turn_lane(1)
+
+    def _turn_wave(self, step: int, whole_group: bool = False) -> None:
+        waves, lane = self.bench.session.views.threads(), self.bench.status.device
+        if not len(waves):
+            self.bench.say("No wave is resident.")
+            return
+        start = waves.find(lane.wave) if lane else None
+        row = 0 if start is None else (start + step) % len(waves)
+        while whole_group and start is not None and row != start and waves.group[row] == waves.group[start]:
+            row = (row + step) % len(waves)
+        self.bench.select(f"thread {waves.thread[row]}")
+
+    @key("[", "[ ]:wave")
+    def previous_wave(self) -> None:
+        """The wave before."""
+        self._turn_wave(-1)
+
+    @key("]")
+    def next_wave(self) -> None:
+        """The wave after."""
+        self._turn_wave(1)
+
+    @key("{")
+    def previous_group(self) -> None:
+        """The workgroup before."""
+        self._turn_wave(-1, whole_group=True)
+
+    @key("}")
+    def next_group(self) -> None:
+        """The workgroup after."""
+        self._turn_wave(1, whole_group=True)
+
+    @key("<")
+    def caller(self) -> None:
+        """The calling frame."""
+        self.bench.select("up")
+
+    @key(">")
+    def callee(self) -> None:
+        """The called frame."""
+        self.bench.select("down")
+
+    @key("g", "go to")
+    def go_to(self) -> None:
+        """Go to any work-item, running on until it exists (`goto`)."""
+        lane = self.bench.status.device
+        block, thread = (lane.block, lane.thread_idx) if lane else ((0, 0, 0), (0, 0, 0))
+        self._begin(f"goto block {parenthesised(block)} thread {parenthesised(thread)}")
+
+    @key("e", "find lanes")
+    def find_lanes(self) -> None:
+        """Search every resident lane for a condition (`lanes where`)."""
+        self.bench.pane(ConsolePane).begin("lanes where ")
+
+
+class Looking(_Keys):
+    """Looking"""
+
+    @key("p", "print")
+    def print_value(self) -> None:
+        """Print an expression (`print`)."""
+        self._begin("print ")
+
+    @key("d")
+    def display(self) -> None:
+        """Add an expression to Variables (`display`)."""
+        self._begin("display ")
+
+    @key("y")
+    def why(self) -> None:
+        """Say whether work still advances, and where it goes (`why`)."""
+        self.bench.pane(ConsolePane).begin("")
+        self.bench.run("why")
+
+    @key("K")
+    def toggle_checks(self) -> None:
+        """Switch the race, barrier and uninitialised-value checks on or off (`set checks`)."""
+        self._toggle("checks")
+
+    @key("H")
+    def toggle_heat(self) -> None:
+        """Switch profiling, and the heat column in Source, on or off (`set profile`)."""
+        self._toggle("profile")
+
+    def _toggle(self, setting: str) -> None:
+        value = "off" if self.bench.session.settings.get(setting) == "on" else "on"
+        self.bench.run(f"set {setting} {value}")
+        self.bench.say(f"{setting}: {value}")
+
+    @key("/", anytime=True)
+    def search(self) -> None:
+        """Search the source. An empty search finds the next match."""
+        self.bench.focus("source")
+        self.bench.pane(SourcePane).search()
+
+    @key("o", anytime=True)
+    def open_file(self) -> None:
+        """Open another of the program's files."""
+        self.bench.pane(SourcePane).pick_file()
+
+    @key(".", anytime=True)
+    def return_to_stop(self) -> None:
+        """Return to the focused lane's line."""
+        self.bench.focus("source")
+        self.bench.pane(SourcePane).show(self.bench.status.place)
+
+
+class Arranging(_Keys):
+    """The screen"""
+
+    def show(self, name: str) -> None:
+        if name == "console":
+            self.bench.pane(ConsolePane).begin("")
+        else:
+            self.bench.focus(name)
+
+    def _cycle(self, step: int) -> None:
+        bench = self.bench
+        names = [bench.front(slot).title.lower() for slot in bench.slots()]
+        bench.focus(names[(names.index(bench.focused) + step) % len(names)])
+
+    @key("tab", "pane", anytime=True)
+    def next_pane(self) -> None:
+        """The next pane."""
+        self._cycle(1)
+
+    @key("shift+tab", anytime=True)
+    def previous_pane(self) -> None:
+        """The pane before."""
+        self._cycle(-1)
+
+    @key("z", "zoom", anytime=True)
+    def zoom(self) -> None:
+        """Give the whole screen to the focused pane, or take it back."""
+        self.bench.zoomed = not self.bench.zoomed
+
+    @key("escape", anytime=True)
+    def escape(self) -> None:
+        """Undo the zoom, or else return to Source."""
+        if self.bench.zoomed:
+            self.bench.zoomed = False
+        else:
+            self.bench.focus("source")
+
+    @key("T", anytime=True)
+    def toggle_theme(self) -> None:
+        """Switch between the dark and the light theme."""
+        self.bench.theme = LIGHT if self.bench.theme == DARK else DARK
+
+    @key("ctrl+p", "palette", anytime=True)
+    def palette(self) -> None:
+        """Find any key or command by name."""
+        open_palette(self.bench)
+
+    @key("? f1", "help", anytime=True)
+    def help(self) -> None:
+        """Show the keys, and what the symbols mean."""
+        self.bench.overlay = Help(self.bench)
+
+    @key("q ctrl+q", "quit", anytime=True)
+    def quit(self) -> None:
+        """End the program and quit."""
+        self.bench.leave()
+
+
+def _show(name: str, keys: Arranging) -> None:
+    keys.show(name)
+
+
+class Showing(_Keys):
+    """Panes"""
+
+
+for _kind in PANES:
+    _name = _kind.title.lower()
+    _hint = "command" * (_kind is ConsolePane)
+    setattr(Showing, _name, Key((_kind.hotkey,), _kind.title, partial(_show, _name), _hint, anytime=True))
+
+_FIRST_HINTS = ("next", "step", "continue", "break", "←→:lane", "[ ]:wave", "command", "back", "pane", "zoom")
+
+
+class Actions(Running, GoingBack, Focusing, Looking, Showing, Arranging):
+    """All of them, and what the screen does by itself after a command."""
+
+    def worth_hinting(self, hinted: list[tuple[object, Key]]) -> list[tuple[object, Key]]:
+        """The footer's keys for the program's state, the most useful first."""
+        bench = self.bench
+        if bench.running:
+            wanted = ["pause", "input", "pane", "zoom"]
+        elif bench.status.state is not State.STOPPED:
+            wanted = ["restart", "break", "command", "pane", "zoom", "palette"]
+        else:
+            wanted = [
+                *_FIRST_HINTS,
+                "run to cursor",
+                "finish",
+                "print",
+                "go to",
+                "find lanes",
+                "palette",
+                "restart",
+            ]
+        shared = {each.hint: (owner, each) for owner, each in hinted if owner is self}
+        own = [pair for pair in hinted if pair[0] is not self and not bench.running]
+        return own + [shared[hint] for hint in [*wanted, "help", "quit"]]
+
+    def react(self, before: StatusView, failed: bool) -> None:
+        """Bring forward the pane that explains what has just happened."""
+        bench, now = self.bench, self.bench.status
+        if bench.prompt or bench.overlay is not None:
+            return
+        if now.stop is not before.stop and now.stop and now.stop.kind in TROUBLE:
+            bench.focus("findings")
+        elif (failed and now.state is State.NOT_STARTED) or (now.state is State.EXITED is not before.state):
+            bench.focus("console")
+        elif now.stop is not before.stop and bench.focused in ("console", "findings"):
+            bench.focus("source")

@@ -1,0 +1,124 @@
+"""The Textual app. It brings keys, clicks and finished commands to the Bench, and paints the result."""
+
+import asyncio
+import signal
+import sys
+
+from textual import events
+from textual.app import App, ComposeResult
+from textual.message import Message
+
+from lanestep.debugger.session import Session
+from lanestep.errors import UsageError
+from lanestep_tui.bench import Bench
+from lanestep_tui.canvas import Canvas
+from lanestep_tui.compose import compose, pane_at
+from lanestep_tui.drawing.spans import Line, span_at
+
+TICK = 0.08
+WHEEL_ROWS = 3
+
+
+class CommandFinished(Message):
+    """Posted by the worker's thread."""
+
+
+class DebuggerApp(App[object], inherit_bindings=False):
+    TITLE = "lanestep"
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.bench = Bench(session, lambda: self.post_message(CommandFinished()), self.exit)
+        self._canvas = Canvas()
+        self._frame: list[Line] = []
+        self._output_shown = 0
+
+    def compose(self) -> ComposeResult:
+        yield self._canvas
+
+    def on_mount(self) -> None:
+        self.bench.open()
+        self.set_interval(TICK, self._tick)
+        if not self.is_headless:
+            for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
+
+    def on_unmount(self) -> None:
+        self.bench.close()
+
+    def on_resize(self, event: events.Resize) -> None:
+        self.bench.size = (event.size.width, event.size.height)
+        self._paint()
+
+    def on_command_finished(self) -> None:
+        self.bench.finished()
+        self._respond()
+
+    async def on_event(self, event: events.Event) -> None:
+        # Input is taken here, in order, rather than after it has bubbled through the widgets' queues.
+        bench = self.bench
+        if isinstance(event, events.Key):
+            typed = event.character if event.is_printable and event.character != " " else None
+            bench.press(typed or event.key)
+        elif isinstance(event, events.Paste):
+            if bench.prompt:
+                bench.prompt.insert(" ".join(event.text.splitlines()))
+        elif isinstance(event, events.MouseDown):
+            self._click(event.x, event.y)
+        elif isinstance(event, events.MouseScrollDown | events.MouseScrollUp):
+            if found := pane_at(bench, event.x, event.y):
+                found[0].scroll(WHEEL_ROWS if isinstance(event, events.MouseScrollDown) else -WHEEL_ROWS)
+        else:
+            await super().on_event(event)
+            return
+        self._respond()
+
+    def _click(self, x: int, y: int) -> None:
+        bench = self.bench
+        bench.notice = None
+        found = pane_at(bench, x, y)
+        if found is None and bench.overlay is not None:
+            bench.focus(bench.focused)
+            return
+        hit = span_at(self._frame[y], x) if 0 <= y < len(self._frame) else None
+        action = hit[0].click if hit else None
+        if found:
+            pane, region = found
+            had_keys = pane.focused
+            if not had_keys:
+                bench.actions.show(pane.title.lower())
+            if region.y < y < region.bottom - 1 and not (bench.worker.busy and not pane.live):
+                pane.click(y - region.y - 1 - (pane is bench.overlay and bool(bench.prompt)), action is None)
+        if hit and action and (not bench.worker.busy or found is None or y == found[1].y):
+            action(hit[1])
+
+    def _respond(self) -> None:
+        """Paint, unless a command has just begun: most end before a frame could be drawn."""
+        if self.bench.running or not self.bench.worker.busy:
+            self._paint()
+
+    def _tick(self) -> None:
+        self.bench.tick()
+        if self.bench.running or self._output_shown != self.bench.transcript.version:
+            self._respond()
+
+    def _paint(self) -> None:
+        self._output_shown = self.bench.transcript.version
+        self._frame = compose(self.bench)
+        self._canvas.paint(self._frame, self.bench.theme)
+
+
+def open_screen(session: Session) -> int:
+    """Debug `session` until the user quits, and give the status to exit with."""
+    if not (sys.__stdin__ and sys.__stdin__.isatty() and sys.__stderr__ and sys.__stderr__.isatty()):
+        raise UsageError(
+            "the full-screen debugger needs a terminal; without one, use `lanestep run FILE`, "
+            "`lanestep check FILE` or `lanestep debug --batch -ex COMMAND FILE`"
+        )
+    app = DebuggerApp(session)
+    try:
+        app.run()
+    finally:
+        app.bench.close()
+    return app.return_code or session.quit_status or 0

@@ -1,0 +1,135 @@
+"""The header, which says where the program and the focus stand, and the footer of keys."""
+
+from __future__ import annotations
+
+import time
+from functools import partial
+from typing import TYPE_CHECKING
+
+from lanestep.debugger.ids import parenthesised
+from lanestep.debugger.stops import State, StopKind
+from lanestep_tui.drawing.charts import lane_strip
+from lanestep_tui.drawing.spans import (
+    Line,
+    Span,
+    backed,
+    clickable,
+    count,
+    first_fitting,
+    fit,
+    spread,
+    width_of,
+)
+from lanestep_tui.keys import Key, all_keys_of
+
+if TYPE_CHECKING:
+    from lanestep_tui.bench import Bench
+
+HEADER_HEIGHT = 2
+TROUBLE = (StopKind.FAULT, StopKind.HANG, StopKind.FINDING)
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+
+
+def header(bench: Bench) -> list[Line]:
+    width = bench.size[0]
+    name, device = (
+        Span(f" {bench.session.target.name} ", "bold"),
+        Span(f" {bench.session.profile.name} ", "dim"),
+    )
+    state = _state(bench)
+    brand = Span(" lanestep ", "accent bold")
+    right = first_fitting(width - width_of(state), [name, device, brand], [name, device], [device], [])
+    return [backed(line, "on-bar") for line in (spread(state, right, width), fit(_focus(bench), width))]
+
+
+def _badge(text: str, colour: str, detail: str) -> Line:
+    return [Span(f" {text} ", f"page on-{colour} bold"), Span(f" {detail} ")]
+
+
+def _state(bench: Bench) -> Line:
+    status = bench.status
+    if bench.running or (bench.worker.busy and status.state is State.NOT_STARTED):
+        spinner = _SPINNER[int(time.monotonic() * 10) % len(_SPINNER)]
+        if bench.session.state in (State.BUILDING, State.NOT_STARTED):
+            return _badge(f"{spinner} BUILDING", "accent", bench.building)
+        return _badge(f"{spinner} {'PAUSING' if bench.worker.pausing else 'RUNNING'}", "active", _work(bench))
+    if status.state is State.NOT_STARTED:
+        return _badge("NOT STARTED", "dim", "ctrl+r builds and starts it")
+    summary = status.stop.summary if status.stop else ""
+    if status.state is State.EXITED:
+        return _badge(
+            "EXITED", "bad" if status.exit_status else "dim", f"{summary}; ctrl+r restarts".lstrip("; ")
+        )
+    if status.behind:
+        return _badge("◀◀ PAST", "waiting", f"{summary} · {count(status.behind, 'instruction')} ago")
+    if status.stop and status.stop.kind in TROUBLE:
+        return _badge(f"✗ {status.stop.kind.name}", "bad", summary)
+    return _badge("STOPPED", "focus", summary)
+
+
+def _work(bench: Bench) -> str:
+    unfinished = [row for row in bench.progress.dispatches if not row.done] if bench.progress else []
+    if not unfinished:
+        return "host code"
+    row = unfinished[0]
+    return f"{row.name}: {row.finished:,} of {count(row.total, 'workgroup')} finished"
+
+
+def _focus(bench: Bench) -> Line:
+    status, width = bench.status, bench.size[0]
+    lane = status.device
+    if bench.running or status.state is not State.STOPPED:
+        return []
+    if lane is None:
+        where = f"  {status.function} at {status.place}" if status.place else ""
+        return [Span(" host ", "dim"), Span(f"thread {status.thread}", "bold"), Span(where)]
+    mood = "" if lane.active else " inactive" if lane.live >> lane.lane & 1 else " ended"
+    position = lane.wave_target_id.rpartition(" ")[2]
+    before = [Span(" wave ", "dim"), Span(position, "bold"), Span(" held" * lane.held, "changed"), Span(" ")]
+    after = [
+        Span(" lane ", "dim"),
+        Span(f"{lane.lane:<2}", "focus bold"),
+        Span(" threadIdx ", "dim"),
+        Span(parenthesised(lane.thread_idx), "bold"),
+        Span(mood, "changed bold"),
+    ]
+    lanes = bench.session.profile.wave_size
+    room = width - width_of(before) - max(width_of(after), 28)
+    strip = lane_strip(lane.exec, lane.live, lanes, room, lane.lane, pick=bench.actions.select_lane)
+    left = before + strip + after
+    active = Span(f"  {lane.exec.bit_count()} of {lane.used.bit_count()} active", "dim")
+    target = Span(f"thread {status.thread}  {lane.lane_target_id} ", "dim")
+    if width_of([*left, active, target]) + 2 <= width:
+        return spread([*left, active], [target], width)
+    return first_fitting(width, [*left, active], left)
+
+
+def footer(bench: Bench) -> Line:
+    width = bench.size[0]
+    if bench.notice:
+        return backed(fit([Span(" "), bench.notice], width), "on-bar")
+    last: Line = []
+    if bench.overlay is not None:
+        owners: list[object] = [bench.overlay]
+    elif bench.prompt:
+        owners = [bench.prompt]
+    else:
+        owners = [bench.active, bench.actions]
+    hinted = [(owner, each) for owner in owners for each in all_keys_of(type(owner)) if each.hint]
+    if bench.actions in owners:
+        hinted = bench.actions.worth_hinting(hinted)
+        last = [span for pair in hinted if pair[1].hint in ("help", "quit") for span in _hint(bench, *pair)]
+    line: Line = []
+    for owner, each in hinted:
+        hint = _hint(bench, owner, each)
+        if each.hint not in ("help", "quit") and width_of(line + hint + last) <= width:
+            line += hint
+    return backed(spread(line, last, width), "on-bar")
+
+
+def _hint(bench: Bench, owner: object, binding: Key) -> Line:
+    """A hint may name its own keys, as in "←→:lane"."""
+    shown, _, label = binding.hint.rpartition(":")
+    ink = "focus bold" if owner is bench.active else "accent bold"
+    hint = [Span(f" {shown or binding.shown[0]}", ink), Span(f" {label} ", "dim")]
+    return clickable(hint, partial(bench.use, owner, binding))

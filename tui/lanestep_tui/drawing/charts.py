@@ -1,0 +1,145 @@
+"""Pictures one or a few lines high. Each tells its states apart by glyph as well as by colour."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lanestep_tui.drawing.inks import HEAT_LEVELS
+from lanestep_tui.drawing.spans import Line, Span
+
+LEVELS = "▁▂▃▄▅▆▇█"
+Glyph = tuple[str, str]
+
+ACTIVE: Glyph = ("■", "active")
+MIXED: Glyph = ("◧", "active")
+MASKED: Glyph = ("□", "dim")
+ENDED: Glyph = ("·", "faint")
+FOCUSED: Glyph = ("◆", "focus")
+FOCUSED_MASKED: Glyph = ("◇", "focus")
+
+
+def runs(glyphs: Iterable[Glyph], pick: Callable[[int], object] | None = None) -> Line:
+    """One-cell glyphs joined into spans; a click calls `pick` with the glyph's index."""
+    line: Line = []
+    start = 0
+    for ink, group in groupby(glyphs, key=lambda glyph: glyph[1]):
+        text = "".join(glyph[0] for glyph in group)
+        line.append(Span(text, ink, _shifted(pick, start) if pick else None))
+        start += len(text)
+    return line
+
+
+def _shifted(pick: Callable[[int], object], start: int) -> Callable[[int], object]:
+    return lambda column: pick(start + column)
+
+
+def lanes_per_cell(lanes: int, room: int) -> int:
+    """The smallest power of two that gets `lanes` into `room` cells."""
+    per_cell = 1
+    while lanes > per_cell * max(room, 1):
+        per_cell *= 2
+    return per_cell
+
+
+def lane_strip(
+    active: int,
+    live: int,
+    lanes: int,
+    room: int,
+    focus: int | None = None,
+    ink: str = "active",
+    pick: Callable[[int], object] | None = None,
+) -> Line:
+    """A wave's lanes, from its masks, several to a cell if need be; a click calls `pick` with a lane."""
+    per_cell = lanes_per_cell(lanes, room)
+    whole = (1 << per_cell) - 1
+    glyphs = []
+    for first in range(0, lanes, per_cell):
+        running, alive = active >> first & whole, live >> first & whole
+        if focus is not None and first <= focus < first + per_cell:
+            glyphs.append(FOCUSED if active >> focus & 1 else FOCUSED_MASKED)
+        elif running:
+            glyphs.append(((ACTIVE if running == whole else MIXED)[0], ink))
+        else:
+            glyphs.append(MASKED if alive else ENDED)
+    return runs(glyphs, (lambda index: pick(index * per_cell)) if pick else None)
+
+
+def gauge(share: float, width: int, ink: str) -> Line:
+    """A bar that is empty only at 0 and full only at 1."""
+    return stacked_bar([(share, ("━", ink)), (max(0.0, 1 - share), ("╌", "frame"))], width)
+
+
+def stacked_bar(parts: Sequence[tuple[float, Glyph]], width: int) -> Line:
+    """Amounts side by side in `width` cells; an amount above zero gets at least one."""
+    total = sum(amount for amount, _ in parts)
+    if total <= 0 or width < len(parts):
+        return [Span(" " * width)]
+    sizes = [max(1, round(width * amount / total)) if amount > 0 else 0 for amount, _ in parts]
+    sizes[sizes.index(max(sizes))] += width - sum(sizes)
+    return [Span(glyph * size, ink) for size, (_, (glyph, ink)) in zip(sizes, parts, strict=True)]
+
+
+def levels_of(values: NDArray[Any], low: float, high: float) -> list[int]:
+    """Each value's place from `low` (0) to `high` (HEAT_LEVELS - 1); -1 where it is not finite."""
+    with np.errstate(all="ignore"):
+        numbers = values.astype(np.float64)
+        # Halved first, so that the span of huge values stays finite.
+        shares = (numbers / 2 - low / 2) / ((high / 2 - low / 2) or 1.0)
+        levels = np.clip(np.nan_to_num(shares) * HEAT_LEVELS, 0, HEAT_LEVELS - 1).astype(np.int64)
+    return list(np.where(np.isfinite(numbers), levels, -1).tolist())
+
+
+def finite_range(values: NDArray[Any]) -> tuple[float, float]:
+    with np.errstate(all="ignore"):
+        numbers = values.astype(np.float64)
+    finite = numbers[np.isfinite(numbers)]
+    return (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
+
+
+def heat_glyph(level: int) -> Glyph:
+    """A level as both height and colour."""
+    return ("!", "bad bold") if level < 0 else (LEVELS[level], f"heat{level}")
+
+
+def sparkline(
+    values: NDArray[Any],
+    shown: NDArray[np.bool_],
+    room: int,
+    focus: int | None = None,
+    flagged: Iterable[int] = (),
+    pick: Callable[[int], object] | None = None,
+) -> Line:
+    """A value across lanes. Where lanes share a cell, the one that stands out most is drawn."""
+    levels = levels_of(values, *finite_range(values[shown]))
+    present = np.flatnonzero(shown).tolist()
+    usual = sorted(levels[lane] for lane in present)[len(present) // 2] if present else 0
+    odd = set(flagged)
+    per_cell = lanes_per_cell(len(levels), room)
+    drawn: dict[int, int] = {}
+    for index, lanes in groupby(present, key=lambda lane: lane // per_cell):
+        drawn[index] = max(lanes, key=lambda lane: (levels[lane] < 0, lane in odd, abs(levels[lane] - usual)))
+    glyphs = []
+    for index in range(len(levels) // per_cell):
+        lane = drawn.get(index)
+        if lane is None:
+            glyphs.append(ENDED)
+        elif levels[lane] < 0:
+            glyphs.append(heat_glyph(-1))
+        else:
+            has_focus = focus is not None and focus // per_cell == index
+            glyphs.append((LEVELS[levels[lane]], "bad" if lane in odd else "focus" if has_focus else "shape"))
+    return runs(glyphs, (lambda index: pick(drawn.get(index, index * per_cell))) if pick else None)
+
+
+def area_chart(values: Sequence[float], top: float, height: int, ink: str) -> list[Line]:
+    """A column per value, `height` lines high at `top`; the highest line comes first."""
+    steps = len(LEVELS)
+    tall = [max(1, round(value / top * height * steps)) if value > 0 else 0 for value in values]
+    return [
+        [Span("".join((" " + LEVELS)[max(0, min(steps, each - row * steps))] for each in tall), ink)]
+        for row in reversed(range(height))
+    ]

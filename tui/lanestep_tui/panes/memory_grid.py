@@ -1,0 +1,152 @@
+"""One object in the Memory pane: rows of values, or a heat map. Only what is in sight is read."""
+
+from functools import partial
+from math import isqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lanestep.debugger.values.formats import format_number
+from lanestep.debugger.values.objects import MemoryObject
+from lanestep.debugger.values.scalars import Scalar
+from lanestep_tui.drawing.charts import finite_range, levels_of, runs
+from lanestep_tui.drawing.spans import Line, Span
+
+SHADES = "░░▒▒▓▓██"
+_SEARCHED_AT_ONCE = 1 << 20
+
+
+class Grid:
+    def __init__(self, shown: MemoryObject) -> None:
+        self.object = shown
+        self.element = shown.element
+        self.as_heat = False
+        self.index = 0
+        self._row_length = shown.columns
+        self._columns = 1
+        self._visible = range(1)
+        self._cell = 1
+        self._range = (0.0, 0.0)
+        self._row_drawn = 0
+        self.legend: Line = []
+
+    @property
+    def count(self) -> int:
+        return self.object.size // self.element.size
+
+    @property
+    def rows(self) -> int:
+        return -(-self.count // self._columns)
+
+    @property
+    def row(self) -> int:
+        return self.index // self._columns
+
+    @property
+    def expression(self) -> str:
+        return self.object.expression(self.index, self.element)
+
+    @property
+    def label(self) -> str:
+        return f"{self.object.name}[{self.index}]"
+
+    @property
+    def _margin(self) -> int:
+        return len(str(self.count)) + 2
+
+    def jump(self, index: int) -> None:
+        self.index = max(0, min(index, self.count - 1))
+
+    def set_row_length(self, length: int) -> None:
+        self._row_length = min(length, self.count) if length > 0 else None
+
+    def retype(self, element: Scalar) -> None:
+        offset, self.element = self.index * self.element.size, element
+        self.jump(offset // element.size)
+
+    def find_odd(self) -> bool:
+        """Move to the next element that is not finite, going round past the end."""
+        for first, end in ((self.index + 1, self.count), (0, self.index + 1)):
+            for start in range(first, end, _SEARCHED_AT_ONCE):
+                values = self.object.read(start, min(_SEARCHED_AT_ONCE, end - start), self.element)
+                if len(found := np.flatnonzero(~np.isfinite(values))):
+                    self.jump(start + int(found[0]))
+                    return True
+        return False
+
+    def lay_out(self, width: int, cursor: int, top: int, height: int) -> None:
+        """Choose the columns in sight, after following the pane's `cursor` to its row."""
+        self.jump(self.index + (cursor - self._row_drawn) * self._columns)
+        room, side = width - self._margin, isqrt(self.count)
+        if self.as_heat:
+            square = side if side * side == self.count and side >= 8 else None
+            self._columns = self._row_length or square or min(_power_of_two(room // 2), max(self.count, 1))
+            self._cell = 2 if 2 * self._columns <= room else 1
+        else:
+            self._cell = 1 + {1: 5, 2: 9, 4: 11}.get(self.element.size, 20)
+            self._columns = self._row_length or _power_of_two(room // self._cell)
+        fitting = max(1, min(room // self._cell, self._columns))
+        column = self.index % self._columns
+        first = max(min(self._visible.start, column, self._columns - fitting), column + 1 - fitting)
+        self._visible = range(first, first + fitting)
+        self._row_drawn = self.row
+        if self.as_heat:
+            top = top if top <= self.row <= top + height else max(0, self.row - height // 2)
+            self._range = finite_range(np.concatenate([self._read(row) for row in range(top, top + height)]))
+        self._describe()
+
+    def _read(self, row: int) -> NDArray[Any]:
+        start = min(row * self._columns + self._visible.start, max(self.count - 1, 0))
+        return self.object.read(start, len(self._visible), self.element)
+
+    def _text(self, number: float) -> str:
+        return format_number(self.element, number, brief=True).partition(" ")[0]
+
+    def heading(self) -> list[Line]:
+        step = -(-6 // self._cell) if self.as_heat else 1
+        step = _power_of_two(2 * step - 1)
+        align = "<" if self.as_heat else ">"
+        labels = "".join(f"{f'+{column}':{align}{step * self._cell}}" for column in self._visible[::step])
+        return [
+            [Span((" " * self._margin + labels)[: self._margin + self._cell * len(self._visible)], "faint")]
+        ]
+
+    def line(self, row: int) -> Line:
+        start = row * self._columns + self._visible.start
+        values = self._read(row)[: max(0, self.count - start)]
+        margin = [Span(f"{row * self._columns:>{self._margin - 1}}│", "faint")]
+        if self.as_heat:
+            glyphs = [
+                (SHADES[level] * self._cell, f"heat{level}")
+                if level >= 0
+                else ("!" * self._cell, "page on-bad bold")
+                for level in levels_of(values, *self._range)
+            ]
+            if 0 <= self.index - start < len(glyphs):
+                glyphs[self.index - start] = ("◆".ljust(self._cell), "page on-text")
+            return margin + runs(glyphs, partial(self._clicked, row, start, self._cell))
+        for index, number in enumerate(values.tolist(), start):
+            text = self._text(number)
+            text = f"{number:.4g}" if len(text) >= self._cell else text
+            ink = "bad bold" if not np.isfinite(float(number)) else "" if number else "faint"
+            if index == self.index:
+                text, ink = "◆" + text, "focus bold"
+            margin.append(Span(text.rjust(self._cell), ink, partial(self._clicked, row, index, self._cell)))
+        return margin
+
+    def _clicked(self, row: int, start: int, cell: int, column: int) -> None:
+        self._row_drawn = row
+        self.jump(start + column // cell)
+
+    def _describe(self) -> None:
+        values = self.object.read(self.index, 1, self.element).tolist()
+        self.legend = [Span(f"{self.label} = {self._text(values[0])}", "focus")] if values else []
+        if self.as_heat:
+            scale = [Span(shade, f"heat{level}") for level, shade in enumerate(SHADES)]
+            low, high = self._range
+            self.legend += [Span(f"   {low:.4g} ", "dim"), *scale, Span(f" {high:.4g}", "dim")]
+
+
+def _power_of_two(most: int) -> int:
+    return 1 << max(most, 1).bit_length() - 1

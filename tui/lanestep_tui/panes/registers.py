@@ -1,0 +1,102 @@
+"""The Registers pane."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lanestep.debugger.masks import has_lane
+from lanestep.debugger.views.code import RegisterRow, RegistersView
+from lanestep_tui.drawing.spans import Line, Span, cell, clickable
+from lanestep_tui.keys import key
+from lanestep_tui.panes.base import Pane
+
+if TYPE_CHECKING:
+    from lanestep_tui.bench import Bench
+
+FORMATS = ("integer", "hex", "float")
+_CELL = {"integer": 11, "hex": 8, "float": 10}
+_LABEL = 13
+
+
+class RegistersPane(Pane):
+    """The simulator's registers, not the hardware's, each with the variable that it holds. Scalar ones have
+    one value; vector ones show the lanes around the focused one."""
+
+    title = "Registers"
+    hotkey = "6"
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self._view: RegistersView | None = None
+        self._format = FORMATS[0]
+        self._lane = 0
+
+    def load(self) -> None:
+        self._view = self.session.views.registers()
+        self._lane = self.bench.status.device.lane if self.bench.status.device else 0
+
+    def __len__(self) -> int:
+        return len(self._view.rows) if self._view else 0
+
+    def _lanes(self) -> range:
+        size = self.session.profile.wave_size
+        shown = max(1, min(size, (self.width - _LABEL - 1) // (_CELL[self._format] + 1)))
+        first = max(0, min(self._lane - (shown - 1) // 2, size - shown))
+        return range(first, first + shown)
+
+    def heading(self) -> list[Line]:
+        if self._view is None:
+            return []
+        digits = self.session.profile.wave_size // 4
+        state = [
+            Span("exec ", "dim"),
+            Span(f"0x{self._view.exec:0{digits}x}"),
+            Span("  pc ", "dim"),
+            Span(str(self._view.pc)),
+        ]
+        lanes = cell("lane", _LABEL, "faint")
+        for lane in self._lanes():
+            label = f"{'◆' * (lane == self._lane)}{lane}".rjust(_CELL[self._format])
+            head = [Span(f"{label} ", "focus" if lane == self._lane else "faint")]
+            lanes += clickable(head, partial(self.bench.actions.select_lane, lane))
+        return [state, lanes]
+
+    def row(self, index: int) -> Line:
+        assert self._view
+        register = self._view.rows[index]
+        line = cell(register.name, 4, "type" if register.is_vector else "keyword") + cell(
+            register.variable, _LABEL - 5
+        )
+        width = _CELL[self._format]
+        if not register.is_vector:
+            return [*line, Span(self._text(register, 0).rjust(width)), Span("  scalar", "faint")]
+        for lane in self._lanes():
+            ink = "bold" if lane == self._lane else "" if has_lane(self._view.exec, lane) else "faint"
+            text = self._text(register, lane) if has_lane(self._view.live, lane) else "·"
+            line.append(
+                Span((text if len(text) <= width else "…" + text[1 - width :]).rjust(width) + " ", ink)
+            )
+        return line
+
+    def _text(self, register: RegisterRow, lane: int) -> str:
+        bits = int(register.values[lane]) & (1 << register.bits) - 1
+        if self._format == "hex":
+            return f"{bits:0{min(8, (register.bits + 3) // 4)}x}"
+        if self._format == "float" and register.bits in (16, 32, 64):
+            size = register.bits // 8
+            return f"{float(np.frombuffer(bits.to_bytes(size, 'little'), f'<f{size}')[0]):.4g}"
+        return str(bits - (bits >> register.bits - 1 << register.bits) if register.bits > 1 else bits)
+
+    def legend(self) -> Line:
+        return [Span(f"simulated, as {self._format}", "dim")] if self._view else []
+
+    def when_empty(self) -> str:
+        return "Registers are shown while a wave has the focus."
+
+    @key("x", "integer/hex/float", anytime=True)
+    def next_format(self) -> None:
+        """Show them as integers, in hex, or as floats."""
+        self._format = FORMATS[(FORMATS.index(self._format) + 1) % len(FORMATS)]

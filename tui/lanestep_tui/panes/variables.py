@@ -1,0 +1,263 @@
+"""The Variables pane."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from lanestep.debugger.masks import has_lane
+from lanestep.debugger.stops import State
+from lanestep.debugger.values.shape import Kind, Shape
+from lanestep.debugger.values.tree import Node
+from lanestep_tui.drawing.charts import sparkline
+from lanestep_tui.drawing.spans import Line, Span, cell, clickable, fit, inked, width_of
+from lanestep_tui.keys import key
+from lanestep_tui.panes.base import Pane
+from lanestep_tui.panes.memory import MemoryPane
+
+if TYPE_CHECKING:
+    from lanestep_tui.bench import Bench
+
+PAGE = 100
+
+
+class Row(NamedTuple):
+    """A node; or, under it, some of its `lanes` (with each lane's text), or an offer of `more` children."""
+
+    node: Node
+    depth: int
+    lanes: range | None = None
+    texts: list[str] = []
+    more: int = 0
+
+
+class VariablesPane(Pane):
+    """Each row has the focused lane's value, and then the value's shape across the wave: the same in all
+    lanes, a ramp such as `64 + lane`, or a sparkline with outliers and NaNs flagged.
+    Click a sparkline to go to a lane."""
+
+    title = "Variables"
+    hotkey = "2"
+    live = False
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self._roots: list[Node] = []
+        self._rows: list[Row] = []
+        #: By expression: how many children are shown, and which rows have their table of lanes open.
+        self._opened: dict[str, int] = {}
+        self._tabled: set[str] = set()
+        self._moment: object = None
+        self._viewer: object = None
+        self._seen: dict[str, object] = {}
+        self._seen_before: dict[str, object] = {}
+        self._name_width = 0
+        self._legend = ""
+
+    def load(self) -> None:
+        status, session = self.bench.status, self.session
+        kept = self._rows[self.cursor].node.expression if self.cursor < len(self._rows) else None
+        self._roots, self._rows = [], []
+        self._roots = session.views.variables()
+        viewer = (status.thread, status.device and status.device.lane, status.function, status.level)
+        if viewer != self._viewer:
+            self._seen, self._seen_before = {}, {}
+        elif (status.clock, status.stop) != self._moment:
+            self._seen, self._seen_before = {}, self._seen
+        self._viewer, self._moment = viewer, (status.clock, status.stop)
+        self.resized()
+        if not (self.cursor < len(self._rows) and self._rows[self.cursor].node.expression == kept):
+            self.go_to(
+                next((index for index, row in enumerate(self._rows) if row.node.expression == kept), 0)
+            )
+
+    def resized(self) -> None:
+        self._rows = [row for node in self._roots for row in self._flatten(node, 0)]
+        widest = max((2 * row.depth + len(row.node.name) for row in self._rows), default=0)
+        self._name_width = min(widest, self.width // 3)
+
+    def _flatten(self, node: Node, depth: int) -> Iterator[Row]:
+        yield Row(node, depth)
+        if node.expression in self._tabled and (texts := node.lane_texts()):
+            fitting = max(1, (self.width - 5) // (max(map(len, texts)) + 2))
+            across = min(1 << fitting.bit_length() - 1, 16)
+            for first in range(0, len(texts), across):
+                if any(texts[first : first + across]):
+                    yield Row(node, depth, range(first, first + across), texts)
+        if shown := self._opened.get(node.expression):
+            for child in node.children(0, shown):
+                yield from self._flatten(child, depth + 1)
+            if node.child_count > shown:
+                yield Row(node, depth + 1, more=node.child_count - shown)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def row(self, index: int) -> Line:
+        row = self._rows[index]
+        node, indent = row.node, "  " * row.depth
+        if row.lanes:
+            return self._lane_row(row.lanes, row.texts, node.shape)
+        if row.more:
+            return [Span(f"{indent} … {row.more:,} more", "dim")]
+        is_open = node.expression in self._opened or node.expression in self._tabled
+        fold = "▾" if is_open else "▸" if node.child_count else " "
+        name = [
+            Span(indent + fold, "dim"),
+            Span(node.name, "keyword" if node.role == "expression" else "accent"),
+        ]
+        line = [*fit(name, self._name_width + 1), Span(" ")]
+        if not node.ready:
+            return inked([*line, Span(" not yet set", "italic")], "faint")
+        now = self._seen[node.expression] = node.fingerprint
+        changed = self._seen_before.get(node.expression, now) != now
+        line.append(Span("*" if changed else " ", "changed"))
+        ink = "changed bold" if changed else "bold" if self._is_active else "dim"
+        room = self.width - width_of(line)
+        shape = node.shape
+        if shape is None:
+            return [
+                *line,
+                Span(f"{node.note} " if node.note else "", "keyword"),
+                Span(node.text, "changed" * changed),
+            ]
+        text = f"→ {node.note}" if node.note and node.note != "shared" else node.text
+        column = max(min(13, room // 3), min(len(text), room - 10))
+        return line + cell(text, column, ink) + self._shape(node, shape, room - column - 1)
+
+    @property
+    def _is_active(self) -> bool:
+        return self.bench.status.device is None or self.bench.status.device.active
+
+    def _shape(self, node: Node, shape: Shape, room: int) -> Line:
+        odd = _odd_lanes(shape)
+        numbers, lane = node.numbers(), self.bench.status.device
+        if shape.kind is Kind.UNIFORM:
+            return [Span(shape.summary, "bad bold" if odd else "faint")]
+        words = Span(shape.summary, "bad" if odd else "shape" if shape.kind is Kind.RAMP else "dim")
+        if numbers is None or lane is None or room < 8 or (shape.kind is Kind.RAMP and not odd):
+            return [words]
+        cells = max(8, min(room - len(shape.summary) - 1, room // 2 + 4)) if room < 34 else max(16, room - 32)
+        present = ~np.ma.getmaskarray(numbers)
+        picture = sparkline(numbers.data, present, cells, lane.lane, odd, self.bench.actions.select_lane)
+        return [*picture, Span(" "), words]
+
+    def _lane_row(self, lanes: range, texts: list[str], shape: Shape | None) -> Line:
+        focus, odd = self.bench.status.device, _odd_lanes(shape) if shape else []
+        width = max(map(len, texts))
+        line = [Span(f" {lanes.start:>2}│", "faint")]
+        for lane in lanes:
+            active = focus is None or has_lane(focus.exec, lane)
+            mark = (
+                "◆"
+                if focus and focus.lane == lane
+                else "!"
+                if lane in odd
+                else ""
+                if active or not texts[lane]
+                else "□"
+            )
+            ink = "focus bold" if mark == "◆" else "bad bold" if lane in odd else "" if active else "dim"
+            entry = [Span((mark + (texts[lane] or "·")).rjust(width + 2), ink)]
+            line += clickable(entry, partial(self.bench.actions.select_lane, lane))
+        return line
+
+    def summary(self) -> Line:
+        lane = self.bench.status.device
+        if lane is None or not self._rows:
+            return []
+        return [
+            Span(f"lane {lane.lane}", "dim")
+            if lane.active
+            else Span(f"□ lane {lane.lane} inactive", "changed")
+        ]
+
+    def legend(self) -> Line:
+        return [Span(self._legend, "dim")] if self._legend else []
+
+    def _body(self, height: int) -> list[Line]:
+        body = super()._body(height)
+        node = self._node
+        self._legend = node.type_name if node and self.focused else self.bench.status.function
+        return body
+
+    def when_empty(self) -> str:
+        status = self.bench.status
+        if status.state is not State.STOPPED:
+            return "Variables are shown while the program is stopped."
+        return (
+            "No variables here. d adds an expression."
+            if status.function or not status.device
+            else "This lane has ended."
+        )
+
+    @property
+    def _node(self) -> Node | None:
+        return self._rows[self.cursor].node if self.cursor < len(self._rows) else None
+
+    @key("enter", "open")
+    def clicked(self) -> None:
+        """Open or close its parts; for a number, the table of all lanes."""
+        if (node := self._node) is None:
+            return
+        if self._rows[self.cursor].more:
+            self._opened[node.expression] += PAGE
+        elif not node.child_count or node.expression in self._tabled:
+            self.toggle_lanes()
+        elif self._opened.pop(node.expression, None) is None:
+            self._opened[node.expression] = PAGE
+            self.top = max(self.top, self.cursor - self.height // 2)
+        self.resized()
+
+    @key("l")
+    def toggle_lanes(self) -> None:
+        """Open or close the table of all lanes."""
+        if node := self._node:
+            self._tabled ^= {node.expression}
+            self.resized()
+            rows = [index for index, row in enumerate(self._rows) if row.node is node and not row.more]
+            self.go_to(rows[0])
+            self.top = min(rows[0], max(self.top, rows[-1] + 1 - self.height))
+
+    @key("w", "who wrote this?")
+    def who_wrote(self) -> None:
+        """Who wrote this? Go back to the lane and line that last did (`who-wrote`)."""
+        if node := self._node:
+            self.bench.run(f"who-wrote {node.expression}")
+
+    @key("x", "odd lane")
+    def next_odd_lane(self) -> None:
+        """Go to the next lane that holds a NaN, an infinity or an outlier."""
+        node, focus = self._node, self.bench.status.device
+        odd = _odd_lanes(node.shape) if node and node.shape else []
+        if odd and focus:
+            self.bench.actions.select_lane(next((lane for lane in odd if lane > focus.lane), odd[0]))
+        else:
+            self.bench.say("No lane stands out in this value.")
+
+    @key("W", "watch")
+    def watch(self) -> None:
+        """Stop when it changes (`watch`)."""
+        if node := self._node:
+            self.bench.run(f"watch {node.expression}")
+
+    @key("=")
+    def assign(self) -> None:
+        """Change it in the focused lane (`set var`)."""
+        if node := self._node:
+            self.bench.ask(
+                f"{node.name} = ", lambda text: self.bench.run(f"set var {node.expression} = {text}")
+            )
+
+    @key("m", "memory")
+    def show_memory(self) -> None:
+        """Show the array, or what the pointer points to, in Memory."""
+        if node := self._node:
+            self.bench.pane(MemoryPane).show(node.expression)
+
+
+def _odd_lanes(shape: Shape) -> list[int]:
+    return sorted({*shape.outliers, *shape.nans, *shape.infinities})
