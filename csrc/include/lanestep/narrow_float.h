@@ -51,6 +51,9 @@ using bfloat16_format = narrow_format<7>;
 
 template <class T, class Result = int>
 using if_number = typename std::enable_if<!std::is_class<T>::value && std::is_convertible<T, double>::value, Result>::type;
+template <class T, class Self>
+using if_other_float = typename std::enable_if<
+    std::is_class<T>::value && std::is_convertible<T, float>::value && !std::is_same<T, Self>::value, int>::type;
 
 // A sum of a product and an addend that rounds to 16 bits as the exact sum does. The product is exact in a
 // double; where the addition loses something, the last bit records it.

@@ -15,9 +15,8 @@
     One() = default;                                                                                         \
     __LANESTEP_BOTH constexpr One(const One##_raw &raw) : __x(raw.x) {}                                      \
     template <class T, __lanestep::if_number<T> = 0> __LANESTEP_BOTH One(T value) : __x(Format::narrow(value)) {} \
-    template <class T, class = typename T::__format,                                                         \
-              typename std::enable_if<!std::is_same<T, One>::value, int>::type = 0>                          \
-    __LANESTEP_BOTH explicit One(const T &other) : One(T::__format::widen(other.__x)) {}                     \
+    template <class T, __lanestep::if_other_float<T, One> = 0>                                               \
+    __LANESTEP_BOTH explicit One(const T &other) : One(float(other)) {}                                      \
     __LANESTEP_BOTH operator float() const { return Format::widen(__x); }                                    \
     __LANESTEP_BOTH operator float() const volatile { return Format::widen(__x); }                           \
     __LANESTEP_BOTH operator One##_raw() const { return {__x}; }                                             \

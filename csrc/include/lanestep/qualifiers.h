@@ -1,5 +1,6 @@
 // __device__, __shared__ and their kin. Under a plain host compiler they mean nothing.
 #pragma once
+#pragma GCC system_header
 
 #if defined(__clang__) && (defined(__LANESTEP_CUDA__) || defined(__LANESTEP_HIP__))
 #define __LANESTEP_GPU_SOURCE__ 1
@@ -13,8 +14,13 @@
 #define __grid_constant__
 #define __maxnreg__(count)
 
-// Only the first bound limits a launch. Clang checks the shape against the target's own cluster support.
+// HIP's second bound is waves per SIMD, which caps the back end's registers. CUDA's has no AMD counterpart.
+#ifdef __LANESTEP_HIP__
+#define __launch_bounds__(threads, ...)                                                                      \
+  __attribute__((amdgpu_flat_work_group_size(1, threads) __VA_OPT__(, amdgpu_waves_per_eu(__VA_ARGS__))))
+#else
 #define __launch_bounds__(threads, ...) __attribute__((amdgpu_flat_work_group_size(1, threads)))
+#endif
 #define __cluster_dims__(...) __attribute__((cluster_dims(__VA_ARGS__)))
 
 // The library's functions leave no frame and no line: a step or a finding stays in the caller's source.
@@ -44,6 +50,3 @@
 
 #define __LANESTEP_DEVICE __device__ __LANESTEP_INLINE
 #define __LANESTEP_BOTH __host__ __device__ __LANESTEP_INLINE
-
-// Any use of a declaration marked with this is a compile error that names the feature.
-#define __LANESTEP_REFUSED(feature) __attribute__((unavailable("lanestep does not support " feature)))

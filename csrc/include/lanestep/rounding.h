@@ -16,13 +16,13 @@ template <class To, class From> __LANESTEP_BOTH To bit_cast(From value) { return
 template <class T>
 using bits_of = typename std::conditional<sizeof(T) == 8, unsigned long long, unsigned>::type;
 
-template <class Integer, class Real> __LANESTEP_BOTH constexpr Real past_largest() {
-  return Real(1ull << (8 * sizeof(Integer) - 2)) * (std::is_signed<Integer>::value ? 2 : 4);
+template <class IntegerType, class FloatType> __LANESTEP_BOTH constexpr FloatType past_largest() {
+  return FloatType(1ull << (8 * sizeof(IntegerType) - 2)) * (std::is_signed<IntegerType>::value ? 2 : 4);
 }
 
 // The sign of `rounded - exact`, computed without error.
-template <class Real, class Exact> __LANESTEP_BOTH int rounding_error(Real rounded, Exact exact) {
-  if (std::is_integral<Exact>::value && rounded >= past_largest<Exact, Real>()) return 1;
+template <class FloatType, class Exact> __LANESTEP_BOTH int rounding_error(FloatType rounded, Exact exact) {
+  if (std::is_integral<Exact>::value && rounded >= past_largest<Exact, FloatType>()) return 1;
   return (Exact(rounded) > exact) - (Exact(rounded) < exact);
 }
 
@@ -34,10 +34,10 @@ template <class Bits> __LANESTEP_BOTH Bits redirect(Bits nearest, int error, rou
   return mode == (negative ? round_rd : round_ru) ? nearest + (grew < 0) : nearest - (grew > 0);
 }
 
-template <class Real, rounding_mode Mode, class From> __LANESTEP_BOTH Real to_float(From value) {
-  Real nearest = Real(value);
+template <class FloatType, rounding_mode Mode, class From> __LANESTEP_BOTH FloatType to_float(From value) {
+  FloatType nearest = FloatType(value);
   if (Mode == round_rn) return nearest;
-  return bit_cast<Real>(redirect(bit_cast<bits_of<Real>>(nearest), rounding_error(nearest, value), Mode));
+  return bit_cast<FloatType>(redirect(bit_cast<bits_of<FloatType>>(nearest), rounding_error(nearest, value), Mode));
 }
 
 // Truncates, and sets the last bit if that lost anything. Rounding the result again to a narrower type, in
@@ -49,20 +49,20 @@ template <class From> __LANESTEP_BOTH float to_odd_float(From value) {
 __LANESTEP_BOTH float to_odd_float(float value) { return value; }
 
 // Saturates. A NaN gives zero, except that NVIDIA gives the sign bit alone where either type has 64 bits.
-template <class Integer, rounding_mode Mode, class Real> __LANESTEP_BOTH Integer to_integer(Real value) {
-  constexpr Integer sign_bit = Integer(1ull << (8 * sizeof(Integer) - 1));
+template <class IntegerType, rounding_mode Mode, class FloatType> __LANESTEP_BOTH IntegerType to_integer(FloatType value) {
+  constexpr IntegerType sign_bit = IntegerType(1ull << (8 * sizeof(IntegerType) - 1));
 #ifdef __LANESTEP_NVIDIA__
-  if ((sizeof(Integer) == 8 || sizeof(Real) == 8) && value != value) return sign_bit;
+  if ((sizeof(IntegerType) == 8 || sizeof(FloatType) == 8) && value != value) return sign_bit;
 #endif
   double whole = Mode == round_rn   ? __builtin_rint(value)
                  : Mode == round_ru ? __builtin_ceil(value)
                  : Mode == round_rd ? __builtin_floor(value)
                                     : value;
 #ifdef __LANESTEP_DEVICE_PASS__
-  if (sizeof(Integer) >= 4) return Integer(whole); // the device's own conversion saturates
+  if (sizeof(IntegerType) >= 4) return IntegerType(whole); // the device's own conversion saturates
 #endif
-  constexpr Integer smallest = std::is_signed<Integer>::value ? sign_bit : 0;
-  if (whole >= past_largest<Integer, double>()) return Integer(~smallest);
-  return whole > smallest ? Integer(whole) : whole == whole ? smallest : 0;
+  constexpr IntegerType smallest = std::is_signed<IntegerType>::value ? sign_bit : 0;
+  if (whole >= past_largest<IntegerType, double>()) return IntegerType(~smallest);
+  return whole > smallest ? IntegerType(whole) : whole == whole ? smallest : 0;
 }
 } // namespace __lanestep

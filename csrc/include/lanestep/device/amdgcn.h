@@ -100,7 +100,7 @@ __LANESTEP_DEVICE unsigned permute_bytes(unsigned high, unsigned low, unsigned s
 }
 
 __LANESTEP_DEVICE float median(float a, float b, float c) { return fmaxf(fminf(a, b), fminf(fmaxf(a, b), c)); }
-template <class Real> __LANESTEP_DEVICE Real fraction(Real x) { return fmin(x - floor(x), nextafter(Real(1), Real(0))); }
+template <class FloatType> __LANESTEP_DEVICE FloatType fraction(FloatType x) { return fmin(x - floor(x), nextafter(FloatType(1), FloatType(0))); }
 } // namespace amdgcn
 } // namespace __lanestep
 

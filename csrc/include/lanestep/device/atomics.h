@@ -3,6 +3,7 @@
 #pragma GCC system_header
 
 #include <lanestep/primitives.h>
+#include <lanestep/vector_types.h>
 
 #define __LANESTEP_ATOMIC(T, name, builtin, scope)                                                           \
   __LANESTEP_DEVICE T name(T *address, T value) {                                                            \
@@ -79,6 +80,16 @@ __LANESTEP_ATOMIC_VARIANTS(double, safe)
 __LANESTEP_ATOMIC_VARIANTS(double, unsafe)
 #undef __LANESTEP_ATOMIC_VARIANTS
 __LANESTEP_DEVICE void atomicAddNoRet(float *address, float value) { atomicAdd(address, value); }
+#elif !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
+// Each element is added by itself, which is all that CUDA promises. These are templates so that a program's
+// own versions, written for older devices, take precedence.
+template <int = 0> __LANESTEP_DEVICE float2 atomicAdd(float2 *address, float2 value) {
+  return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y)};
+}
+template <int = 0> __LANESTEP_DEVICE float4 atomicAdd(float4 *address, float4 value) {
+  return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y), atomicAdd(&address->z, value.z),
+          atomicAdd(&address->w, value.w)};
+}
 #endif
 
 #undef __LANESTEP_ATOMICS

@@ -10,6 +10,7 @@ __LANESTEP_DEVICE int __syncthreads_or(int predicate) { return __syncthreads_cou
 __LANESTEP_DEVICE int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
 
 __LANESTEP_DEVICE void __threadfence_block() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup"); }
+__LANESTEP_DEVICE void __threadfence_cluster() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"); }
 __LANESTEP_DEVICE void __threadfence() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"); }
 __LANESTEP_DEVICE void __threadfence_system() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, ""); }
 

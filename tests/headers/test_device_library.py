@@ -1,0 +1,54 @@
+"""HIP's device library, the headers under a plain host compiler, and what is refused."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from lanestep.toolchain.paths import INCLUDE
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.parametrize(("command", "device"), [("run", "mi300x"), ("check", "mi300x"), ("run", "rx6900xt")])
+def test_hip_library(cli, command, device):
+    done = cli(command, "--device", device, HERE / "hip_library.hip")
+    assert (done.returncode, done.stdout) == (0, "hipSuccess\n"), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("language", "headers"),
+    [
+        ("c", ["cuda.h", "cuda_runtime.h", "cuComplex.h", "vector_types.h"]),
+        ("c", ["hip/hip_runtime.h", "hip/hip_complex.h"]),
+        ("c++", ["cuda_runtime.h", "cuda_bf16.h", "cuda/atomic", "complex"]),
+        ("c++", ["hip/hip_runtime.h", "hip/hip_fp16.h", "hip/hip_bfloat16.h"]),
+    ],
+)
+def test_a_host_compiler_sees_the_types(language, headers):
+    source = "".join(f"#include <{header}>\n" for header in headers)
+    source += (
+        "float second(void) { float4 v = make_float4(1, 2, 3, 4); dim3 d = {1, 2, 3}; return v.y + d.y; }"
+    )
+    command = ["g++", "-x", language, "-Wall", "-Werror", "-fsyntax-only", "-isystem", INCLUDE, "-"]
+    done = subprocess.run(command, input=source, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "feature"),
+    [
+        ("a.cu", "#include <thrust/sort.h>", "Thrust"),
+        ("a.hip", "#include <hipblas/hipblas.h>", "BLAS"),
+        ("a.cu", "cudaTextureObject_t image;", "textures"),
+        ("a.cu", "#include <cuda.h>\nint status = cuInit(0);", "driver API"),
+        ("a.cu", '__global__ void k(float *p) { asm("mov.f32 %0, 0;" : "=f"(*p)); }', "inline assembly"),
+        ("a.cu", "__global__ void a() {}\n__global__ void b() { a<<<1, 1>>>(); }", "kernel from a kernel"),
+        ("a.hip", "__global__ void __cluster_dims__(2, 1, 1) k() {}", "clusters on this device"),
+    ],
+)
+def test_unsupported_features_are_named(cli, tmp_path, name, code, feature):
+    (tmp_path / name).write_text(f"{code}\nint main() {{}}\n")
+    done = cli("run", tmp_path / name)
+    assert done.returncode == 125
+    assert feature in done.stderr.partition("lanestep does not support")[2]
