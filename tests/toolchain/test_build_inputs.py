@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from lanestep.text import printable, read_lines
 from lanestep.toolchain.build import Target, build, language_of
 
+BILINGUAL = "#ifdef __NVCC__\n#include <cuda.h>\n#else\n#include <hip/hip_runtime.h>\n#endif\n"
 KERNEL = "__global__ void kernel() {}\n"
 
 
@@ -21,6 +22,8 @@ KERNEL = "__global__ void kernel() {}\n"
         ("a.cu", '#include "hip/plain.h"', "cuda"),
         ("a.cu", "#ifdef USE_HIP\n#include <hip/hip_runtime.h>\n#endif", "cuda"),
         ("a.cu", "// #include <hip/hip_runtime.h>", "cuda"),
+        ("a.cu", BILINGUAL, "hip"),
+        ("a.cu", BILINGUAL + "int main() { cudaFree(0); }", "cuda"),
         ("a.cpp", f"#include <cuda_runtime.h>\n{KERNEL}", "cuda"),
     ],
 )

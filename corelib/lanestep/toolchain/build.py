@@ -14,7 +14,7 @@ from lanestep.toolchain.compilation import Compilation, Product
 from lanestep.toolchain.inputs import file_digest
 from lanestep.toolchain.link import OPENMP_LIBRARY, link_in_cache, runtime_passes
 from lanestep.toolchain.passes import DEBUGGABLE_HOST, FAST_HOST, device_pass, host_pass
-from lanestep.toolchain.source import Source, Target, open_source
+from lanestep.toolchain.source import Source, Target, calls_cuda, open_source
 from lanestep.toolchain.tools import side_by_side
 from lanestep.toolchain.unit import DeviceUnit
 
@@ -135,7 +135,8 @@ def _linked_program(files: Sequence[File], flags: Sequence[str]) -> str | None:
 
 def _open_sources(files: Sequence[File], flags: Sequence[str]) -> list[Source]:
     compile_flags = [flag for flag in flags if not flag.startswith(_LINK_OPTIONS)]
-    sources = [open_source(file, compile_flags) for file in dict.fromkeys(files)]
+    for_nvcc = any(calls_cuda(file) for file in files if os.path.isfile(file) and os.access(file, os.R_OK))
+    sources = [open_source(file, compile_flags, for_nvcc=for_nvcc) for file in dict.fromkeys(files)]
     if all(source.path.stat().st_size == 0 for source in sources):
         raise BuildError(f"{sources[0].name} is empty")
     return sources

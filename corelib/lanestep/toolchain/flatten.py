@@ -162,7 +162,8 @@ def _through_clang(text: str, *options: str) -> str:
 
 def _without_bookkeeping(text: str) -> str:
     return re.sub(
-        r"\n(?: +#dbg_(?:value\(|declare\(ptr (?:undef|poison))|@llvm\.(?:compiler\.)?used = |@__hip_cuid_).*",
+        r"\n(?: +#dbg_(?:value\(|declare\(ptr (?:undef|poison))"
+        r"|@llvm\.(?:compiler\.)?used = |@__hip_cuid_).*",
         "",
         text,
     )

@@ -65,16 +65,22 @@ class Source(NamedTuple):
 
 
 def open_source(
-    file: str | os.PathLike[str], flags: Sequence[str] = (), presumed: Language | None = None
+    file: str | os.PathLike[str],
+    flags: Sequence[str] = (),
+    presumed: Language | None = None,
+    for_nvcc: bool = False,
 ) -> Source:
-    """Checks that `file` can be compiled, and finds its language. `presumed` overrides its suffix."""
+    """Checks that `file` can be compiled, and finds its language. `presumed` overrides its suffix.
+
+    A file that picks its headers by the compiler is HIP, unless it calls CUDA or its build is `for_nvcc`.
+    """
     name = os.fspath(file)
     _check_readable(name)
     if name.startswith(("-", "@")):
         name = f"./{name}"
     cwd, separated = os.getcwd(), tuple(separate_values(flags))
     presumed = presumed or SUFFIXES.get(os.path.splitext(name)[1], "c++")
-    language = _language_of(name, presumed, separated, cwd)
+    language = _language_of(name, presumed, separated, cwd, for_nvcc or calls_cuda(name))
     tag = cache.digest(os.path.abspath(name), file_digest(name), separated, language)
     return Source(name, language, separated, cwd, f"lanestep:{tag}")
 
@@ -111,13 +117,22 @@ def _check_readable(name: str) -> None:
         raise BuildError(f"{name} is a binary file, not source code")
 
 
-def _language_of(name: str, presumed: Language, flags: Sequence[str], cwd: str) -> Language:
+def calls_cuda(file: str | os.PathLike[str]) -> bool:
+    """Whether the file's own text calls the runtime by its CUDA names, and never by its HIP ones."""
+    text = Path(file).read_bytes()
+    return set(re.findall(rb"\b(cuda|hip)[A-Z]\w+\s*\(", text)) == {b"cuda"}
+
+
+def _language_of(name: str, presumed: Language, flags: Sequence[str], cwd: str, for_nvcc: bool) -> Language:
     if presumed in ("hip", "c"):
         return presumed
-    scanned = _HeaderScan(name, flags, cwd, presumed == "cuda").product().prerequisites
-    headers = [header for header in scanned if not os.path.exists(header)]
-    if any(header.startswith("hip/") for header in headers):
-        return "hip"
+    nvcc = ["-D__CUDACC__", "-D__NVCC__"] if presumed == "cuda" else []
+    hipcc = ["-D__HIPCC__", "-D__HIP__"]
+    for macros in [nvcc] if for_nvcc else [hipcc, nvcc]:
+        scanned = _HeaderScan(name, flags, cwd, macros).product().prerequisites
+        headers = [header for header in scanned if not os.path.exists(header)]
+        if any(header.startswith("hip/") for header in headers):
+            return "hip"
     # To nvcc, a C++ file that only calls the runtime is host code.
     uses_cuda = presumed == "c++" and any(header.startswith("cuda") for header in headers)
     return "cuda" if uses_cuda and re.search(rb"__global__|<<<", Path(name).read_bytes()) else presumed
@@ -126,9 +141,8 @@ def _language_of(name: str, presumed: Language, flags: Sequence[str], cwd: str) 
 class _HeaderScan(Compilation):
     """Preprocesses the user's files alone. Every other header is missing, and is listed by its name."""
 
-    def __init__(self, name: str, flags: Sequence[str], cwd: str, as_cuda: bool) -> None:
-        options = ["-x", "c++", "-M", "-MG", "-MT", "output", "-nostdinc"]
-        options += ["-D__CUDACC__", "-D__NVCC__"] if as_cuda else []
+    def __init__(self, name: str, flags: Sequence[str], cwd: str, macros: Sequence[str]) -> None:
+        options = ["-x", "c++", "-M", "-MG", "-MT", "output", "-nostdinc", *macros]
         for option, value in itertools.pairwise(flags):
             if option in _TAKE_A_VALUE and option != "-idirafter":
                 options += [option, value]

@@ -129,6 +129,7 @@ _VENDOR_LIBRARY = re.compile(
     r"cuda|cudart(_static)?|cudadevrt|culibos|amdhip64|hip_hcc|hsa-runtime64|nvToolsExt|roctx64|nvrtc|hiprtc|omp"
     r"|(cu|hip|roc)(blas|blas[Ll]t|fft|rand|sparse|solver)(_static)?"
 )
+_ONLY_NVCC = re.compile(r"--?(arch|gpu-architecture|gencode|generate-code|ccbin|Xcompiler|rdc|dc|lcudart)")
 _FOR_THE_LINKER = re.compile(r"-(Wl,.*|static(-lib.*)?|rdynamic|(no-)?pie|s|fuse-ld=.*)")
 _REFUSED = re.compile(
     r"--?(S|ptx|cubin|fatbin|genco|cuda|run|m32|hipstdpar|fsanitize|coverage|(cuda|offload)-device-only)"
@@ -147,6 +148,7 @@ class Invocation:
     optimisation: str | None = None
     debug: bool = False
     openmp: bool = False
+    for_nvcc: bool = False
     dependencies: Literal["all", "user"] | None = None
     dependency_file: str | None = None
     dependency_targets: list[str] = field(default_factory=list)
@@ -188,6 +190,7 @@ class _Parser:
     def _option(self, argument: str) -> None:
         name, equals, attached = argument.partition("=")
         name = _SYNONYMS.get(name, name)
+        self._result.for_nvcc |= bool(_ONLY_NVCC.fullmatch(name))
         if name in _ACTIONS or name == "-fgpu-rdc":
             self._action(name)
         elif _REFUSED.fullmatch(name):

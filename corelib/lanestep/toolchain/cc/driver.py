@@ -54,7 +54,7 @@ class Driver:
 
     def _open(self, name: str, language: Language) -> Source:
         flags = [*self._asked.flags, *(["-fopenmp"] if self._asked.openmp else [])]
-        return open_source(name, flags, language)
+        return open_source(name, flags, language, self._asked.for_nvcc)
 
     def _translate(self, sources: list[Source]) -> None:
         asked = self._asked

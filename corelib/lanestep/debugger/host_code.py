@@ -1,0 +1,97 @@
+"""Host code in a session. GDB is started only when something asks about the host, and may be missing."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from lanestep.debugger.commands.registry import Command, CommandError
+from lanestep.debugger.extensions import always_on
+from lanestep.debugger.hostside import HostSide, HostThread
+from lanestep.debugger.stoppoints import Breakpoint
+from lanestep.errors import LanestepError
+from lanestep.host.execution import Execution
+from lanestep.host.outcomes import Crashed, Found, Posted
+
+if TYPE_CHECKING:
+    from lanestep.debugger.host_run import HostRun
+    from lanestep.debugger.locations import Location, Site
+    from lanestep.debugger.session import Session
+    from lanestep.debugger.stack import StackFrame
+    from lanestep.debugger.stops import Stop
+    from lanestep.debugger.values.tree import Node
+
+
+@always_on
+class HostCode(HostSide):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        session.host = self
+        self._run: HostRun | None = None
+        self._problem = ""  # why there is no GDB
+
+    def _start(self) -> HostRun | None:
+        """None without GDB, and when kernels are launched from Python, with no host program."""
+        execution = self.session.runner
+        if not self._run and not self._problem and isinstance(execution, Execution):
+            from lanestep.debugger.host_run import HostRun
+            from lanestep.host.gdb_mi import GdbError
+
+            try:
+                self._run = HostRun(self.session, execution)
+            except GdbError as error:
+                self._problem = str(error)
+        return self._run
+
+    def close(self) -> None:
+        super().close()
+        run, self._run = self._run, None
+        if run:
+            run.close()
+
+    def threads(self) -> list[HostThread]:
+        return self._run.threads() if self._run else super().threads()
+
+    def frames(self, thread: int) -> list[StackFrame]:
+        run = self._start()
+        return run.frames(thread) if run else super().frames(thread)
+
+    def variables(self) -> list[Node]:
+        run = self._start()
+        return run.variables() if run else []
+
+    def node(self, expression: str) -> Node:
+        run = self._start()
+        return run.node(expression) if run else super().node(expression)
+
+    def resolve(self, location: Location) -> list[Site]:
+        if run := self._start():
+            return run.resolve(location)
+        if self._problem:
+            self.session.console.warn(f"Only device code was searched. {self._problem}")
+        return []
+
+    def resuming(self) -> None:
+        super().resuming()
+        points = self.session.breakpoints.enabled(Breakpoint)
+        needed = any(site.unit is None for point in points for site in point.sites)
+        if run := self._start() if needed else self._run:
+            run.resuming()
+
+    def execute(self, command: Command, text: str) -> None:
+        if run := self._start():
+            run.execute(command, text)
+            return
+        try:
+            command.handler(self.session, text)
+        except LanestepError as error:
+            raise CommandError(f"{error}\n{self._problem}".rstrip()) from None
+
+    def explain(self, event: object) -> Stop | None:
+        if isinstance(event, Posted) and self._run:
+            from lanestep.host.gdb import HostStop
+
+            return self._run.explain(event.message) if isinstance(event.message, HostStop) else None
+        on_host = isinstance(event, Crashed) or (isinstance(event, Found) and event.origin and event.fatal)
+        if on_host and (run := self._start()):
+            run.focus_signal()
+        return None

@@ -1,0 +1,109 @@
+"""A GDB process, spoken to over its machine interface."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+import queue
+import re
+import shutil
+import subprocess
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from pygdbmi.gdbmiparser import parse_response
+
+from lanestep.errors import LanestepError
+
+Record = dict[str, Any]
+
+
+class GdbError(LanestepError):
+    """GDB refused a command, or is not there."""
+
+
+class Reply(NamedTuple):
+    """A command's results, and what it printed for a person."""
+
+    results: Record
+    text: str
+
+
+def quoted(word: object) -> str:
+    """A C string, which GDB takes as one parameter whatever it holds."""
+    escaped = re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%03o" % byte[0][0], os.fsencode(str(word)))
+    return f'"{escaped.decode()}"'
+
+
+class MachineInterface:
+    """`on_notice(name, results)` and `on_text` hear what no request asked for, on the thread that reads GDB,
+    so they must not make requests."""
+
+    def __init__(
+        self,
+        arguments: Sequence[str],
+        on_notice: Callable[[str, Record], None],
+        on_text: Callable[[str], None],
+    ) -> None:
+        program = shutil.which("gdb")
+        if program is None:
+            raise GdbError("Debugging host code needs gdb, which is not on the PATH.")
+        self._on_notice, self._on_text = on_notice, on_text
+        self._process = subprocess.Popen(
+            [program, "--nx", "--quiet", "--interpreter=mi3", *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"LC_ALL": "C.UTF-8", "DEBUGINFOD_URLS": ""},
+            start_new_session=True,  # Ctrl-C is for lanestep to handle.
+        )
+        self._tokens = itertools.count(1)
+        self._asking = threading.Lock()
+        self._answers: queue.SimpleQueue[Record] = queue.SimpleQueue()
+        self._printed: list[str] | None = None
+        self._reader = threading.Thread(target=self._read, name="gdb", daemon=True)
+        self._reader.start()
+
+    def request(self, command: str) -> Reply:
+        """Sends one MI command, whose parameters are already `quoted`, and waits for its answer."""
+        assert self._process.stdin
+        with self._asking:
+            token, self._printed = next(self._tokens), []
+            try:
+                os.write(self._process.stdin.fileno(), f"{token}{command}\n".encode())
+            except (OSError, ValueError):
+                raise GdbError("gdb has ended.") from None
+            # An earlier request that was interrupted may still have its answer coming.
+            while (answer := self._answers.get())["token"] not in (token, None):
+                pass
+            text, self._printed = "".join(self._printed), None
+        if answer["message"] == "error":
+            raise GdbError(answer["payload"]["msg"])
+        return Reply(answer["payload"] or {}, text)
+
+    def console(self, line: str, options: str = "") -> str:
+        """What one of GDB's ordinary commands prints."""
+        return self.request(f"-interpreter-exec {options} console {quoted(line)}").text
+
+    def close(self) -> None:
+        self._process.kill()
+        self._reader.join()
+
+    def _read(self) -> None:
+        with contextlib.suppress(BrokenPipeError), self._process as process:
+            assert process.stdout
+            for line in process.stdout:
+                self._take(parse_response(line.decode(errors="replace").rstrip("\n")))
+        self._answers.put({"token": None, "message": "error", "payload": {"msg": "gdb has ended."}})
+        self._on_notice("gone", {})
+
+    def _take(self, record: Record) -> None:
+        if record["type"] == "result" and record["token"] is not None:
+            self._answers.put(record)
+        elif record["type"] == "notify":
+            self._on_notice(record["message"], record["payload"] or {})
+        elif record["type"] == "console":
+            printed = self._printed
+            (self._on_text if printed is None else printed.append)(record["payload"])
