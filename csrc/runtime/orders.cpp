@@ -98,7 +98,7 @@ void obey(const Order &order, const char *payload) {
     answer(map(address, words[1], PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS));
     break;
   case Order::SHARE:
-    answer(map(address, words[1], PROT_READ | PROT_WRITE, MAP_SHARED, memory_file, words[2]));
+    answer(map(address, words[1], words[3], MAP_SHARED, memory_file, words[2]));
     break;
   case Order::UNSHARE:
     answer(unshare(address, words[1], words[2]));

@@ -87,9 +87,9 @@ class Channel:
         """Makes pages fault on any access, and keeps other mappings out of them."""
         return self._ask(_RESERVE, (address, size)).words[0]
 
-    def share(self, address: int, size: int, offset: int) -> int:
+    def share(self, address: int, size: int, offset: int, protection: int) -> int:
         """Maps pages of the device's memory file."""
-        return self._ask(_SHARE, (address, size, offset)).words[0]
+        return self._ask(_SHARE, (address, size, offset, protection)).words[0]
 
     def unshare(self, address: int, size: int, offset: int) -> int:
         """Turns shared pages into plain memory with the same contents."""

@@ -66,7 +66,7 @@ class Execution:
         on_output: OnOutput | None = None,
         on_note: Callable[[Note], None] | None = None,
     ) -> None:
-        self.settings = settings
+        self.settings, self.executable = settings, build.executable
         self.machine = Machine(
             profile, build, settings.optimised, seed=settings.seed, jobs=settings.jobs, vgprs=settings.vgprs
         )
@@ -76,14 +76,12 @@ class Execution:
 
         # Set these to have `advance` return Launched, the machine's FINISHED, and FailedCall.
         self.report_launches = self.report_finishes = self.report_failed_calls = False
-        # Called before any of the program's code runs, while its process waits.
-        self.on_start: Callable[[], None] | None = None
         # Told True when the device gets the turn, and False before anything else may write to the terminal.
         self.on_turn: Callable[[bool], None] | None = None
         self.exited: Exited | None = None
 
         self._runtime = runtime = Runtime(build, profile, self.machine, self.inspector)
-        runtime.on_start = lambda: self.on_start() if self.on_start else None
+        runtime.mappings.debugging = settings.debugging
         runtime.on_note = on_note or runtime.on_note
         self._pausing = False
         self._time_left = settings.timeout
@@ -118,6 +116,10 @@ class Execution:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    @property
+    def has_ended(self) -> bool:
+        return self._process.returncode is not None
 
     @property
     def waiting_in(self) -> Origin | None:

@@ -48,17 +48,23 @@ class Mappings:
         self.live: dict[int, Mapping] = {}
         self.with_ends: list[Mapping] = []
         self.guarding = False
+        self.debugging = False
         self._stale = False
 
     def add(self, thread: Channel, allocation: Allocation) -> bool:
         """Gives the host access to an allocation. False if the host's memory cannot be mapped or read."""
         mapping = Mapping(allocation)
+        if allocation.kind is Kind.DEVICE:
+            # The program still faults there, but GDB can read through a mapping that allows no access.
+            if self.debugging:
+                thread.share(mapping.start, mapping.size, mapping.offset, _NO_ACCESS)
+            return True
         if allocation.kind is Kind.REGISTERED:
             self._memory.will_write(allocation.address, allocation.size, allocation.origin)
             if thread.transfer(True, allocation.address, 0, allocation.offset, 0, allocation.size, 1):
                 return False
             mapping.ends = {at: self._memory.read(at, len(old)) for at, old in mapping.ends.items()}
-        if mapping.size and thread.share(mapping.start, mapping.size, mapping.offset):
+        if mapping.size and thread.share(mapping.start, mapping.size, mapping.offset, _ANY_ACCESS):
             return False
         self.live[allocation.address] = mapping
         if mapping.ends:
@@ -66,7 +72,8 @@ class Mappings:
         return True
 
     def remove(self, thread: Channel, allocation: Allocation) -> None:
-        if not (mapping := self.live.pop(allocation.address, None)):
+        shown = Mapping(allocation) if self.debugging and allocation.kind is Kind.DEVICE else None
+        if not (mapping := self.live.pop(allocation.address, shown)):
             return
         if mapping.ends:
             self.push_ends(thread)

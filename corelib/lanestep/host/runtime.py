@@ -55,7 +55,6 @@ class Runtime:
         self.device_output = bytearray()
 
         self.on_note: Callable[[Note], None] = lambda note: None
-        self.on_start: Callable[[], None] = lambda: None
         self.on_crash: Callable[[], None] = lambda: None
         self.report_launches = self.report_failed_calls = False
 

@@ -60,7 +60,7 @@ def _create(call: Call, size: int, kind: Kind, address: int | None = None) -> Al
     except MemoryError:
         reason = f"It asks for {size:,} bytes, more than the machine that runs the simulator can give."
         raise ApiError("OutOfMemory", reason) from None
-    if kind is not Kind.DEVICE and not runtime.mappings.add(call.channel, allocation):
+    if not runtime.mappings.add(call.channel, allocation):
         memory.free(allocation, call.origin)
         return None
     runtime.device.allocations[allocation.address] = allocation

@@ -21,7 +21,6 @@ def start(call: Call, load_address: int) -> None:
     call.runtime.origins.load_address = load_address
     # Device pointers must fault on the host. Where this is refused, the range stays unused all the same.
     call.channel.reserve(WINDOW_START, WINDOW_END - WINDOW_START)
-    call.runtime.on_start()
 
 
 @answers("unit")
