@@ -2,6 +2,9 @@
 #pragma once
 #pragma GCC system_header
 
+// Programs test this guard before they define their own helpers.
+#define __CUDA_RUNTIME_H__
+
 #include <cuda_runtime_api.h>
 #include <lanestep/device.h>
 
