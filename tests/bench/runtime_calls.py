@@ -1,0 +1,39 @@
+"""What the runtime's calls cost: `python -m tests.bench.runtime_calls`."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+RUNS = 3
+SMALL = {
+    "launch": "a tiny launch, synchronised",
+    "small-up": "256 bytes to the device",
+    "small-down": "256 bytes from the device",
+}
+LARGE = {
+    "first-up": "256 MiB to the device, into fresh pages",
+    "up": "256 MiB to the device",
+    "down": "256 MiB from the device",
+    "first-across": "256 MiB within the device, into fresh pages",
+    "across": "256 MiB within the device",
+}
+
+
+def measure():
+    command = [Path(sys.executable).with_name("lanestep"), "run", Path(__file__).with_suffix(".hip")]
+    lines = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+    return {name: float(microseconds) for name, microseconds in map(str.split, lines)}
+
+
+def main():
+    runs = [measure() for _ in range(RUNS)]
+    best = {name: min(run[name] for run in runs) for name in runs[0]}
+    for name, title in SMALL.items():
+        print(f"{title:<46}{best[name]:6.0f} microseconds (target: under 100)")
+    for name, title in LARGE.items():
+        baseline = best["first-memcpy" if name.startswith("first") else "memcpy"]
+        print(f"{title:<46}{baseline / best[name]:6.2f} of memcpy's rate (target: 0.5)")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,158 @@
+"""The program's process: its input, its ways of ending, and what is left afterwards."""
+
+import os
+import pty
+import select
+import signal
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from lanestep.host.execution import Execution, Settings
+from lanestep.host.outcomes import Exited, FailedCall, Launched, Paused
+from lanestep.machine.profiles import load_profile
+from lanestep.toolchain.build import Purpose, Target, build
+
+
+def wait_until_gone(process):
+    def alive():
+        try:
+            return Path(f"/proc/{process}/stat").read_text().rpartition(") ")[2][0] != "Z"
+        except OSError:
+            return False
+
+    for _ in range(3000):
+        if not alive():
+            return True
+        time.sleep(0.01)
+    return False
+
+
+def test_the_program_owns_stdin(scenario):
+    assert scenario("stdin", input="1 20 300\n").stdout == "642\n"
+
+
+def test_a_crash_shows_its_line_keeps_the_output_and_leaves_no_process(scenario, marked):
+    done = scenario("crash")
+    assert done.returncode == 128 + signal.SIGSEGV
+    assert "SIGSEGV" in done.stderr and marked("crashes") in done.stderr
+    processes, rest = done.stdout.split("\n", 1)
+    assert rest == "buffered\n"
+    assert all(map(wait_until_gone, processes.split()))
+
+
+@pytest.mark.parametrize(("name", "number"), [("abort", signal.SIGABRT), ("bad-source", signal.SIGSEGV)])
+def test_a_fatal_signal_gives_the_shells_status_even_inside_a_call(scenario, name, number):
+    done = scenario(name)
+    assert done.returncode == 128 + number
+    assert number.name in done.stderr and "scenarios.hip:" in done.stderr
+
+
+def test_an_exit_in_mid_kernel_keeps_its_status_and_says_so(scenario, marked):
+    done = scenario("exit-in-kernel")
+    assert done.returncode == 7
+    assert f"{marked('abandoned')}: note: the program exited before answer had finished" in done.stderr
+
+
+def test_a_forked_process_is_refused_the_device_and_the_parent_keeps_it(scenario):
+    done = scenario("fork")
+    assert done.stdout == "child 3, parent 3\n"
+    assert "forked process" in done.stderr
+
+
+def test_a_timeout_names_the_loop_and_leaves_no_process(scenario, marked):
+    done = scenario("endless", "--timeout", "1")
+    assert done.returncode == 66
+    assert "error[timeout]" in done.stderr and marked("churns") in done.stderr
+    assert all(map(wait_until_gone, done.stdout.split()))
+
+
+@pytest.fixture
+def start(lanestep_program, runtime_programs):
+    def popen(name, **keywords):
+        command = [lanestep_program, "run", runtime_programs / "scenarios.hip", "--", name]
+        return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **keywords)
+
+    return popen
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_ending_lanestep_ends_the_program(start, number):
+    with start("endless", stderr=subprocess.DEVNULL) as lanestep:
+        program, forked = map(int, lanestep.stdout.readline().split())
+        lanestep.send_signal(number)
+        assert lanestep.wait(60) in (128 + number, -number)
+    assert wait_until_gone(program)
+    if number == signal.SIGKILL:
+        os.kill(forked, signal.SIGKILL)  # nothing was left to do it
+    assert wait_until_gone(forked)
+
+
+def test_endless_output_ends_quietly_when_its_reader_leaves(start):
+    with start("endless-host", stderr=subprocess.PIPE) as lanestep:
+        assert lanestep.stdout.readline() == "again\n"
+        lanestep.stdout.close()
+        assert (lanestep.stderr.read(), lanestep.wait(60)) == ("", 128 + signal.SIGPIPE)
+
+
+def test_a_long_run_shows_its_progress_on_a_terminal(start):
+    screen, terminal = pty.openpty()
+    with start("endless", stderr=terminal, env=os.environ | {"TERM": "xterm"}) as lanestep:
+        shown = b""
+        while b"churn (launch 1): 0 of 1 workgroups" not in shown and select.select([screen], [], [], 60)[0]:
+            shown += os.read(screen, 4096)
+        lanestep.terminate()
+    os.close(screen), os.close(terminal)
+    assert b"0 of 1 workgroups" in shown
+
+
+@pytest.fixture
+def captured(runtime_programs):
+    """Starts a scenario as the debugger does, and gives its Execution and its output so far."""
+    profile = load_profile("mi300x")
+    built = build([runtime_programs / "scenarios.hip"], Target("gfx942", 64), purpose=Purpose.RUN)
+    executions = []
+
+    def start(name):
+        output = bytearray()
+        settings = Settings(optimised=True, debugging=True)
+        executions.append(
+            Execution(built, profile, ["program", name], settings, lambda data, _: output.extend(data))
+        )
+        return executions[-1], output
+
+    yield start
+    for execution in executions:
+        execution.close()
+
+
+def test_a_launch_is_reported_before_any_of_it_runs(captured):
+    execution, output = captured("stdin")
+    execution.report_launches = True
+    execution.send_input(b"21\n")
+    execution.close_input()
+    launched = execution.advance()
+    assert isinstance(launched, Launched)
+    assert (launched.dispatch.launch.kernel.name, execution.machine.clock) == ("add", 0)
+    assert execution.waiting_in.call == "hipMemcpy"
+    assert (execution.advance(), output) == (Exited(0), b"42\n")
+
+
+def test_a_failed_call_can_stop_the_run_before_it_returns(captured):
+    execution, output = captured("refused")
+    execution.report_failed_calls = True
+    failed = execution.advance()
+    assert isinstance(failed, FailedCall)
+    assert (failed.error, output) == ("hipErrorInvalidConfiguration", b"")
+
+
+@pytest.mark.parametrize("name", ["stdin", "endless", "endless-host"])
+def test_pause_answers_whoever_is_busy(captured, name):
+    execution, _ = captured(name)
+    threading.Timer(0.2, execution.pause).start()
+    assert isinstance(execution.advance(), Paused)
+    execution.close()
+    assert wait_until_gone(execution.pid)
