@@ -11,6 +11,7 @@ from lanestep.debugger.extensions import Extension
 from lanestep.debugger.tables import table
 from lanestep.debugger.values.errors import ExpressionError, UnknownNameError
 from lanestep.debugger.values.formats import format_value
+from lanestep.errors import LanestepError
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
@@ -33,7 +34,7 @@ class Displays(Extension):
         self._last_number = 0
 
     def add(self, display: Display) -> None:
-        self.session.evaluator.type_of(display.expression)
+        self.session.output_of(f"whatis {display.expression}")
         self._last_number += 1
         self.entries[self._last_number] = display
         self._show(self._last_number)
@@ -42,24 +43,36 @@ class Displays(Extension):
         """Nothing is said of an expression whose variables are not in scope."""
         display = self.entries[number]
         try:
-            text = format_value(self.session.evaluator.evaluate(display.expression), display.letter)
+            text = self._text(display)
         except UnknownNameError:
             return
         except ExpressionError as error:
             text = f"<error: {error}>"
         self.session.console.say(f"{number}: {display} = {text}")
 
+    @property
+    def _on_host(self) -> bool:
+        return self.session.is_live and self.session.focus.wave_id is None
+
+    def _text(self, display: Display) -> str:
+        if not self._on_host:
+            return format_value(self.session.evaluator.evaluate(display.expression), display.letter)
+        try:
+            return self.session.output_of(f"output {display}").rstrip("\n")
+        except LanestepError:
+            raise UnknownNameError(display.expression) from None
+
     def show_all(self) -> None:
         for number in self.entries:
             self._show(number)
 
     def stopped(self, stop: Stop) -> None:
-        if self.session.focus.wave:
-            self.show_all()
+        self.show_all()
 
     def nodes(self) -> list[Node]:
         """A row for each of `entries`, in order."""
-        return [self.session.evaluator.node(display.expression) for display in self.entries.values()]
+        side = self.session.host if self._on_host else self.session.evaluator
+        return [side.node(display.expression) for display in self.entries.values()]
 
 
 @command("display", group="Data", usage="[/FMT] [EXPR]", aliases=("disp",), complete=complete_expression)
