@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import CommandError
+from lanestep.debugger.console import Channel
 from lanestep.debugger.stoppoints import Breakpoint, Dprintf, Stoppoint
 from lanestep.host.gdb import function_named, line_at
 from lanestep.host.gdb_mi import GdbError, quoted
+from lanestep.text import printable
 
 if TYPE_CHECKING:
     from lanestep.debugger.locations import Location
@@ -30,6 +32,24 @@ class HostWatchpoint(Stoppoint):
     def __init__(self, session: Session, expression: str, kind: str, in_gdb: str) -> None:
         super().__init__(session, expression)
         self.kind, self.in_gdb = kind, in_gdb
+
+
+class DprintfOutput:
+    """Picks what dprintf writes, which stands between two marks, out of all that GDB says unasked."""
+
+    def __init__(self, session: Session) -> None:
+        self._console, self._inside = session.console, False
+
+    def __call__(self, text: str) -> None:
+        for piece in re.split("([\x02\x03])", text):
+            if piece in ("\x02", "\x03"):
+                self._inside = piece == "\x02"
+            elif self._inside and piece:
+                self._console.write(Channel.OUTPUT, printable(piece))
+
+
+def _marked(template: str) -> str:
+    return f'"\\002{template}\\003"'
 
 
 def gdb_location(session: Session, location: Location) -> str:
@@ -84,11 +104,11 @@ class HostPoints:
             locations = [gdb_location(self._session, point.location)]
         for location in locations:
             if isinstance(point, Dprintf):
-                found = re.fullmatch(r'("(?:[^"\\]|\\.)*")\s*,?(.*)', point.arguments)
+                found = re.fullmatch(r'"((?:[^"\\]|\\.)*)"\s*,?(.*)', point.arguments)
                 if found is None:
                     raise CommandError(f'{point.title} needs a format string: "FORMAT", ARGUMENTS.')
                 arguments = quoted(found[2]) if found[2] else ""
-                yield f"-dprintf-insert {options} {location} {found[1]} {arguments}"
+                yield f"-dprintf-insert {options} {location} {_marked(found[1])} {arguments}"
             else:
                 yield f"-break-insert {options} {location}"
 

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from lanestep.debugger.arguments import count, no_arguments
 from lanestep.debugger.commands.breaks import split_condition
 from lanestep.debugger.commands.registry import Command, CommandError
-from lanestep.debugger.console import Channel
-from lanestep.debugger.host_points import HostPoints, HostWatchpoint, gdb_location
+from lanestep.debugger.host_points import DprintfOutput, HostPoints, HostWatchpoint, gdb_location
 from lanestep.debugger.host_values import HostValues
 from lanestep.debugger.hostside import HostThread
 from lanestep.debugger.locations import Location, Site, parse_location, resolve
@@ -20,7 +19,6 @@ from lanestep.debugger.stops import Stop, StopKind
 from lanestep.debugger.watchpoints import LEFT_BLOCK
 from lanestep.host.gdb import Gdb, HostFrame, HostStop, line_at
 from lanestep.host.gdb_mi import GdbError, Record
-from lanestep.text import printable
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
@@ -44,7 +42,7 @@ class HostRun:
 
     def __init__(self, session: Session, execution: Execution) -> None:
         self._session = session
-        self._gdb = gdb = Gdb(execution.executable, execution.post, self._printed)
+        self._gdb = gdb = Gdb(execution.executable, execution.post, DprintfOutput(session))
         try:
             if not execution.has_ended:
                 gdb.attach(execution.pid)
@@ -60,9 +58,6 @@ class HostRun:
     def close(self) -> None:
         self._points.forget_watches()
         self._gdb.close()
-
-    def _printed(self, text: str) -> None:
-        self._session.console.write(Channel.OUTPUT, printable(text))
 
     def resolve(self, location: Location) -> list[Site]:
         found = self._gdb.locate(gdb_location(self._session, location))

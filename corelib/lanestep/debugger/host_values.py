@@ -148,7 +148,12 @@ class HostNode(Node):
 
     @cached_property
     def _parts(self) -> list[Record]:
-        return self._values.parts(self._made["name"], 0, _MOST_UNCOUNTED)
+        parts = self._values.parts(self._made["name"], 0, _MOST_UNCOUNTED)
+        if self._made.get("displayhint") != "map":
+            return parts
+        return [
+            value | {"exp": f"[{key['value']}]"} for key, value in zip(parts[::2], parts[1::2], strict=False)
+        ]
 
     @property
     def child_count(self) -> int:
