@@ -59,6 +59,9 @@ class Inspector:
     def launched(self, operation: Operation, dispatch: Dispatch) -> None:
         """Call right after `machine.launch`, before the machine runs."""
 
+    def will_copy(self, operation: Operation, target: int, size: int) -> None:
+        """Call just before the bytes of a copy or memset land in device-visible memory."""
+
     def copied(
         self, operation: Operation, target: int | None, source: int | None, size: int
     ) -> list[Finding]:
