@@ -141,6 +141,7 @@ uint64_t forward(const char *name, const Word *words, size_t count, const void *
     receive(text, order.payload_bytes);
     obey(order, text);
     if (text != small) free(text);
+    if (order.what == Order::CALL) break;
   }
   errno = callers_errno;
   return order.words[0];

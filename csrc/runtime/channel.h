@@ -22,7 +22,7 @@ struct Request {
   uint64_t frames[FRAMES]; // return addresses, innermost first
 };
 
-// From lanestep: one thing to do in this process. A call is answered by any number of orders, then RETURN.
+// From lanestep: one thing to do in this process. A call is answered by orders, up to a RETURN or CALL.
 struct Order {
   enum : uint64_t {
     RETURN, WRITE, READ, GATHER, MOVE, TRANSFER, RESERVE, SHARE, UNSHARE, PROTECT, PRINT, SPAWN, CALL

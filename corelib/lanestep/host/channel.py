@@ -107,8 +107,9 @@ class Channel:
         return self._ask(_SPAWN, ()).words[0]
 
     def call(self, function: int, *arguments: int) -> None:
-        """Has the thread call a function once it gets its reply."""
+        """Ends the call by having the thread run a function."""
         self._order(_CALL, (function, *arguments))
+        self._flush()
 
     def _break(self) -> Disconnected:
         self.broken = True

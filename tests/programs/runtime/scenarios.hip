@@ -230,8 +230,9 @@ const std::map<std::string, void (*)()> scenarios = {
        hipMemGetInfo(&available, &total);
        say(hipMalloc(&p, total + 1)), say(hipHostMalloc(&p, size_t(1) << 44)), say(hipMalloc(&p, ~size_t(0)));
        say(hipMalloc(&p, 1 << 20));
+       size_t before = available;
        hipMemGetInfo(&available, &total);
-       printf("%zu\n", total - available);
+       printf("%zu\n", before - available);
      }},
     {"work-items",
      [] {

@@ -44,7 +44,7 @@ def drive(options: argparse.Namespace, checks: bool, keep_going: bool = True) ->
         seed=options.seed,
         jobs=options.jobs,
         vgprs=options.vgprs,
-        keep_going=keep_going,
+        keep_going=keep_going or bool(suppressions),  # a suppressed fault must not end the run
         checks=checks,
         profiling=options.profile,
         suppressions=suppressions,
@@ -54,7 +54,7 @@ def drive(options: argparse.Namespace, checks: bool, keep_going: bool = True) ->
         build, profile, [options.files[0], *options.arguments], settings, on_note=_say_note
     ) as execution:
         with _progress(execution), _pausing_on_interrupt(execution):
-            status, unsaid = _run_to_the_end(execution, options)
+            status, unsaid = _run_to_the_end(execution, options, keep_going)
         inspector = execution.inspector
         inspector.finish()
         _say_findings(unsaid, options, checks)
@@ -65,7 +65,9 @@ def drive(options: argparse.Namespace, checks: bool, keep_going: bool = True) ->
     return status or (FINDING_STATUS if inspector.report.findings else 0), inspector.report
 
 
-def _run_to_the_end(execution: Execution, options: argparse.Namespace) -> tuple[int, list[Finding]]:
+def _run_to_the_end(
+    execution: Execution, options: argparse.Namespace, keep_going: bool
+) -> tuple[int, list[Finding]]:
     """The status, and the findings that wait to be shown: under the checks, all, so that counts are whole."""
     unsaid: list[Finding] = []
     crashed = False
@@ -76,7 +78,7 @@ def _run_to_the_end(execution: Execution, options: argparse.Namespace) -> tuple[
                     unsaid += findings
                 else:
                     _say_findings(findings, options, checks=False)
-                if fatal:
+                if fatal or not keep_going:
                     return FINDING_STATUS, unsaid
             case Crashed() as crash:
                 crashed = True

@@ -35,13 +35,17 @@ class Pool:
         return sum(each.size for each in self.allocations)
 
 
+def _available(runtime: Runtime) -> int:
+    return runtime.profile.memory_bytes - runtime.machine.memory.device_used
+
+
 def _allocate(call: Call, out: int, size: int, kind: Kind) -> Allocation | None:
     """Allocates, and stores the address where `out` points. Nothing is allocated for 0 bytes."""
     runtime = call.runtime
     call.put(out, "Q", 0)
     if not size:
         return None
-    available = runtime.profile.memory_bytes - runtime.device.used_bytes
+    available = _available(runtime)
     if kind is Kind.DEVICE and size > available:
         reason = f"It asks for {size:,} bytes, and {runtime.profile.name} has {available:,} free."
         raise ApiError("OutOfMemory", reason)
@@ -64,14 +68,12 @@ def _create(call: Call, size: int, kind: Kind, address: int | None = None) -> Al
         memory.free(allocation, call.origin)
         return None
     runtime.device.allocations[allocation.address] = allocation
-    runtime.device.used_bytes += size * (kind is Kind.DEVICE)
     return allocation
 
 
 def _release(runtime: Runtime, thread: Channel | None, allocation: Allocation, origin: Origin) -> None:
     if thread:
         runtime.mappings.remove(thread, allocation)
-    runtime.device.used_bytes -= allocation.size * (allocation.kind is Kind.DEVICE)
     runtime.device.host_flags.pop(allocation.address, None)
     runtime.machine.memory.free(allocation, origin)
 
@@ -214,7 +216,7 @@ def address_range(call: Call, base: int, size: int, address: int) -> None:
 @answers("MemGetInfo")
 def memory_info(call: Call, available: int, total: int) -> None:
     size = call.runtime.profile.memory_bytes
-    for out, value in ((available, size - call.runtime.device.used_bytes), (total, size)):
+    for out, value in ((available, _available(call.runtime)), (total, size)):
         if out:
             call.put(out, "Q", value)
 

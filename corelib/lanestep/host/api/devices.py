@@ -30,7 +30,6 @@ class DeviceState:
         self.limits = list(_DEFAULT_LIMITS)
         self.allocations: dict[int, Allocation] = {}  # the live ones that it asked for, by address
         self.host_flags: dict[int, int] = {}
-        self.used_bytes = 0
         self.default_pool = self.current_pool = 0
         self.greatest_priority, self.least_priority = (-5, 0) if profile.vendor == "nvidia" else (-1, 1)
 
@@ -200,8 +199,7 @@ def set_limit(call: Call, limit: int, value: int) -> None:
         raise ApiError("InvalidValue", f"That limit can be at most {most:,} bytes, not {value:,}.")
     call.runtime.device.limits[limit] = value
     if limit == _STACK_LIMIT:
-        # The simulator's frames are not the hardware's, so a program can only ask for more room.
-        machine.stack_limit = max(machine.stack_limit, value)
+        machine.stack_limit = value
     elif limit == _HEAP_LIMIT:
         machine.heap_limit = value
 

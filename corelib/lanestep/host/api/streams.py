@@ -59,7 +59,6 @@ class Callback(Action):
         runtime.inspector.order.waited(work.operation)
         runtime.prepare_for_host(helper.channel)
         helper.channel.call(self.function, *self.arguments)
-        helper.channel.reply(0)
 
 
 @answers("serve")
