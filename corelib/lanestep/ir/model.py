@@ -15,6 +15,8 @@ class Value(NamedTuple):
     kind: str
     type: Type
     data: Any = None
+    # What a call's `align` attribute says of a pointer.
+    alignment: int = 1
 
 
 @dataclass(slots=True)
@@ -65,7 +67,7 @@ class Global:
     name: str
     type: Type
     words: list[str]
-    # None for a declaration; an alias holds its target.
+    # None for a declaration.
     initializer: Value | None
     alignment: int
     section: str

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from lanestep.errors import BuildError, UnsupportedError
-from lanestep.ir.model import Function, Global, Instruction, Value
+from lanestep.ir.model import Function, Global, Instruction
 from lanestep.ir.syntax import Line, debug_number, symbol_name
 from lanestep.ir.types import VOID, Type
 
@@ -96,9 +96,13 @@ class Module:
         for text in body.split("\n"):
             if match := _LABEL.match(text):
                 label = f"%{match[1]}"
-            elif text.strip() and not text.startswith(("    #dbg_value", "    #dbg_label", "    #dbg_assign")):
+            elif text.strip() and not text.startswith(
+                ("    #dbg_value", "    #dbg_label", "    #dbg_assign")
+            ):
                 lines.setdefault(label, []).append(text)
-        function.blocks = {label: list(read_instructions(block, self.structs)) for label, block in lines.items()}
+        function.blocks = {
+            label: list(read_instructions(block, self.structs)) for label, block in lines.items()
+        }
         return function
 
     def defines(self, name: str) -> bool:
@@ -128,15 +132,8 @@ class Module:
 
     @cached_property
     def _metadata(self) -> list[str]:
-        return self.text[self._code_end + 1 :].split("\n")
+        return self.text[self._code_end :].strip().splitlines()
 
     def metadata(self, number: int) -> str:
         """The text of `!number`. The compiler numbers its nodes from 0, without gaps, a line each."""
         return self._metadata[number].partition(" = ")[2]
-
-    def aliased(self, name: str) -> str:
-        """The name behind an alias, or the name itself."""
-        while name in self.globals and "alias" in (variable := self.globals[name]).words:
-            assert isinstance(variable.initializer, Value)
-            name = variable.initializer.data
-        return name

@@ -25,7 +25,9 @@ _UNSPECIFIED = {"undef": "undef", "poison": "undef", "zeroinitializer": "zero"}
 CASTS = frozenset(
     "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr bitcast".split()
 )
-BINARY = frozenset("add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem".split())
+BINARY = frozenset(
+    "add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem".split()
+)
 _VALUE_STARTS = {*_LITERALS, *_UNSPECIFIED, *CASTS, *BINARY, "getelementptr", "splat", "asm"}
 
 
@@ -47,7 +49,9 @@ def debug_number(line: str) -> int | None:
 def _float_bits(token: str, kind: Type) -> int:
     if token.startswith(("0xH", "0xR")):
         return int(token[3:], 16)
-    double = int(token, 16).to_bytes(8, "little") if token.startswith("0x") else struct.pack("<d", float(token))
+    double = (
+        int(token, 16).to_bytes(8, "little") if token.startswith("0x") else struct.pack("<d", float(token))
+    )
     bits = int.from_bytes(double, "little")
     if kind is types.DOUBLE:
         return bits
@@ -128,12 +132,16 @@ class Line:
         raise UnsupportedError(f"the type {token} is not supported")
 
     def typed_value(self) -> Value:
-        kind = self.type()
-        while (token := self.tokens[self.at])[0].isalpha() and token not in _VALUE_STARTS and token[-1] != '"':
-            self.at += 2 if token == "align" else 1
-            if self.peek() == "(":
+        kind, alignment = self.type(), 1
+        while (
+            (token := self.tokens[self.at])[0].isalpha() and token not in _VALUE_STARTS and token[-1] != '"'
+        ):
+            self.at += 1
+            if token == "align":
+                alignment = int(self.take())
+            elif self.peek() == "(":
                 self._skip()
-        return self.value(kind)
+        return self.value(kind) if alignment == 1 else self.value(kind)._replace(alignment=alignment)
 
     def value(self, kind: Type) -> Value:
         token = self.peek()
@@ -222,7 +230,10 @@ class Line:
             self.at += 1
             address = self.typed_value() if self._at_type() else Value("undef", POINTER)
             variable, location = int(self.peek(1)[1:]), int(self.tokens[-2][1:])
-            return Instruction("declare", VOID, [address], indices=[variable], dbg=location)
+            expression = self.text.partition("!DIExpression(")[2].partition(")")[0]
+            return Instruction(
+                "declare", VOID, [address], words=[expression], indices=[variable], dbg=location
+            )
         words = self.words()
         if opcode in BINARY or opcode in ("icmp", "fcmp"):
             left = self.typed_value()
@@ -339,12 +350,7 @@ class Line:
         name = symbol_name(self.take())
         words = self.words()
         variable = Global(name, self.type(), words, None, 1, "", debug_number(self.text))
-        if "alias" in words:
-            if self.peek() == "(":
-                self._skip()
-            self.at += 1
-            variable.initializer = self.typed_value() if self._at_type() else self.value(POINTER)
-        elif self.peek() not in (",", ";") and self.peek()[0] != "#":
+        if self.peek() not in (",", ";") and self.peek()[0] != "#":
             variable.initializer = self.value(variable.type)
         while self.peek() != ";":
             token = self.take()

@@ -1,0 +1,109 @@
+"""Turns finished functions into one flat program."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from lanestep.errors import UnsupportedError
+from lanestep.ir.types import align_up
+from lanestep.lowering.context import Context
+from lanestep.lowering.forms import form_of
+from lanestep.lowering.graph import Block, Op, Reg, Routine
+from lanestep.lowering.program import Function, Instruction, LocalObject, Program, Space, Variable
+from lanestep.lowering.registers import RegisterFile
+from lanestep.lowering.simplify import OwnsLine
+
+# What CUDA gives a thread at most.
+MOST_PRIVATE_BYTES = 512 * 1024
+# The return address and frame pointer of a call that really recurses on a GPU.
+_LEAST_STACK_FRAME = 16
+
+
+def _emitted(routine: Routine, block: Block, owns_line: OwnsLine, entered_once: bool) -> list[Op]:
+    """The block's instructions, without a jump to the next block where no lanes can be waiting."""
+    *ops, last = (op for op in block.ops if op.name != "keep")
+    following = block.index + 1
+    if last.name != "jump" or last.targets[0].index != following:
+        return [*ops, last]
+    if block.waits >> following & 1 or (routine.unordered and not entered_once):
+        return [*ops, last]
+    return [*ops, Op("nop", None, [], block, last.dbg)] if owns_line(last, ops[-1] if ops else None) else ops
+
+
+def _describe(routine: Routine, file: RegisterFile, entry: int, end: int) -> Function:
+    places = file.places
+    function = Function(routine.symbol.name, routine.symbol.unit, routine.subprogram, entry, end)
+    function.return_address = routine.return_address and places[routine.return_address]
+    function.results = tuple(places[reg] for reg in routine.results)
+    function.cycle = routine.cycle
+    function.saved = {
+        places[reg].offset: slot for reg, slot in routine.saved.items() if reg.visible or reg.pinned
+    }
+    for declared in routine.declarations:
+        register = places[declared.place] if isinstance(declared.place, Reg) else None
+        local = declared.place if isinstance(declared.place, LocalObject) else None
+        value, pointer = (None, register) if declared.indirect else (register, None)
+        function.variables.append(
+            Variable(declared.metadata, declared.location, declared.expression, value, local, pointer)
+        )
+    return function
+
+
+def _place_objects(program: Program) -> None:
+    def place(chosen: Callable[[LocalObject], bool], end: int = 0) -> int:
+        for local in filter(chosen, program.objects):
+            local.offset = align_up(end, 16 if local.shared else 4)
+            end = local.offset + local.size
+        return align_up(end, 16)
+
+    program.shared_bytes = place(lambda local: local.shared and not local.dynamic)
+    place(lambda local: local.dynamic, program.shared_bytes)
+    fixed = place(lambda local: local.space is Space.PRIVATE and not local.recursive)
+    program.private_bytes = place(lambda local: local.recursive, fixed)
+    program.frame_bytes = program.private_bytes - fixed
+    arrays = [local.size for local in program.objects if local.recursive and not local.name]
+    program.least_stack_frame = _LEAST_STACK_FRAME + max(arrays, default=0)
+    if program.private_bytes > MOST_PRIVATE_BYTES:
+        raise UnsupportedError(
+            f"a work-item's locals take {program.private_bytes} bytes; the most is {MOST_PRIVATE_BYTES}"
+        )
+
+
+def assemble(
+    context: Context, routines: list[Routine], file: RegisterFile, lines: Callable[[Routine], OwnsLine]
+) -> Program:
+    """`routines` has callees first."""
+    ops: list[Op] = []
+    starts: dict[Block, int] = {}
+    functions = []
+    for routine in routines:
+        entry = len(ops)
+        sources = [target for block in routine.blocks for target in block.successors]
+        shared_targets = (
+            {target for target in sources if sources.count(target) > 1} if routine.unordered else set()
+        )
+        for block in routine.blocks:
+            starts[block] = len(ops)
+            ops += _emitted(routine, block, lines(routine), shared_targets.isdisjoint(block.successors))
+        functions.append(_describe(routine, file, entry, len(ops)))
+
+    instructions, windows = [], 0
+    for op in ops:
+        imm, aux, note = op.imm, 0, op.note
+        if op.targets:
+            imm, aux = starts[op.targets[0]], starts[op.targets[-1]]
+        elif op.callee:
+            imm, note = starts[op.callee.blocks[0]], op.callee.symbol.name
+        elif op.kind in ("load", "store", "atomic"):
+            aux, windows = windows, windows + 1
+        result, operands = op.result and file.places[op.result], tuple(file.places[arg] for arg in op.args)
+        details = (op.flags, op.alignment, op.scope, op.operation, note)
+        instructions.append(Instruction(op.name, form_of(op), result, operands, imm, aux, op.dbg, *details))
+
+    lanes = context.style.lanes
+    program = Program(
+        instructions, functions, context.objects, file.working, file.constants, lanes, file.size, windows
+    )
+    program.depth_register = file.places.get(context.depth)
+    _place_objects(program)
+    return program

@@ -1,0 +1,5 @@
+from typing import Any
+
+# Declared by the headers in csrc/core.
+ffi: Any
+lib: Any

@@ -1,0 +1,36 @@
+/* The allocator for all device state. Its own books are part of that state, so a copy of the arena is a snapshot. */
+#include <pthread.h>
+
+#include "core.h"
+
+/* Sizes go up in multiples of 64 bytes, and then in four steps to each doubling. */
+static u32 size_class(size_t *size) {
+  size_t units = MAX((*size + 63) / 64, 4u) - 1;
+  u32 shift = units < 4 ? 0 : 61 - __builtin_clzll(units);
+  *size = ((units >> shift) + 1) << shift << 6;
+  return shift * 4 + (units >> shift);
+}
+
+void *arena_take(Machine *m, size_t size) {
+  State *state = m->state;
+  void **list = &state->free_blocks[size_class(&size)];
+  pthread_mutex_lock(m->lock);
+  void *block = *list;
+  if (block) {
+    *list = *(void **)block;
+  } else if (size <= m->arena_size - state->arena_used) {
+    block = (u8 *)state + state->arena_used;
+    state->arena_used += size;
+  }
+  pthread_mutex_unlock(m->lock);
+  return block;
+}
+
+void arena_give(Machine *m, void *block, size_t size) {
+  if (!block) return;
+  void **list = &m->state->free_blocks[size_class(&size)];
+  pthread_mutex_lock(m->lock);
+  *(void **)block = *list;
+  *list = block;
+  pthread_mutex_unlock(m->lock);
+}

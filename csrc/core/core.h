@@ -1,0 +1,184 @@
+/* What the core's own files share. */
+#pragma once
+#include <string.h>
+
+#include "api.h"
+#include "isa.h"
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int32_t i32;
+typedef int64_t i64;
+typedef float f32;
+typedef double f64;
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define INLINE static inline __attribute__((always_inline))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define BIT(n) ((u64)1 << (n))
+#define NEVER UINT64_MAX
+#define PAGE_SHIFT 12
+#define CLOCKS_PER_INSTRUCTION 16 /* for clock(): keeps timed waits short; it is no GPU's rate */
+
+#define EACH_BIT(bit, mask) \
+  for (u64 rest_ = (mask), bit; rest_ && (bit = __builtin_ctzll(rest_), 1); rest_ &= rest_ - 1)
+
+#define WAVE_HEADER ((sizeof(Wave) + 63) / 64 * 64)
+#define REGISTER(type, wave, offset) ((type *)((u8 *)(wave) + WAVE_HEADER + (offset)))
+#define HANDLER(name) const Instruction *name(Wave *w, const Instruction *ip)
+
+typedef enum { PLACE_NONE, PLACE_SCALAR32, PLACE_SCALAR64, PLACE_VECTOR32, PLACE_VECTOR64, PLACE_PLAN } Place;
+
+typedef struct {
+  const char *name;
+  u8 kind, masked, access_size, result, operands[4];
+} Description;
+
+extern const Description descriptions[OPCODE_COUNT];
+
+#define ROW_LANES 16
+
+/* The offsets of a wave's access, analysed once for all the accesses that share them. Unless they are
+   `scattered`, each row of 16 lanes goes up by `stride` from its own start. */
+typedef struct {
+  i64 lowest;
+  u64 span;
+  i64 stride;
+  u8 low_bits; /* of all offsets, or'ed */
+  bool scattered;
+  bool broken; /* some row does not continue the one before */
+  i64 rows[MAX_LANES / ROW_LANES];
+  i64 offsets[];
+} Plan;
+
+_Static_assert(sizeof(Plan) == ISA_PLAN_HEADER, "the lowering sizes plans");
+
+INLINE i64 plan_offset(const Plan *plan, u32 lane) {
+  return plan->scattered ? plan->offsets[lane] : plan->rows[lane / ROW_LANES] + lane % ROW_LANES * plan->stride;
+}
+
+/* Moves `lanes` between a vector register and `origin` plus their offsets. */
+typedef void (*Mover)(void *values, uintptr_t origin, const Plan *plan, u64 lanes);
+
+/* The code for one wave size on one vector unit. Movers go by the logarithm of the access size. */
+struct Variant {
+  Handler handlers[OPCODE_COUNT];
+  Mover loads[4], stores[4];
+};
+
+INLINE u64 low_bits(u32 count) { return count >= 64 ? ~(u64)0 : BIT(count) - 1; }
+INLINE u64 executed(const Wave *w) { return w->pc + w->skew; }
+INLINE u64 executed_before(const Wave *w, const Instruction *ip) { return ip->pc + w->skew; }
+INLINE u64 wave_id(const Wave *w) { return w->group->first_wave + w->index; }
+INLINE Machine *machine_of(const Wave *w) { return w->worker->machine; }
+INLINE u64 mix(u64 hash, u64 value) {
+  hash = (hash ^ value) * 0x9e3779b97f4a7c15u;
+  return hash ^ hash >> 29;
+}
+
+/* Operand `n` of an instruction in one lane, wherever it lives. */
+INLINE u64 operand(const Wave *w, const Instruction *ip, u32 n, u32 lane) {
+  u32 offset = (&ip->dst)[n + 1];
+  Place place = descriptions[ip->opcode].operands[n];
+  if (place <= PLACE_SCALAR64) lane = 0;
+  if (place == PLACE_SCALAR64 || place == PLACE_VECTOR64) return REGISTER(u64, w, offset)[lane];
+  return place == PLACE_NONE ? 0 : REGISTER(u32, w, offset)[lane];
+}
+
+INLINE const Instruction *leave(Wave *w, u32 pc, Status status) {
+  w->pc = pc;
+  w->status = status;
+  return NULL;
+}
+
+/* Completes `ip` and goes on at `target` with the lanes in exec. */
+INLINE const Instruction *go(Wave *w, const Instruction *ip, u32 target) {
+  w->skew += (i64)ip->pc + 1 - target;
+  return LIKELY((u64)(target + w->skew) < w->limit) ? w->code + target : leave(w, target, STATUS_JUMPED);
+}
+
+/* arena.c */
+void *arena_take(Machine *m, size_t size);
+void arena_give(Machine *m, void *block, size_t size);
+
+/* paths.c */
+void add_path(Wave *w, u32 pc, u64 lanes);
+u64 take_path(Wave *w, u32 pc, u64 lanes);
+void find_next_wait(Wave *w);
+const Instruction *run_lowest_path(Wave *w, const Instruction *ip);
+const Instruction *rejoin(Wave *w, const Instruction *ip, u32 target);
+const Instruction *diverge(Wave *w, const Instruction *ip, u64 taken);
+Event *raise_event(Wave *w, EventKind kind, u32 pc, u64 lanes);
+/* Raises a fault before `ip`, or returns NULL if the program is to carry on past it. */
+Event *raise_fault(Wave *w, const Instruction *ip, u32 fault, u64 lanes);
+HANDLER(op_call);
+HANDLER(op_return);
+HANDLER(op_end);
+HANDLER(op_fault);
+HANDLER(op_spin);
+HANDLER(op_observe);
+HANDLER(op_service);
+HANDLER(op_clock);
+
+INLINE const Instruction *jump(Wave *w, const Instruction *ip, u32 target) {
+  return LIKELY(target < w->next_wait) ? go(w, ip, target) : rejoin(w, ip, target);
+}
+
+/* sync.c */
+HANDLER(op_barrier);
+HANDLER(op_fence);
+HANDLER(cross_lane);
+void meet(Wave *w, u64 lanes);
+void check_barrier(Machine *m, Group *group);
+void check_wider_barriers(Machine *m, Dispatch *dispatch, Cluster *cluster);
+
+/* windows.c */
+bool find_window(Wave *w, u64 address, Window *window);
+size_t last_write_slot(const Group *group, u64 address);
+void attach_windows(const Machine *m, Worker *worker, Wave *w, Program *program);
+
+/* A private object's lanes are interleaved in words of 4 bytes, so that one index is one row. */
+INLINE u8 *byte_in(const Wave *w, const Window *window, u64 offset, u32 lane) {
+  uintptr_t base = window->peer ? (uintptr_t)window->peer->shared : (uintptr_t)w->bases[window->space];
+  offset += window->offset;
+  if (window->space == SPACE_PRIVATE) offset = (offset / 4 * w->program->lanes + lane) * 4 + offset % 4;
+  return (u8 *)(base + offset);
+}
+
+INLINE void will_write(Machine *m, const u8 *data, u64 size) {
+  size_t first = (size_t)(data - m->memory);
+  for (size_t page = first >> PAGE_SHIFT; page <= (first + size - 1) >> PAGE_SHIFT; page++)
+    if (!m->saved_pages[page]) m->save_page(m, page);
+}
+
+/* access.c */
+void will_store(const Wave *w, uintptr_t origin, const Plan *plan, u64 lanes, u64 size);
+HANDLER(checked_access);
+HANDLER(op_copy);
+HANDLER(op_readable);
+
+/* atomics.c: what an atomic leaves in a cell that held `old`. */
+u64 modified(const Instruction *ip, u32 size, u64 old, u64 value, u64 expected);
+
+/* dispatcher.c */
+#define ANY_UNIT UINT32_MAX
+/* `only` is the one unit where room may have appeared, or ANY_UNIT. */
+void admit(Machine *m, u32 only);
+void enqueue(State *state, Group *group, bool at_front);
+void retire(Machine *m, Group *group);
+void discard_dispatch(Machine *m, Dispatch *dispatch);
+u32 random_below(Machine *m, u32 bound);
+
+/* waves.c */
+bool start_group(Machine *m, Worker *worker, Group *group);
+Wave *start_wave(Machine *m, Worker *worker, Group *group, u32 index);
+void end_wave(Machine *m, Worker *worker, Wave *w);
+void discard_spares(Machine *m, Dispatch *dispatch);
+Status run_wave(Machine *m, Worker *worker, Wave *w, u64 allowance);
+
+/* program.c */
+HANDLER(op_trap);

@@ -1,0 +1,33 @@
+/* Snapshots of a machine, for running backwards. Python sees these declarations too. */
+#pragma once
+#include "state.h"
+
+/* The arena at one moment, and what the pages of memory that changed before the next one held then. */
+typedef struct Snapshot Snapshot;
+
+/* `memory_size` bounds the offsets in Machine.memory. False if there is no memory to spare. */
+bool ls_journal_start(Machine *machine, size_t memory_size);
+void ls_journal_stop(Machine *machine);
+
+/* The bytes held, and those that going back would need to keep the present. */
+size_t ls_journal_bytes(const Machine *machine);
+/* Past `bytes`, pages are no longer saved and the journal is broken until all its snapshots are dropped. */
+void ls_journal_limit(Machine *machine, size_t bytes);
+bool ls_journal_broken(const Machine *machine);
+/* Call before writing to memory from outside the core. */
+void ls_will_write(Machine *machine, size_t offset, size_t size);
+
+/* Takes a snapshot, in the present or during a replay. NULL if it would pass the limit. */
+Snapshot *ls_snapshot(Machine *machine);
+/* Puts the machine as it was then. Take a snapshot before leaving the present, to return by.
+   False, with nothing changed, if there is no memory to spare. */
+bool ls_restore(Machine *machine, Snapshot *snapshot);
+/* The snapshot before it takes over its span of time. In the past, the latest one must stay. */
+void ls_drop_snapshot(Machine *machine, Snapshot *snapshot);
+
+/* How many pages changed between this snapshot and the next, and whether any of these bytes may have. */
+size_t ls_changed_pages(const Snapshot *snapshot);
+bool ls_may_have_changed(const Snapshot *snapshot, size_t offset, size_t size);
+
+/* The offset of the first page of `size` bytes in which two buffers differ (or agree), else `size`. */
+size_t ls_find_page(const uint8_t *one, const uint8_t *other, size_t size, bool differing);

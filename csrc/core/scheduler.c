@@ -1,0 +1,187 @@
+/* Decides which wave runs next. Workgroups take turns, first in, first out; within its turn a workgroup's
+   waves follow each other from barrier to barrier, which keeps its state in the processor's cache. */
+#include <stdlib.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "observer.h"
+
+#define SLICE BIT(18) /* instructions for which a wave runs without a reason to stop */
+#define TURN BIT(22)  /* and a workgroup */
+#define STALL_ROUNDS 4
+#define STALL_TURNS BIT(16)
+#define FOCUS_SPINS 64
+
+Machine *ls_create(const Capacity *capacity, u32 lanes, u32 jobs, u64 seed) {
+  const size_t size = (size_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
+  Machine *m = calloc(1, sizeof *m + sizeof(pthread_mutex_t));
+  State *state = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (!m || state == MAP_FAILED) {
+    free(m);
+    return NULL;
+  }
+  *m = (Machine){.state = state, .arena_size = size, .capacity = *capacity, .lanes = lanes, .jobs = jobs, .shuffled = seed, .lock = m + 1};
+  pthread_mutex_init(m->lock, NULL);
+  for (u32 n = 0; n < MAX_WORKERS; n++) m->workers[n] = (Worker){.machine = m, .index = n};
+  state->arena_used = (sizeof *state + 63) / 64 * 64;
+  state->random = seed;
+  state->next_wave = state->next_dispatch = 1;
+  state->units = arena_take(m, capacity->units * sizeof(Unit));
+  return m;
+}
+
+void ls_destroy(Machine *m) {
+  munmap(m->state, m->arena_size);
+  free(m->objects);
+  free(m);
+}
+
+void ls_pause(Machine *m) { __atomic_store_n(&m->pause, 1, __ATOMIC_RELAXED); }
+
+static const Event *report(Machine *m, EventKind kind, u64 dispatch, u64 wave) {
+  Event *event = &m->workers->event;
+  *event = (Event){.kind = kind, .dispatch = dispatch, .wave = wave};
+  return event;
+}
+
+/* The wave of `candidates` that is next in the workgroup's turn, or -1. */
+static i32 next_in_turn(Group *group, u64 candidates) {
+  candidates &= group->live & ~(group->arrived | group->held);
+  if (!candidates) return -1;
+  const u64 onward = candidates & ~low_bits(group->cursor);
+  return group->cursor = __builtin_ctzll(onward ? onward : candidates);
+}
+
+/* Runs one wave of a workgroup, and records in the workgroup what came of it. */
+static Status run_member(Machine *m, Worker *worker, Group *group, u32 index, u64 *clock, u64 until) {
+  Wave *w = group->waves[index];
+  if (!w && !(w = start_wave(m, worker, group, index))) {
+    worker->event = (Event){.kind = EVENT_FAULT, .fault = FAULT_NO_MEMORY, .dispatch = group->dispatch->id};
+    return STATUS_EVENT;
+  }
+  const u64 before = executed(w);
+  if (!w->slice_end) w->slice_end = before + (m->shuffled ? 1 + random_below(m, SLICE) : SLICE);
+  worker->clock_origin = *clock - before;
+  const Status status = run_wave(m, worker, w, until - *clock);
+  *clock += executed(w) - before;
+  group->work += executed(w) - before;
+  if (status == STATUS_EXPIRED || status == STATUS_ENDED || w->progressed) {
+    group->progressed = true;
+    w->progressed = false;
+    w->spinning &= status == STATUS_SPUN;
+  }
+  if (status == STATUS_EVENT || status == STATUS_INTERRUPTED) return status;
+  if (status != STATUS_PARKED) w->slice_end = 0;
+  if (status == STATUS_EXPIRED && w->yielded) {
+    w->yielded = 0;
+    find_next_wait(w);
+  }
+  if (status == STATUS_ENDED) end_wave(m, worker, w);
+  else if (status != STATUS_BARRIER) group->rested |= BIT(index);
+  group->cursor = index + 1;
+  check_barrier(m, group);
+  if (group->work >= TURN) group->rested = group->live;
+  return status;
+}
+
+static void end_turn(State *state) {
+  Group *group = state->first_turn;
+  state->idle_turns = group->progressed ? 0 : state->idle_turns + 1;
+  state->empty_turns = group->work ? 0 : state->empty_turns + 1;
+  group->work = group->rested = group->progressed = 0;
+  state->first_turn = group->next_turn;
+  enqueue(state, group, false);
+}
+
+/* Whether every workgroup has had turns enough to show that none gets anywhere. */
+static bool is_stuck(const Machine *m) {
+  const State *state = m->state;
+  const u64 rounds = STALL_ROUNDS * state->resident_groups;
+  return state->empty_turns > state->resident_groups || state->idle_turns > (m->steering.gather ? rounds : MAX(rounds, STALL_TURNS));
+}
+
+static const Event *report_stuck(Machine *m) {
+  bool hindered = m->steering.gather || m->state->may_admit;
+  for (const Group *group = m->state->first_resident; group; group = group->next) hindered |= !!(group->held & group->live);
+  m->state->idle_turns = m->state->empty_turns = 0;
+  return report(m, hindered ? EVENT_BLOCKED : EVENT_STALLED, 0, 0);
+}
+
+/* What has happened that Python has not yet been told. */
+static const Event *news(Machine *m) {
+  State *state = m->state;
+  if (state->has_finished) {
+    for (Dispatch *dispatch = state->dispatches; dispatch; dispatch = dispatch->next) {
+      if (dispatch->finished < dispatch->total) continue;
+      const u64 id = dispatch->id;
+      discard_dispatch(m, dispatch);
+      return report(m, EVENT_FINISHED, id, 0);
+    }
+    state->has_finished = false;
+  }
+  if (m->catch_placement) {
+    const Group *oldest = NULL;
+    for (const Group *group = state->last_resident; group && group->first_wave > m->announced_wave; group = group->previous)
+      if (group->made_room.dispatch) oldest = group;
+    m->announced_wave = oldest ? oldest->first_wave : state->next_wave - 1;
+    if (oldest) return report(m, EVENT_PLACED, oldest->dispatch->id, oldest->first_wave);
+  }
+  return NULL;
+}
+
+/* The focus if it can move, else a wave that it waits for at a barrier, else -1. */
+static i32 next_for_focus(Machine *m, Group *group) {
+  State *state = m->state;
+  const u32 index = m->steering.focus - group->first_wave;
+  const bool resting = state->resting_focus == m->steering.focus;
+  if (!(group->arrived & BIT(index))) return resting ? -1 : (i32)index;
+  return m->steering.alone || resting ? -1 : next_in_turn(group, ~(u64)0);
+}
+
+const Event *ls_run(Machine *m) {
+  State *state = m->state;
+  const Steering *steering = &m->steering;
+  if (!steering->gather) m->gather_round++;
+  if (!m->catch_placement) m->announced_wave = state->next_wave - 1;
+  if (state->may_admit && steering->admit) admit(m, ANY_UNIT);
+  Group *focus = steering->focus ? ls_find_group(m, steering->focus) : NULL;
+  for (;;) {
+    const Event *event = news(m);
+    if (event) return event;
+    if (steering->focus && !(focus && focus->live & BIT(steering->focus - focus->first_wave)))
+      return report(m, EVENT_STEPPED, 0, steering->focus);
+    if (!state->dispatches) return report(m, EVENT_IDLE, 0, 0);
+    if (__atomic_load_n(&m->pause, __ATOMIC_RELAXED) && __atomic_exchange_n(&m->pause, 0, __ATOMIC_RELAXED))
+      return report(m, EVENT_PAUSED, 0, 0);
+    if (state->clock >= steering->until) return report(m, EVENT_BUDGET, 0, 0);
+    if (!state->first_turn || is_stuck(m)) return report_stuck(m);
+
+    Group *group = focus;
+    i32 index = focus ? next_for_focus(m, focus) : -1;
+    const bool for_focus = index >= 0;
+    if (focus && !for_focus && steering->alone) {
+      state->resting_focus = 0;
+      if (!(focus->arrived & BIT(steering->focus - focus->first_wave)) && ++state->focus_spins % FOCUS_SPINS) continue;
+      return report(m, EVENT_BLOCKED, focus->dispatch->id, steering->focus);
+    }
+    if (!for_focus) {
+      group = state->first_turn;
+      if ((index = next_in_turn(group, ~group->rested)) < 0) {
+        end_turn(state);
+        continue;
+      }
+    }
+
+    const Status status = run_member(m, m->workers, group, index, &state->clock, steering->until);
+    if (status == STATUS_EVENT) return &m->workers->event;
+    /* A focus that spins is tried again after each other wave. */
+    if (status != STATUS_INTERRUPTED) state->resting_focus = for_focus && status == STATUS_SPUN ? steering->focus : 0;
+    if (group->progressed) state->idle_turns = state->empty_turns = 0;
+    if (!group->live) {
+      if (group == focus) focus = NULL;
+      retire(m, group);
+      if (steering->focus && !focus) return report(m, EVENT_STEPPED, 0, steering->focus);
+    }
+  }
+}
