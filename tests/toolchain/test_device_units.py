@@ -87,6 +87,14 @@ def test_assembly_carries_the_users_lines(unit):
     assert "__syncthreads" in SOURCE.split("\n")[barrier.line - 1]
 
 
+def test_a_large_unit_gives_the_same_answers_kernel_by_kernel(unit, monkeypatch):
+    monkeypatch.setattr("lanestep.toolchain.unit._LARGE_IR_BYTES", 0)
+    large = build([unit.source], unit.target, host=False).units[0]
+    for kernel in ("tiled", "speaks"):
+        assert large.resources(kernel) == unit.resources(kernel)
+        assert {each.line for each in large.assembly(kernel)} == {each.line for each in unit.assembly(kernel)}
+
+
 def test_demangling():
     assert demangle("_Z5scaleIfEvPT_") == "void scale<float>(float*)"
     assert demangle("_ZL1kv.intern.1f") == "k()"

@@ -14,7 +14,6 @@ from lanestep.toolchain.tools import clang, run_tool
 
 STAND_INS = Path(__file__).with_name("stand_ins.c")
 
-_KERNEL = re.compile(r'^define .*?\bamdgpu_kernel void @("[^"]*"|[^(]+)\(', re.MULTILINE)
 _TOO_MUCH_LDS = re.compile(r"local memory \((\d+)\) exceeds limit \(\d+\) in (?:function )?'(.+)'")
 
 
@@ -40,26 +39,24 @@ class AssemblyLine(NamedTuple):
     line: int | None
 
 
-def compile_kernels(front_end_ir: str, target: Target) -> tuple[str, dict[str, Resources]]:
-    """The unit's assembly and each kernel's needs. A kernel that the back end refuses gets a guess."""
-    text = _with_line_tables_only(front_end_ir)
-    kernels = [name.strip('"') for name in _KERNEL.findall(text)]
-    needs = dict.fromkeys(kernels, GUESS)
-    if not kernels:
-        return "", needs
+def compile_kernels(text: str, target: Target) -> tuple[str, dict[str, Resources]]:
+    """The assembly of IR `with_line_tables_only`, and the needs of each kernel that could be compiled."""
+    if " amdgpu_kernel " not in text:
+        return "", {}
     stand_ins = _stand_ins(target)
     link = for_front_end("-mlink-builtin-bitcode", str(stand_ins.path / "stand_ins.bc"))
     link += ["-mllvm", "-amdgpu-internalize-symbols"]
     outcome = run_tool(clang(*_options(target), *link, "-S", "-o", "-", "-x", "ir", "-"), stdin=text.encode())
     # After an error in one kernel the others' assembly is still written.
     assembly = outcome.output.decode(errors="replace")
-    needs |= _read_metadata(assembly, target)
+    needs = _read_metadata(assembly, target)
     for size, kernel in _TOO_MUCH_LDS.findall(outcome.messages):
         needs[kernel] = needs.get(kernel, GUESS)._replace(lds_bytes=int(size))
     return assembly, needs
 
 
-def _with_line_tables_only(text: str) -> str:
+def with_line_tables_only(text: str) -> str:
+    """The front end's IR without the variables and types, which the back end would spend time on."""
     text = re.sub(r"\n +#dbg_declare\(.*", "", text)
     text = re.sub(r", (?:enums|retainedTypes|globals|imports|retainedNodes): !\d+", "", text)
     return text.replace("emissionKind: FullDebug", "emissionKind: LineTablesOnly")

@@ -1,7 +1,6 @@
 """From source files to a host executable and the device code that it launches."""
 
 import enum
-import functools
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -170,10 +169,7 @@ def _device_units(
     """The units of these device passes, each with all that a launch will ask of it."""
     products = compile_all(passes)
     units = [DeviceUnit(index, sources[index], target, product) for index, product in enumerate(products)]
-    optimised = purpose is Purpose.RUN
-    tasks: list[Callable[[], object]] = []
-    tasks += [functools.partial(unit.ir, optimised) for unit in units if not unit.has_ir(optimised)]
-    tasks += [functools.partial(unit.resources, "") for unit in units if not unit.has_resources()]
+    tasks = [task for unit in units for task in unit.preparations(optimised=purpose is Purpose.RUN)]
     if tasks:
         report("preparing the kernels")
         side_by_side(tasks)

@@ -21,20 +21,19 @@ _OPTIMISE = (
     *for_front_end("-fexperimental-assignment-tracking=disabled"),
 )
 
-_NAME = r'@(?:"[^"]*"|[\w$.-]+)'
+NAME = r'@(?:"[^"]*"|[\w$.-]+)'
+# A line is matched from the newline before it: a literal start is many times quicker to search for than ^.
 _DEFINITION = re.compile(
-    rf"^define (?P<linkage>(?:internal|private|linkonce_odr|weak_odr|weak|available_externally) )?"
-    rf"(?:dso_local )?(?:hidden |protected )?(?P<signature>.*?(?P<name>{_NAME})\(.*\).*?)"
-    r"(?: #(?P<group>\d+))?(?P<rest>(?: align \d+)?(?: !\S+ !\d+)*) \{$",
-    re.MULTILINE,
+    rf"\ndefine (?P<linkage>(?:internal|private|linkonce_odr|weak_odr|weak|available_externally) )?"
+    rf"(?:dso_local )?(?:hidden |protected )?(?P<signature>.*?(?P<name>{NAME})\(.*\).*?)"
+    r"(?: #(?P<group>\d+))?(?P<rest>(?: align \d+)?(?: !\S+ !\d+)*) \{(?=\n)"
 )
-_ATTRIBUTE_GROUP = re.compile(r"^attributes #(\d+) = \{ (.*) \}$", re.MULTILINE)
+_ATTRIBUTE_GROUP = re.compile(r"\nattributes #(\d+) = \{ (.*) \}")
 _SHARED_VARIABLE = re.compile(
-    rf"^({_NAME} = )(?:internal |private )?([a-z_ ]*?)(?:\w*unnamed_addr )?addrspace\(3\) "
-    r"(?:externally_initialized )?(?:global|constant) (.*?)(, align \d+.*)$",
-    re.MULTILINE,
+    rf"(\n{NAME} = )(?:internal |private )?([a-z_ ]*?)(?:\w*unnamed_addr )?addrspace\(3\) "
+    r"(?:externally_initialized )?(?:global|constant) (.*?)(, align \d+.*)"
 )
-_ALIAS = re.compile(r"^(@[\w$.]+) = [a-z_ ]*alias .*, ptr (@[\w$.]+)\n", re.MULTILINE)
+_ALIAS = re.compile(r"\n(@[\w$.]+) = [a-z_ ]*alias .*, ptr (@[\w$.]+)(?=\n)")
 _INLINING = re.compile(r"\b(?:alwaysinline|noinline|optnone|optsize|minsize) ?")
 
 
@@ -71,32 +70,30 @@ def unoptimised(front_end_ir: str) -> str:
 
 
 def _flatten(text: str) -> str:
-    text = f'target datalayout = "{_LAYOUT}"\ntarget triple = "{_TRIPLE}"' + text.partition('-amdhsa"\n')[2]
+    text = f'target datalayout = "{_LAYOUT}"\ntarget triple = "{_TRIPLE}"\n' + text.partition('-amdhsa"\n')[2]
     # Another wave may write a shared variable at any barrier, so the optimiser must assume nothing of it.
     text = _SHARED_VARIABLE.sub(r'\1\2externally_initialized global \3, section "shared"\4', text)
     text = _ATTRIBUTE_GROUP.sub(_portable_attributes, text)
-    text = re.sub(r"^\$.* = comdat \w+\n", "", text, flags=re.MULTILINE)
+    text = re.sub(r"\n\$.* = comdat \w+", "", text)
     # To the optimiser a barrier is an unknown call, which cannot touch what a __restrict__ pointer points to.
-    if re.search(r"^declare .*@__lanestep_(?:barrier|wave_sync)", text, re.MULTILINE):
+    if re.search(r"\ndeclare .*@__lanestep_(?:barrier|wave_sync)", text):
         text = _DEFINITION.sub(lambda definition: definition[0].replace(" noalias", ""), text)
     # Quotes inside IR strings are escaped, so every other piece lies outside all strings.
     pieces = text.split('"')
     code = "\0".join(pieces[::2])
-    code = re.sub(r"(?:, | )addrspace\(\d+\)(?=$|, !)| addrspace\(\d+\)", "", code, flags=re.MULTILINE)
-    code = re.sub(r",? comdat\b(?:\(\$[^)]*\))?", "", code)
+    code = re.sub(r" addrspace\(\d+\)", "", code.replace(", addrspace(5)", ""))
+    code = re.sub(r" comdat\b(?:\(\$[^)]*\))?", "", code.replace(", comdat", " comdat"))
     code = re.sub(r"DW_OP_constu, \d+, DW_OP_swap, DW_OP_xderef(?:, )?", "", code)
     code = code.replace("addrspacecast ", "bitcast ").replace("amdgpu_kernel ", "ptx_kernel ")
     code = code.replace("@llvm.amdgcn.", "@__amdgcn.")
-    code = re.sub(r"^declare .*@__amdgcn\..*", lambda line: line[0].replace(" immarg", ""), code, flags=re.M)
+    code = re.sub(r"\ndeclare .*@__amdgcn\..*", lambda line: line[0].replace(" immarg", ""), code)
     pieces[::2] = _without_aliases(code).split("\0")
     return '"'.join(pieces)
 
 
 def _without_aliases(code: str) -> str:
     targets = dict(_ALIAS.findall(code))
-    return (
-        re.sub(_NAME, lambda name: targets.get(name[0], name[0]), _ALIAS.sub("", code)) if targets else code
-    )
+    return re.sub(NAME, lambda name: targets.get(name[0], name[0]), _ALIAS.sub("", code)) if targets else code
 
 
 def _portable_attributes(group: re.Match[str]) -> str:
@@ -104,7 +101,7 @@ def _portable_attributes(group: re.Match[str]) -> str:
     # clang marks every device function convergent, which would pin even a sine or a thread's index in place.
     if " memory(none)" in attributes and " nocallback" not in attributes:
         attributes = attributes.replace(" convergent", "")
-    return f"attributes #{group[1]} = {{{attributes} }}"
+    return f"\nattributes #{group[1]} = {{{attributes} }}"
 
 
 def _is_kernel(definition: re.Match[str]) -> bool:
@@ -124,15 +121,15 @@ def _redefine(
 
     def rewrite(match: re.Match[str]) -> str:
         attributes = f"{inlining(match)} {groups.get(match['group'], '')}"
-        return f"define {linkage(match)}{match['signature']} {attributes}{match['rest']} {{"
+        return f"\ndefine {linkage(match)}{match['signature']} {attributes}{match['rest']} {{"
 
     return _DEFINITION.sub(rewrite, text)
 
 
 def _user_subprograms(text: str) -> set[str]:
-    files = re.findall(r'^!(\d+) = !DIFile\(filename: "([^"]*)", directory: "([^"]*)"', text, re.MULTILINE)
+    files = re.findall(r'\n!(\d+) = !DIFile\(filename: "([^"]*)", directory: "([^"]*)"', text)
     own = {number for number, name, folder in files if is_user_file(unescape(os.path.join(folder, name)))}
-    subprograms = re.findall(r"^!(\d+) = distinct !DISubprogram\(.*? file: !(\d+)", text, re.MULTILINE)
+    subprograms = re.findall(r"\n!(\d+) = distinct !DISubprogram\(.*? file: !(\d+)", text)
     return {number for number, file in subprograms if file in own}
 
 
@@ -147,7 +144,7 @@ def _escaped_byte(escape: re.Match[bytes]) -> bytes:
 
 def _keep(text: str, functions: Collection[str]) -> str:
     """Stops the optimiser from changing the functions' signatures, or folding variables away."""
-    variables = re.findall(rf"^({_NAME}) = (?:internal|linkonce_odr) .*!dbg !\d+$", text, re.MULTILINE)
+    variables = re.findall(rf"\n({NAME}) = (?:internal|linkonce_odr) .*!dbg !\d+(?=\n)", text)
     kept = [f"ptr {name}" for name in (*sorted(functions), *variables)]
     if not kept or "\n@llvm.used = " in text:
         return text

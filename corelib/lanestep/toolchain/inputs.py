@@ -26,15 +26,20 @@ class Inputs(NamedTuple):
 
     def fingerprint(self) -> str:
         """A hash of their state now. Users' files count by content; installed ones by their stamp."""
+        contents = [(path, file_digest(path)) for path in self.user_files]
+        return cache.digest(contents, [cache.stamp(path) for path in self.library_files], self._candidates())
+
+    def _candidates(self) -> list[str]:
+        """Every existing file that one of the #includes could mean."""
         present: list[str] = []
         for directory in self.directories:
             _find_names(directory, self.names, present)
-        contents = [(path, file_digest(path)) for path in self.user_files]
-        return cache.digest(contents, [cache.stamp(path) for path in self.library_files], present)
+        return present
 
     def settled_before(self, start_ns: int) -> bool:
         """Whether a compilation begun then read what is there now, and would give the same result again."""
         stamps = [cache.stamp(path) for path in self.user_files + self.library_files]
+        stamps += filter(None, map(cache.stamp, filter(os.path.isfile, self._candidates())))
         if any(stamp is None or stamp[2] > start_ns for stamp in stamps):
             return False
         return not any(_CLOCK_MACRO.search(_contents(path)) for path in self.user_files)

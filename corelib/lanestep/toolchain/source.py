@@ -120,7 +120,8 @@ def _check_readable(name: str) -> None:
 def calls_cuda(file: str | os.PathLike[str]) -> bool:
     """Whether the file's own text calls the runtime by its CUDA names, and never by its HIP ones."""
     text = Path(file).read_bytes()
-    return set(re.findall(rb"\b(cuda|hip)[A-Z]\w+\s*\(", text)) == {b"cuda"}
+    cuda, hip = (re.search(prefix + rb"[A-Z]\w+\s*\(", text) for prefix in (b"cuda", b"hip"))
+    return bool(cuda and not hip)
 
 
 def _language_of(name: str, presumed: Language, flags: Sequence[str], cwd: str, for_nvcc: bool) -> Language:

@@ -2,20 +2,32 @@
 
 import functools
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 from lanestep.toolchain import cache
-from lanestep.toolchain.backend import GUESS, AssemblyLine, Resources, compile_kernels, listing
+from lanestep.toolchain.backend import (
+    GUESS,
+    AssemblyLine,
+    Resources,
+    compile_kernels,
+    listing,
+    with_line_tables_only,
+)
 from lanestep.toolchain.compilation import Product
 from lanestep.toolchain.flatten import optimised as optimised_ir
 from lanestep.toolchain.flatten import unoptimised as unoptimised_ir
+from lanestep.toolchain.slicing import Slicer
 from lanestep.toolchain.source import Source, Target
+
+# Beyond this, the back end would take seconds over kernels that may never be launched.
+_LARGE_IR_BYTES = 1 << 21
 
 
 @functools.cache
 def _version() -> str:
     """Changes with the code that derives the other forms from the front end's IR."""
-    names = ("flatten.py", "backend.py", "stand_ins.c")
+    names = ("flatten.py", "backend.py", "slicing.py", "stand_ins.c")
     return cache.digest([Path(__file__).with_name(name).read_bytes() for name in names])[:8]
 
 
@@ -46,44 +58,51 @@ class DeviceUnit:
             text = self._front_end_ir()
             return (optimised_ir(text, self.relocatable) if optimised else unoptimised_ir(text)).encode()
 
-        return self.front_end.entry.derived(self._ir_name(optimised), make).decode()
+        return self.front_end.entry.derived(_ir_name(optimised), make).decode()
 
     def resources(self, kernel_symbol: str) -> Resources:
         """What the kernel needs on the real device, when optimised as usual."""
-        return self._resources.get(kernel_symbol, GUESS)
+        needs = json.loads(self._back_end("resources.json", kernel_symbol))
+        return Resources(*needs.get(kernel_symbol, GUESS))
 
     def assembly(self, kernel_symbol: str) -> list[AssemblyLine]:
         """The kernel's real AMDGPU assembly; empty if the back end cannot compile it."""
-        return listing(self._back_end("assembly.s").decode(), kernel_symbol)
+        return listing(self._back_end("assembly.s", kernel_symbol).decode(), kernel_symbol)
 
-    def has_ir(self, optimised: bool) -> bool:
-        """Whether `ir` would answer from the cache."""
-        return (self.front_end.entry.path / self._ir_name(optimised)).exists()
-
-    def has_resources(self) -> bool:
-        """Whether `resources` would answer from the cache."""
-        return (self.front_end.entry.path / f"{_version()}-resources.json").exists()
-
-    def _ir_name(self, optimised: bool) -> str:
-        return f"{_version()}-{'optimised' if optimised else 'unoptimised'}.ll"
+    def preparations(self, optimised: bool) -> list[Callable[[], object]]:
+        """What a launch will ask for and the cache does not yet hold, as tasks that can run side by side."""
+        tasks: dict[str, Callable[[], object]] = {_ir_name(optimised): lambda: self.ir(optimised)}
+        if not self._is_large:
+            tasks[f"{_version()}-resources.json"] = lambda: self.resources("")
+        return [task for name, task in tasks.items() if not (self.front_end.entry.path / name).exists()]
 
     def _front_end_ir(self) -> str:
         return self.front_end.path.read_text(encoding="utf-8", errors="replace")
 
     @functools.cached_property
-    def _resources(self) -> dict[str, Resources]:
-        return {
-            name: Resources(*counts) for name, counts in json.loads(self._back_end("resources.json")).items()
-        }
+    def _is_large(self) -> bool:
+        return self.front_end.path.stat().st_size > _LARGE_IR_BYTES
 
-    def _back_end(self, wanted: str) -> bytes:
-        """One of the two files that a run of the back end gives."""
+    @functools.cached_property
+    def _slicer(self) -> Slicer:
+        return Slicer(with_line_tables_only(self._front_end_ir()))
+
+    def _back_end(self, wanted: str, kernel: str) -> bytes:
+        """One of the two files that a run of the back end gives: for all kernels, or if large for one."""
+        prefix = f"{_version()}-{cache.digest(kernel)}" if self._is_large else _version()
 
         def make() -> bytes:
-            assembly, needs = compile_kernels(self._front_end_ir(), self.target)
+            text = (
+                self._slicer.around(kernel) if self._is_large else with_line_tables_only(self._front_end_ir())
+            )
+            assembly, needs = compile_kernels(text, self.target)
             files = {"assembly.s": assembly.encode(), "resources.json": json.dumps(needs).encode()}
             for name in files.keys() - {wanted}:
-                cache.write_file(self.front_end.entry.path / f"{_version()}-{name}", files[name])
+                cache.write_file(self.front_end.entry.path / f"{prefix}-{name}", files[name])
             return files[wanted]
 
-        return self.front_end.entry.derived(f"{_version()}-{wanted}", make)
+        return self.front_end.entry.derived(f"{prefix}-{wanted}", make)
+
+
+def _ir_name(optimised: bool) -> str:
+    return f"{_version()}-{'optimised' if optimised else 'unoptimised'}.ll"
