@@ -1,0 +1,125 @@
+"""Which source line each instruction of a lowered kernel belongs to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from lanestep.debugger.sources import SourceLine, Sources
+from lanestep.toolchain.demangle import demangle
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from lanestep.debugger.locations import Site
+    from lanestep.lowering.program import Function, Program, Register
+    from lanestep.machine.image import Image, Kernel
+
+
+def function_name(image: Image, function: Function | Kernel) -> str:
+    """`ns::scale<float>`: with its scopes and template arguments, without its parameters."""
+    if function.subprogram is None:
+        return demangle(function.symbol)
+    return image.debug_info(function.unit).subprogram(function.subprogram).qualified_name
+
+
+def kernel_name(kernel: Kernel) -> str:
+    return function_name(kernel.image, kernel)
+
+
+class CodeMap:
+    """The line table of one Program."""
+
+    def __init__(self, program: Program, image: Image, sources: Sources) -> None:
+        self.program = program
+        self._image = image
+        #: For each pc, the user's line that a lane standing there is said to be on.
+        self.places: list[SourceLine | None] = [None] * len(program.instructions)
+        #: The pcs that a step or a breakpoint may stop at, with their lines.
+        self.statements: dict[int, SourceLine] = {}
+        for function in program.functions:
+            self._read(function, sources)
+        firsts = [next(iter(self.statements_of(function)), None) for function in program.functions]
+        #: Where a step into each function stops.
+        self.first_statements = {pc for pc in firsts if pc is not None}
+        self.kernel_start = program.entry if firsts[-1] is None else firsts[-1]
+        #: Where lanes end.
+        self.ends = set(filter(self.leaves, self.pcs(program.functions[-1])))
+
+    def _read(self, function: Function, sources: Sources) -> None:
+        debug_info, instructions = self._image.debug_info(function.unit), self.program.instructions
+        unplaced = []
+        for pc in self.pcs(function):
+            location = debug_info.user_location(instructions[pc].location)
+            if location and location.line:
+                self.places[pc] = place = SourceLine(location.file, location.line)
+                tidies_up = instructions[pc].kind == "undefine" or sources.is_closing_brace(
+                    place, location.column
+                )
+                if not tidies_up or self.leaves(pc):
+                    self.statements[pc] = place
+                    continue
+            unplaced.append(pc)
+        # A lane between statements is shown on the one that it will come to next.
+        for pc in reversed(unplaced):
+            instruction = instructions[pc]
+            following = instruction.imm if instruction.name in ("jump", "spin") else pc + 1
+            if following < function.end and instruction.name not in ("call", "fault", "return", "end"):
+                self.places[pc] = self.places[following] or self.places[pc]
+        for pc in unplaced:
+            if self.places[pc] is None and pc > function.entry:
+                self.places[pc] = self.places[pc - 1]
+
+    @cached_property
+    def place_table(self) -> tuple[list[SourceLine | None], NDArray[np.int64]]:
+        """The distinct places, and for each pc the index of its own."""
+        import numpy as np
+
+        index = {place: number for number, place in enumerate(dict.fromkeys(self.places))}
+        return list(index), np.array([index[place] for place in self.places], np.int64)
+
+    def pcs(self, function: Function) -> range:
+        return range(function.entry, function.end)
+
+    def leaves(self, pc: int) -> bool:
+        """Whether the instruction returns from its function, or ends its lanes."""
+        return self.program.instructions[pc].name in ("return", "end")
+
+    def is_before_start(self, pc: int) -> bool:
+        """Whether a wave here has yet to reach its kernel's first line."""
+        return self.program.entry <= pc < self.kernel_start
+
+    def statements_of(self, function: Function) -> dict[int, SourceLine]:
+        return {pc: self.statements[pc] for pc in self.pcs(function) if pc in self.statements}
+
+    def function_of(self, site: Site) -> Function | None:
+        """An inline function is compiled in each unit that uses it, so its symbol alone tells."""
+        functions = self.program.functions if site.unit is not None else ()
+        return next((function for function in functions if function.symbol == site.symbol), None)
+
+    def pcs_of(self, sites: Iterable[Site]) -> set[int]:
+        """Where this kernel's code for each site begins."""
+        pcs = set()
+        for site in sites:
+            function = self.function_of(site)
+            statements = self.statements_of(function).items() if function else ()
+            later = [
+                (place.line, pc)
+                for pc, place in statements
+                if place.file == site.place.file and place >= site.place
+            ]
+            if later:
+                pcs.add(min(later)[1])
+        return pcs
+
+    def registers(self, function: Function) -> list[Register]:
+        """The working registers that a function's instructions name, in order of first use."""
+        instructions = self.program.instructions[function.entry : function.end]
+        named = dict.fromkeys(register for each in instructions for register in (each.result, *each.operands))
+        working = {register.name for register in self.program.registers if register.bits <= 64}
+        return [register for register in named if register and register.name in working]
+
+    def function_name(self, function: Function) -> str:
+        return function_name(self._image, function)

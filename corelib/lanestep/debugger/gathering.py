@@ -1,0 +1,125 @@
+"""When one wave hits a breakpoint, the other resident waves get a bounded time to arrive too."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from lanestep.debugger.outcomes import trap_stop
+from lanestep.debugger.settings import setting
+from lanestep.debugger.stoppoints import Stoppoint
+from lanestep.debugger.stops import Stop, StopKind
+from lanestep.machine.events import Event, EventKind, Steering
+
+if TYPE_CHECKING:
+    from lanestep.debugger.session import Session
+    from lanestep.machine.waves import Wave
+
+#: The time, in wave instructions: so many, and so many more for each resident wave.
+_BUDGET, _BUDGET_PER_WAVE = 1 << 22, 1 << 13
+
+GATHERING = setting(
+    "gathering",
+    "on",
+    "Whether a breakpoint waits for other resident waves to arrive, and reports them in one stop.",
+    group="Breakpoints",
+)
+
+
+def gather(session: Session, first: Wave) -> Stop | None:
+    """The stop for a wave that has met a trap, and for any that can be brought to theirs."""
+    if GATHERING.is_on(session) and all(point.gathers for point, _ in session.breakpoints.firing(first)):
+        return _Gathering(session).run()
+    return trap_stop(session, first)
+
+
+class _Gathering:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        #: The waves that have hit each plain breakpoint. There may be thousands, so they are only counted.
+        self._arrived: dict[Stoppoint, list[int]] = defaultdict(list)
+        self._staying: set[int] = set()
+        self._other_stops: list[Stop] = []
+        self._held: list[int] = []
+
+    def run(self) -> Stop:
+        session = self._session
+        resident = sum(each.resident * each.waves_per_group for each in session.machine.dispatches)
+        steering = Steering(
+            until=session.clock + _BUDGET + _BUDGET_PER_WAVE * resident, admit=False, gather=True
+        )
+        interruption = None
+        try:
+            while True:
+                outcome = session.control.advance(steering)
+                kind = outcome.kind if isinstance(outcome, Event) else None
+                if kind not in (EventKind.BLOCKED, EventKind.BUDGET):
+                    if (interruption := session.control.interpret(outcome)) is None:
+                        continue
+                if not self._take_arrivals() or kind is not EventKind.BLOCKED:
+                    break
+                self._let_the_rest_pass()
+        finally:
+            for wave in filter(None, map(session.find_wave, self._held)):
+                wave.held = False
+        return self._stop(interruption)
+
+    def _take_arrivals(self) -> bool:
+        """Count the hits of the waves that are parked. True if some are at traps that do not stop them."""
+        session, table = self._session, self._session.machine.wave_table()
+        parked = table[(table["trapped"] != 0) & (table["held"] == 0)]
+        plain: dict[tuple[int, int], list[Stoppoint] | None] = {}
+        passing = False
+        for wave_id, dispatch, pc in parked[["id", "dispatch", "pc"]].tolist():
+            if (dispatch, pc) not in plain:
+                points = session.breakpoints.at(self._wave(wave_id))
+                plain[dispatch, pc] = points if all(point.gathers for point in points) else None
+            if known := plain[dispatch, pc]:
+                for point in known:
+                    self._arrived[point].append(wave_id)
+            elif stop := trap_stop(session, self._wave(wave_id)):
+                self._other_stops.append(stop)
+            else:
+                passing = True
+                continue
+            self._staying.add(wave_id)
+        return passing
+
+    def _wave(self, wave_id: int) -> Wave:
+        wave = self._session.find_wave(wave_id)
+        assert wave
+        return wave
+
+    def _let_the_rest_pass(self) -> None:
+        """A run that does not gather frees every parked wave, so those that are to stay are held first."""
+        for wave_id in self._staying.difference(self._held):
+            self._wave(wave_id).held = True
+            self._held.append(wave_id)
+        self._session.control.advance(Steering(budget=0, admit=False))
+
+    def _stop(self, interruption: Stop | None) -> Stop:
+        """The stop at the lowest-numbered wave, with a line for each breakpoint that others have hit."""
+        session, stops, lines = self._session, [], []
+        for point, ids in self._arrived.items():
+            wave = self._wave(ids[0])
+            stop = point.trapped(wave, wave.trapped)
+            assert stop
+            point.hits += len(ids) - 1
+            if stop.kind is StopKind.BREAKPOINT and (
+                len(ids) > 1 or len(self._arrived) > 1 or self._other_stops
+            ):
+                waves = f"{len(ids)} wave{'s' * (len(ids) > 1)}"
+                lines.append(f"[{waves} stopped at {point.title}: {session.threads.listed(ids)}]")
+                stop = replace(stop, summary=f"{stop.summary}, {waves}")
+            stops.append(stop)
+        stops = [*self._other_stops, *stops]
+        if interruption and interruption.kind is not StopKind.PAUSE:
+            stops.insert(0, interruption)
+        chosen = stops[0]
+        also = [
+            f"[{stop.lead_in.rstrip(', ') or stop.before}]"
+            for stop in self._other_stops
+            if stop is not chosen
+        ]
+        return replace(chosen, after="\n".join(filter(None, [chosen.after, *also, *lines])))

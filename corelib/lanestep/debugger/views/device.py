@@ -1,0 +1,68 @@
+"""How full the device is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lanestep.debugger.launches import Launched
+from lanestep.machine.occupancy_report import Gauge, describe_usage, gains, gauges, limit_names
+
+if TYPE_CHECKING:
+    from lanestep.debugger.session import Session
+
+
+@dataclass(frozen=True)
+class OccupancyView:
+    """`gauges` are for a unit that is full of `kernel`'s workgroups; the rest is as things stand.
+
+    `history` is (clock, resident waves), oldest first. For a unit's SIMDs and waves, pick the rows of
+    the threads view by its `unit` column.
+    """
+
+    kernel: str
+    usage: str
+    gauges: list[Gauge]
+    limit: str
+    gains: list[str]
+    waves_per_unit: list[int]
+    history: list[tuple[int, int]]
+
+    @property
+    def resident_waves(self) -> int:
+        return sum(self.waves_per_unit)
+
+
+def waves_per_unit(session: Session) -> list[int]:
+    units = session.machine.wave_table()["unit"] if session.is_live else []
+    counts: list[int] = np.bincount(np.asarray(units, np.int64), minlength=session.profile.units).tolist()
+    return counts
+
+
+def occupancy_view(session: Session) -> OccupancyView:
+    profile, launched = session.profile, dispatch_of_interest(session)
+    units = waves_per_unit(session)
+    history = [sample for sample in session.launches.samples if sample[0] < session.clock]
+    history.append((session.clock, sum(units)))
+    if launched is None:
+        return OccupancyView("", "", [], "", [], units, history)
+    launch = launched.launch
+    return OccupancyView(
+        launched.name,
+        ", ".join(describe_usage(profile, launch.kernel.usage, launch.dynamic_shared)),
+        gauges(profile, launched.fit),
+        limit_names(profile, launched.fit),
+        gains(profile, launch.kernel.usage, launched.threads, launch.dynamic_shared),
+        units,
+        history,
+    )
+
+
+def dispatch_of_interest(session: Session) -> Launched | None:
+    """The focused wave's dispatch, or else the newest."""
+    launches = session.launches.launches
+    if wave := session.focus.wave:
+        return session.launches[wave.dispatch]
+    return launches[max(launches)] if launches else None

@@ -1,0 +1,88 @@
+"""Where the session stands."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from lanestep.debugger.ids import Triple, lane_target_id, wave_target_id
+from lanestep.debugger.launches import DispatchRow
+from lanestep.debugger.sources import SourceLine
+from lanestep.debugger.stack import focused_frame
+from lanestep.debugger.stops import State, Stop
+
+if TYPE_CHECKING:
+    from lanestep.debugger.session import Session
+
+
+@dataclass(frozen=True)
+class LaneStatus:
+    """The focus, when it is on the device."""
+
+    wave: int
+    lane: int
+    active: bool
+    wave_target_id: str
+    lane_target_id: str
+    block: Triple
+    thread_idx: Triple
+    exec: int
+    live: int
+    used: int
+    held: bool
+
+
+@dataclass(frozen=True)
+class StatusView:
+    """`place` and `function` are the focused frame's; `device` is None when the focus is on the host."""
+
+    state: State
+    stop: Stop | None
+    exit_status: int | None
+    clock: int
+    thread: int
+    level: int
+    function: str
+    place: SourceLine | None
+    device: LaneStatus | None
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The device while it runs. `dispatches` are the running ones and the last few before them."""
+
+    clock: int
+    dispatches: list[DispatchRow]
+    waves_per_unit: list[int]
+    history: list[tuple[int, int]]
+
+
+def status_view(session: Session) -> StatusView:
+    focus, control, frame = session.focus, session.control, focused_frame(session)
+    device = None
+    if wave := focus.wave:
+        device = LaneStatus(
+            wave.id,
+            focus.lane,
+            focus.is_active,
+            wave_target_id(wave),
+            lane_target_id(wave, focus.lane),
+            wave.block,
+            wave.thread_idx(focus.lane),
+            wave.exec,
+            wave.live,
+            wave.used,
+            wave.held,
+        )
+    function, place = (frame.function, frame.place) if frame else ("", None)
+    return StatusView(
+        session.state,
+        control.stop,
+        control.exit_status,
+        session.clock,
+        focus.thread,
+        focus.level,
+        function,
+        place,
+        device,
+    )
