@@ -80,7 +80,7 @@ class Names:
             if "DW_TAG_enumeration_type" in text:
                 for enumerator in info.nodes(info.node(number).link("elements")):
                     index[enumerator.text("name")].append(number)
-        merged = defaultdict(list)
+        merged: dict[str, list[int]] = defaultdict(list)
         for spelling, numbers in index.items():
             merged[squeezed(spelling)] += numbers
         return merged

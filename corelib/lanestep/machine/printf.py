@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from lanestep.lowering.linking import signed
 from lanestep.machine._core import ffi, lib
 
-_CONVERSION = re.compile(rb"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|j|z|t|L|)([diouxXcspfFeEgGaA%])")
+CONVERSION = re.compile(rb"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|j|z|t|L|)([diouxXcspfFeEgGaA%])")
 _WIDTHS = {b"hh": 8, b"h": 16, b"": 32}
 _WIDEST_FIELD = 4096
 
@@ -50,4 +50,4 @@ def format_printf(template: bytes, arguments: Iterable[int], read_string: Callab
             )
         return bytes(ffi.buffer(buffer, count))
 
-    return _CONVERSION.sub(convert, template)
+    return CONVERSION.sub(convert, template)

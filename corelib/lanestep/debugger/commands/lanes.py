@@ -152,7 +152,7 @@ def _hit_table(session: Session, waves: list[tuple[int, int]]) -> str:
     for wave_id, mask in waves[:MOST_WAVES_LISTED]:
         wave, lane = session.machine.wave(wave_id), lowest_lane(mask)
         assert wave
-        place = session.code_of(wave).places[wave.lane_pc(lane)]
+        place = session.code_of(wave).places[wave.lane_pcs()[lane]]
         thread = session.threads.number(wave_id)
         rows.append(
             (False, (number, thread, lane_target_id(wave, lane), place or "", ranges_text(lanes_of(mask))))

@@ -32,14 +32,16 @@ from lanestep.ir.source_types import (
     Reference,
     SourceType,
 )
-from lanestep.ir.types import align_up
+from lanestep.lowering.program import Space
 
 if TYPE_CHECKING:
-    from lanestep.lowering.program import Object, Program, Register, Variable
+    from lanestep.lowering.program import Register, Variable
 
 SPACES = ("global", "generic", "local", "private_lane")
 #: No object's address is this low, so after `local#` such a number is an offset.
 _LARGEST_OFFSET = 2**32
+#: What CUDA sources are told, whatever the device.
+_CUDA_WARP_SIZE = 32
 
 
 @dataclass(frozen=True)
@@ -139,6 +141,8 @@ class Compiler(Operations):
             if name in ("$_lane", "$_lane_count"):
                 return Term.of(Operand(INT, 0))
             raise ExpressionError(f"{name} is <unavailable>: no wave is in focus.")
+        if name == "warpSize" and catalog.machine.image.build.language == "cuda":
+            return Term.of(Operand(INT, _CUDA_WARP_SIZE))
         return BUILTINS[name](
             Builtins(self.emit, catalog.machine.profile.wave_size, self._environment.hosts_after)
         )
@@ -170,12 +174,20 @@ class Compiler(Operations):
     def _variable(self, symbol: Symbol) -> Term:
         self.symbols.append(symbol)
         type_, home = symbol.owner_type or symbol.type_at(self.at), symbol.home
+        place: Memory | Slot
         if isinstance(home, int):
-            term = self.in_memory(type_, Operand(UNSIGNED_LONG, home))
+            place = Memory(Operand(UNSIGNED_LONG, home))
         elif home.register is None:
-            term = self.in_memory(type_, self.emit.from_pointer(self._input(home), UNSIGNED_LONG))
+            place = Memory(self.emit.from_pointer(self._input(home), UNSIGNED_LONG))
         else:
-            term = self.followed(Term(type_, Slot(home.register, self._held(type_, self._input(home)))))
+            held = Pointer(VOID) if None in symbol.steps else type_
+            place = Slot(home.register, self._held(held, self._input(home)))
+        for offset in symbol.steps:
+            if offset is None:
+                place = Memory(self.number(Term(UNSIGNED_LONG, place)))
+            elif isinstance(place, Memory):
+                place = Memory(self.offset(place.address, offset))
+        term = self.followed(Term(type_, place))
         for member in symbol.members:
             term = self.member(
                 self.dereference(term) if isinstance(term.type.resolved, Pointer) else term, member
@@ -213,7 +225,7 @@ class Compiler(Operations):
             return Term(type_, Slot(register, Operand(type_, self._input(register))))
         if name == "pc" and self._scope.pc is not None:
             return Term.of(Operand(INT, self._scope.pc))
-        if re.fullmatch(r"pc|[sv][0-9]+", name):
+        if re.fullmatch(r"pc|[svwp][0-9]+", name):
             raise ExpressionError(
                 f"This kernel has no register ${name}." if self._scope.program else "No registers."
             )
@@ -239,23 +251,16 @@ class Compiler(Operations):
             if self._scope.program is None:
                 raise ExpressionError(f"The {space} address space needs a wave to be in focus.")
             is_offset = emit.binary("<", offset, Operand(UNSIGNED_LONG, _LARGEST_OFFSET))
-            for start, item in layout(self._scope.program, shared=space == "local"):
-                reached = emit.both(is_offset, emit.binary(">=", offset, Operand(UNSIGNED_LONG, start)))
-                address = emit.select(reached, self.offset(offset, item.address - start), address)
+            wanted = Space.SHARED if space == "local" else Space.PRIVATE
+            for item in sorted(self._scope.program.objects, key=lambda item: item.offset):
+                if item.space is wanted and not item.recursive:
+                    reached = emit.both(
+                        is_offset, emit.binary(">=", offset, Operand(UNSIGNED_LONG, item.offset))
+                    )
+                    address = emit.select(reached, self.offset(offset, item.address - item.offset), address)
         return Term.of(
             emit.convert(address, given.type if isinstance(given.type, Pointer) else Pointer(VOID))
         )
-
-
-def layout(program: Program, shared: bool) -> list[tuple[int, Object]]:
-    """The shared or the private objects with their offsets; dynamic shared memory comes last."""
-    placed, end = [], 0
-    for item in sorted(program.objects, key=lambda item: not item.size):
-        if item.shared == shared:
-            start = align_up(end, min(item.size & -item.size, 16) or 16)
-            placed.append((start, item))
-            end = start + item.size
-    return placed
 
 
 def _register_type(register: Register) -> Integer:

@@ -5,7 +5,6 @@ Operations on constants are folded, so an expression with nothing of a wave in i
 
 from __future__ import annotations
 
-import math
 import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from lanestep.debugger.expressions.stock_types import INTEGERS
-from lanestep.debugger.values.scalars import Number, Scalar, decode, encode, is_signed
+from lanestep.debugger.values.scalars import Number, Scalar, decode, encode, is_signed, saturated
 from lanestep.ir.source_types import BOOL, FLOAT, UNSIGNED_LONG, Float, Integer
 
 #: What a probe's fault result holds: 0, this, or else one more than an address that it could not read.
@@ -67,8 +66,8 @@ _OPERATORS: dict[str, tuple[str, str, str, Callable[[Any, Any], Any]]] = {
     "&": ("and", "and", "", operator.and_),
     "|": ("or", "or", "", operator.or_),
     "^": ("xor", "xor", "", operator.xor),
-    "<<": ("shl", "shl", "", operator.lshift),
-    ">>": ("ashr", "lshr", "", operator.rshift),
+    "<<": ("shl", "shl", "", lambda a, b: a << b % 128),
+    ">>": ("ashr", "lshr", "", lambda a, b: a >> b % 128),
     "==": ("icmp eq", "icmp eq", "fcmp oeq", operator.eq),
     "!=": ("icmp ne", "icmp ne", "fcmp une", operator.ne),
     "<": ("icmp slt", "icmp ult", "fcmp olt", operator.lt),
@@ -122,8 +121,6 @@ class Emitter:
             self.fail_if(
                 self.binary("==", right, Operand(right.type, 0)), Operand(UNSIGNED_LONG, DIVISION_BY_ZERO)
             )
-        if symbol in ("<<", ">>") and right.constant is not None:
-            right = Operand(right.type, right.constant % (8 * type_.size))  # as the core does
         if left.constant is not None and right.constant is not None:
             if not is_float:
                 return constant(type_, fold(left.constant, right.constant))
@@ -190,7 +187,7 @@ class Emitter:
         from_float, to_float = isinstance(source, Float), isinstance(type_, Float)
         if operand.constant is not None:
             saturates = from_float and not to_float
-            return constant(type_, _saturated(operand.constant, type_) if saturates else operand.constant)
+            return constant(type_, saturated(operand.constant, type_) if saturates else operand.constant)
         if from_float and to_float:
             if source.size == type_.size:
                 return self.convert(self.convert(operand, FLOAT), type_)
@@ -244,9 +241,3 @@ class Emitter:
             yield
         finally:
             self._guard = outer
-
-
-def _saturated(number: Number, type_: Scalar) -> int:
-    bits = 8 * type_.size - is_signed(type_)
-    lowest = -(2**bits) if is_signed(type_) else 0
-    return 0 if math.isnan(number) else int(max(lowest, min(number, 2**bits - 1)))

@@ -19,7 +19,7 @@ from lanestep.debugger.masks import has_lane
 from lanestep.debugger.values.errors import ExpressionError, UnknownNameError
 from lanestep.debugger.values.formats import MAX_VALUE_SIZE, format_argument, format_value, pointee_label
 from lanestep.debugger.values.objects import MemoryObject, memory_objects
-from lanestep.debugger.values.printf import format_printf
+from lanestep.debugger.values.printf import printed
 from lanestep.debugger.values.scalars import scalar_of
 from lanestep.debugger.values.tree import Node, ValueNode
 from lanestep.debugger.values.value import InRegister, Value
@@ -119,6 +119,10 @@ class Evaluator(Extension):
         if not scalar_of(place.type) and str(new.type.resolved) != str(place.type.resolved):
             raise ExpressionError(f"Cannot assign a {new.type} to a {place.type}.")
         place.write(new.read())
+        if place.register and not place.register.is_vector:
+            self.session.console.warn(
+                f"It is kept in the scalar register ${place.register.name}, so all lanes changed."
+            )
         return old if expression.gives_old_value else place
 
     def integer(self, text: str) -> int:
@@ -166,10 +170,10 @@ class Evaluator(Extension):
 
     def printf(self, text: str, at: Viewpoint | None = None) -> str:
         at = at or self.here()
-        template, *arguments = parse_list(text, self.scope(at)) or [None]
+        template, *arguments = parse_list(text, self.scope(at)) or [syntax.Name(())]
         if not isinstance(template, syntax.String):
             raise ExpressionError('Bad format string: write printf "FORMAT", ARGUMENTS.')
-        return format_printf(template.data, [self._value(argument, at).referent for argument in arguments])
+        return printed(template.data, [self._value(argument, at).referent for argument in arguments])
 
     def arguments(self, wave: Wave, lane: int, frame: Frame) -> str:
         """`v=0x7f0000200000 <input>, n=300`."""
@@ -256,7 +260,7 @@ class Evaluator(Extension):
 
 
 def _is_users_own(name: str) -> bool:
-    return f"${name}" not in BUILTINS and not re.fullmatch(r"\$?[0-9]*|pc|[sv][0-9]+", name)
+    return f"${name}" not in BUILTINS and not re.fullmatch(r"\$?[0-9]*|pc|[svwp][0-9]+", name)
 
 
 def _whole_number(value: Value) -> int:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.expressions.compiler import Compiler
@@ -17,7 +16,7 @@ from lanestep.debugger.values.viewpoint import Viewpoint
 from lanestep.ir.source_types import CHAR, UNSIGNED_LONG, Array, Pointer
 
 if TYPE_CHECKING:
-    from lanestep.lowering.program import Program
+    from lanestep.lowering.program import Program, Variable
     from lanestep.machine.machine import Machine, Probe
     from lanestep.machine.waves import Frame
 
@@ -28,36 +27,45 @@ class Probes:
     """One machine's probes. `lane apply` and displays ask for the same few over and over."""
 
     def __init__(self, machine: Machine) -> None:
-        self._lowered = lru_cache(_PROBES_KEPT)(
-            lambda program, lines, inputs, results, frame: machine.probe(
-                program, list(lines), dict(inputs), list(results), frame
-            )
-        )
+        self._machine = machine
+        self._kept: dict[Hashable, Probe] = {}
 
     def of(
         self, compiler: Compiler, program: Program, results: Sequence[Operand], frame: Frame | None = None
     ) -> Probe:
         """Each result must be an integer of at most 64 bits."""
-        names = tuple(compiler.emit.result(result) for result in results)
-        return self._lowered(
-            program, tuple(compiler.emit.lines), tuple(compiler.inputs.items()), names, frame
-        )
+        names, lines = [compiler.emit.result(result) for result in results], compiler.emit.lines
+        frame = frame if frame and frame.saved else None
+        key = program, *lines, *map(id, compiler.inputs.values()), frame and (frame.pc, frame.depth)
+        if key not in self._kept:
+            if len(self._kept) >= _PROBES_KEPT:
+                self._kept.clear()
+            self._kept[key] = self._machine.probe(program, lines, compiler.inputs, names, frame)
+        return self._kept[key]
 
 
 def variable_value(symbol: Symbol, at: Viewpoint) -> Value:
     """A variable by itself needs no probe."""
-    home = symbol.home
-    storage: InMemory | InRegister
-    if isinstance(home, int):
-        storage = InMemory((home,))
-    elif home.register is None:
-        storage = InMemory((at.require_wave().address_of(home, at.frame),))
-    else:
-        storage = InRegister(home.register)
-    value = Value(symbol.owner_type or symbol.type_at(at), at, storage, _scopes([symbol]))
+    scopes = _scopes([symbol])
+    storage = InMemory(symbol.home) if isinstance(symbol.home, int) else _storage(symbol.home, at)
+    for offset in symbol.steps:
+        if offset is None:
+            storage = InMemory(Value(UNSIGNED_LONG, at, storage))
+        elif isinstance(storage, InMemory):
+            storage = InMemory(storage.base, storage.offset + offset)
+    value = Value(symbol.owner_type or symbol.type_at(at), at, storage, scopes)
     for member in symbol.members:
         value = (value.target() if isinstance(value.type.resolved, Pointer) else value).member(member)
     return value
+
+
+def _storage(variable: Variable, at: Viewpoint) -> InMemory | InRegister:
+    assert at.wave and at.frame
+    if variable.pointer:
+        return InMemory(Value(UNSIGNED_LONG, at, InRegister(variable.pointer)))
+    if variable.register:
+        return InRegister(variable.register)
+    return InMemory(at.wave.address_of(variable, at.lane, at.frame))
 
 
 def _scopes(symbols: Sequence[Symbol]) -> frozenset[int]:
@@ -69,7 +77,7 @@ def computed_value(compiler: Compiler, term: Term, at: Viewpoint, probes: Probes
     faults, *columns = _bits_by_lane(compiler, [compiler.emit.fault, *_operands(term)], at, probes)
     storage: InMemory | InRegister | Held
     if isinstance(place, Memory):
-        storage = InMemory(columns[0], place.bit_size, place.bit_offset)
+        storage = InMemory(columns[0], 0, place.bit_size, place.bit_offset)
     elif isinstance(place, Slot):
         storage = InRegister(place.register)
     elif isinstance(place, Text):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -20,8 +21,10 @@ from lanestep.toolchain.demangle import demangle
 from lanestep.toolchain.paths import is_user_file
 
 if TYPE_CHECKING:
-    from lanestep.lowering.program import Object, Program, Variable
+    from lanestep.lowering.program import LocalObject, Program, Variable
     from lanestep.machine.machine import Machine
+
+_STEP = re.compile(r"DW_OP_deref|DW_OP_plus_uconst,? (\d+)")
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,12 @@ class Symbol:
     #: The type of the variable at `home`, if that is not this one.
     owner_type: SourceType | None = None
     members: tuple[Member, ...] = ()
+
+    @property
+    def steps(self) -> list[int | None]:
+        """The way from its home to a structured binding: offsets, and None for a pointer to follow."""
+        operations = "" if isinstance(self.home, int) else self.home.expression
+        return [int(offset) if offset else None for offset in _STEP.findall(operations)]
 
     def type_at(self, at: Viewpoint | None) -> SourceType:
         """The length of an `extern __shared__` array is the launch's to say."""
@@ -78,7 +87,7 @@ class Catalog:
             if found and found.dbg is not None and info.variable(found.dbg) == variable:
                 if found.section == "shared":
                     return None
-                address = image.variable(unit, name.removesuffix(".managed")).address
+                address = image.variable(unit, name).address
                 return Symbol(variable.name, info.type(variable.type), "global", address)
         return None
 
@@ -240,10 +249,10 @@ class KernelScope(Scope):
     @cached_property
     def _dynamic_arrays(self) -> list[tuple[Symbol, bool]]:
         """Each with whether it was declared inside this function."""
-        items = [item for item in self.program.objects if item.shared and item.metadata is None]
+        items = [item for item in self.program.objects if item.dynamic]
         return [self._dynamic_array(item) for item in items]
 
-    def _dynamic_array(self, item: Object) -> tuple[Symbol, bool]:
+    def _dynamic_array(self, item: LocalObject) -> tuple[Symbol, bool]:
         name = demangle(item.name).rpartition("::")[2]
         element: SourceType | None = None
         is_local = False

@@ -42,7 +42,7 @@ class Search:
         self._error: ExpressionError = ExpressionError("No waves are resident.")
 
     def run(self) -> Matches:
-        programs = [wave.dispatch.launch.kernel.program for wave in self._waves]
+        programs = [wave.program for wave in self._waves]
         for program in dict.fromkeys(programs):
             pcs = np.where(np.array([each is program for each in programs])[:, None], self._pcs, -1)
             for pc in np.flatnonzero(np.bincount(pcs[pcs >= 0])).tolist():

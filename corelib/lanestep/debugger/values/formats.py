@@ -223,7 +223,7 @@ class _Formatter:
     def _record(self, value: Value, record: Record, depth: int) -> str:
         if depth == 0:
             value.read(self.lane, 1)
-        parts = []
+        parts: list[str] = []
         for member in record.members:
             if self.brief and self.budget <= 0:
                 return "{" + ", ".join(parts) + "...}"

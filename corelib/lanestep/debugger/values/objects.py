@@ -29,6 +29,8 @@ from lanestep.ir.source_types import (
     SourceType,
 )
 
+#: String literals, initial values of locals, vtables and the like.
+_COMPILERS_OWN = (".", "__const.", "__PRETTY_FUNCTION__", "_ZT", "llvm.")
 _BYTE = Integer("unsigned char", 1, False)
 ELEMENT_TYPES: tuple[Scalar, ...] = (
     *(FLOAT, DOUBLE, HALF, BFLOAT, INT, UNSIGNED, LONG, UNSIGNED_LONG),
@@ -133,13 +135,15 @@ def memory_objects(
             if (region := at.region(address)) and _numbers_in(item):
                 items.setdefault(region.address, item)
     for allocation in at.machine.memory.allocations if at.machine else ():
-        if allocation.live and (region := at.region(allocation.address)):
+        if not (allocation.label or "").startswith(_COMPILERS_OWN) and (
+            region := at.region(allocation.address)
+        ):
             grid = _grid(items.get(allocation.address), allocation.size)
             place = getattr(allocation.origin, "location", None)
             origin = f"{os.path.basename(place.file)}:{place.line}" if place else ""
             found.append(
                 MemoryObject(
-                    region.name, allocation.kind.name.lower(), region.address, region.size, origin, *grid, at
+                    region.name, str(allocation.kind), region.address, region.size, origin, *grid, at
                 )
             )
     return found

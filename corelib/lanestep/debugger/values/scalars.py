@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -57,7 +58,7 @@ def dtype_of(scalar: Scalar) -> np.dtype[Any]:
 
 def decode_all(scalar: Scalar, data: bytes) -> NDArray[Any]:
     if isinstance(scalar, Float) and scalar.is_bfloat:
-        return (np.frombuffer(data, "u2").astype("u4") << 16).view("f4")
+        return np.frombuffer(np.frombuffer(data, "u2").astype("u4") << 16, "f4")
     if scalar.size > 8:
         starts = range(0, len(data), scalar.size)
         return np.array([decode(scalar, data[start : start + scalar.size]) for start in starts], object)
@@ -73,7 +74,7 @@ def decode(scalar: Scalar, data: bytes) -> Number:
 def encode(scalar: Scalar, number: Number) -> bytes:
     """Integers wrap around; floats round to the nearest, ties to even."""
     if not isinstance(scalar, Float):
-        return (int(number) % 256**scalar.size).to_bytes(scalar.size, "little")
+        return (int(number) % (1 << 8 * scalar.size)).to_bytes(scalar.size, "little")
     exact = np.array(number if -(2**63) <= number < 2**64 else float(number))
     with np.errstate(all="ignore"):
         rounded = exact.astype(dtype_of(scalar))
@@ -91,7 +92,7 @@ def bit_field(type_: SourceType, bits: int, width: int) -> bytes:
     scalar = scalar_of(type_)
     if scalar and is_signed(scalar) and bits >> width - 1:
         bits -= 2**width
-    return (bits % 256**type_.size).to_bytes(type_.size, "little")
+    return (bits % (1 << 8 * type_.size)).to_bytes(type_.size, "little")
 
 
 def storage_dtype(type_: SourceType) -> np.dtype[Any]:
@@ -129,3 +130,10 @@ def to_array(type_: SourceType, data: bytes, count: int) -> NDArray[Any]:
     if scalar:
         return decode_all(scalar, data).astype(bool if scalar == BOOL else dtype_of(scalar))
     return np.frombuffer(data, storage_dtype(type_), count).copy()
+
+
+def saturated(number: Number, type_: Scalar) -> int:
+    """A float as an integer, the device's way."""
+    bits = 8 * type_.size - is_signed(type_)
+    lowest = -(2**bits) if is_signed(type_) else 0
+    return 0 if math.isnan(number) else int(max(lowest, min(number, 2**bits - 1)))

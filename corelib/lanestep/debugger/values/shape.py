@@ -58,6 +58,9 @@ def shape_of(numbers: Numbers, pointee_size: int | None = None) -> Shape | None:
     special = [*nans.tolist(), *infinities.tolist()]
     finite = {lane: number for lane, number in by_lane.items() if lane not in special}
     ordered = sorted(finite.values())
+    base: Number
+    step: Number
+    outliers: list[int]
     if not finite:
         first = by_lane[int(lanes[0])]
         same = len(nans) == len(lanes) or all(number == first for number in by_lane.values())

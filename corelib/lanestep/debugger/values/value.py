@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lanestep.debugger.masks import lanes_of
 from lanestep.debugger.values.errors import ExpressionError
@@ -19,21 +18,23 @@ from lanestep.ir.source_types import Array, Member, Pointer, Reference, SourceTy
 if TYPE_CHECKING:
     from lanestep.lowering.program import Register
 
-Item = TypeVar("Item")
 ADDRESS_LIMIT = 2**64
-
-
-def _of_lane(items: Sequence[Item], lane: int) -> Item:
-    return items[lane if len(items) > 1 else 0]
 
 
 @dataclass(frozen=True)
 class InMemory:
-    """An address for each lane, or one for them all."""
+    """At `offset` from a base: one for all lanes, one for each, or what a pointer holds when it is asked."""
 
-    addresses: Sequence[int]
+    base: int | Sequence[int] | Value
+    offset: int = 0
     bit_size: int = 0
     bit_offset: int = 0
+
+    def address(self, lane: int) -> int:
+        base = self.base
+        if isinstance(base, Value):
+            base = int.from_bytes(base.read(lane), "little")
+        return ((base if isinstance(base, int) else base[lane]) + self.offset) % ADDRESS_LIMIT
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Value:
 
     def address_in(self, lane: int) -> int | None:
         self._check(lane)
-        return _of_lane(self.storage.addresses, lane) if isinstance(self.storage, InMemory) else None
+        return self.storage.address(lane) if isinstance(self.storage, InMemory) else None
 
     def _check(self, lane: int) -> None:
         if lane in self.problems:
@@ -93,16 +94,17 @@ class Value:
         size = self.type.size if limit is None else min(limit, self.type.size)
         match self.storage:
             case Held(data):
-                return _of_lane(data, lane)[:size]
+                return data[lane if len(data) > 1 else 0][:size]
             case InRegister(register):
-                return int(self._register_bits(register)[lane]).to_bytes(8, "little")[:size]
-            case InMemory(addresses, bit_size, bit_offset) if bit_size:
-                unit = self._storage_unit(_of_lane(addresses, lane), lane)
+                return (
+                    self.at.require_wave()
+                    .read_lane(register, lane, self.at.frame)
+                    .to_bytes(8, "little")[:size]
+                )
+            case InMemory(_, _, bit_size, bit_offset) if bit_size:
+                unit = self._storage_unit(self.storage.address(lane), lane)
                 return bit_field(self.type, unit >> bit_offset, bit_size)
-        return self.at.read(_of_lane(self.storage.addresses, lane), size, lane)
-
-    def _register_bits(self, register: Register) -> NDArray[np.uint64]:
-        return self.at.require_wave().read(register, self.at.frame)
+        return self.at.read(self.storage.address(lane), size, lane)
 
     def _storage_unit(self, address: int, lane: int) -> int:
         return int.from_bytes(self.at.read(address, self._unit_size, lane), "little")
@@ -122,8 +124,8 @@ class Value:
                 raise ExpressionError("Left operand of assignment is not an lvalue.")
             case InRegister(register):
                 self.at.require_wave().write(register, lane, bits, self.at.frame)
-            case InMemory(addresses, bit_size, bit_offset):
-                address = _of_lane(addresses, lane)
+            case InMemory(_, _, bit_size, bit_offset):
+                address = self.storage.address(lane)
                 if bit_size:
                     mask = 2**bit_size - 1 << bit_offset
                     merged = self._storage_unit(address, lane) & ~mask | bits << bit_offset & mask
@@ -144,7 +146,7 @@ class Value:
         """Every lane's bytes, one after another, and the mask of the lanes that could be read."""
         size, lanes = self.type.size, self.lanes
         if isinstance(self.storage, InRegister):
-            bits = self._register_bits(self.storage.register)
+            bits = self.at.require_wave().read(self.storage.register, self.at.frame)
             return bits.astype(f"u{size}").tobytes(), lanes
         rows = [bytes(size)] * self.at.width
         for lane in lanes_of(lanes):
@@ -169,7 +171,7 @@ class Value:
     def _part(self, type_: SourceType, offset: int) -> Value:
         storage: InMemory | Held
         if isinstance(self.storage, InMemory):
-            storage = InMemory([(address + offset) % ADDRESS_LIMIT for address in self.storage.addresses])
+            storage = InMemory(self.storage.base, self.storage.offset + offset)
         else:
             whole = self.storage.data if isinstance(self.storage, Held) else (self.read(),)
             storage = Held([data[offset : offset + type_.size] for data in whole])
@@ -187,7 +189,9 @@ class Value:
         if not member.bit_size:
             return part
         if isinstance(part.storage, InMemory):
-            return replace(part, storage=InMemory(part.storage.addresses, member.bit_size, member.bit_offset))
+            return replace(
+                part, storage=replace(part.storage, bit_size=member.bit_size, bit_offset=member.bit_offset)
+            )
         bits = int.from_bytes(self.read()[member.offset :], "little") >> member.bit_offset
         return part.holding(bit_field(member.type, bits, member.bit_size))
 
@@ -202,16 +206,7 @@ class Value:
         """What a pointer or a reference leads to."""
         pointer = self.type.resolved
         assert isinstance(pointer, Pointer | Reference)
-        data, lanes = self._read_lanes()
-        problems = dict(self.problems)
-        for lane in lanes_of(self.lanes & ~lanes):
-            try:
-                self.read(lane)
-            except ExpressionError as error:
-                problems[lane] = str(error)
-        return Value(
-            pointer.target, self.at, InMemory(np.frombuffer(data, "u8").tolist()), self.scopes, problems
-        )
+        return Value(pointer.target, self.at, InMemory(self), self.scopes)
 
     @property
     def referent(self) -> Value:

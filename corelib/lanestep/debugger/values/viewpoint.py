@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.masks import lanes_of
 from lanestep.debugger.values.errors import ExpressionError, cannot_access
 from lanestep.errors import LanestepError
+from lanestep.lowering.program import FIELD_MASK, INSTANCE_SHIFT
+from lanestep.toolchain.demangle import demangle
 
 if TYPE_CHECKING:
     from lanestep.ir.debuginfo import Location
@@ -43,9 +44,9 @@ class Viewpoint:
 
     @property
     def program(self) -> Program | None:
-        return self.wave.dispatch.launch.kernel.program if self.wave else None
+        return self.wave.program if self.wave else None
 
-    @property
+    @cached_property
     def live(self) -> int:
         return self.wave.live | 1 << self.lane if self.wave else 1
 
@@ -58,11 +59,10 @@ class Viewpoint:
     def _lanes_by_scope(self) -> dict[int, int]:
         """Where in this frame's function each lane stands, or waits for a call to return."""
         assert self.machine and self.wave and self.frame
-        function, program = self.frame.function, self.wave.dispatch.launch.kernel.program
+        function, program = self.frame.function, self.wave.program
         by_pc = {self.frame.pc: 1 << self.lane}
-        for lane in lanes_of(self.wave.live):
-            pc = self.wave.lane_pc(lane)
-            if not function.entry <= pc < function.end:
+        for lane, pc in enumerate(self.wave.lane_pcs()):
+            if pc >= 0 and not function.entry <= pc < function.end:
                 pc = next((frame.pc for frame in self.wave.frames(lane) if frame.function is function), -1)
             by_pc[pc] = by_pc.get(pc, 0) | 1 << lane
         by_pc.pop(-1, None)
@@ -83,15 +83,16 @@ class Viewpoint:
 
     def region(self, address: int) -> Region | None:
         """The object that an address lies in, or nearest to."""
-        from lanestep.findings.objects import allocation_name
-
-        if self.program and (found := self.program.object_at(address)):
-            size = found.size
-            if self.wave and found.shared and not size:
-                size = self.wave.dispatch.launch.dynamic_shared
-            return Region(found.name, found.address, size, "local" if found.shared else "private_lane")
+        if self.machine and self.wave and (item := self.wave.program.object_at(address)):
+            name = demangle(item.name) or "a temporary"
+            if item.metadata is not None:
+                name = self.machine.image.debug_info(item.unit).variable(item.metadata).name
+            size = self.wave.dispatch.launch.dynamic_shared if item.dynamic else item.size
+            instance = address & FIELD_MASK << INSTANCE_SHIFT
+            return Region(name, item.address + instance, size, "local" if item.shared else "private_lane")
         if self.machine and (allocation := self.machine.memory.nearest(address)):
-            name = allocation_name(allocation)
+            name = allocation.name or f"allocation {allocation.id}"
+            name = "literal" if name.startswith(".str") else name
             return Region(name, allocation.address, allocation.size, "global", not allocation.live)
         return None
 
@@ -103,7 +104,7 @@ class Viewpoint:
                 return bytes(self.wave.read_memory(address, size, lane))
             if self.machine:
                 return bytes(self.machine.memory.read(address, size))
-        except (LanestepError, LookupError, OverflowError):
+        except (LanestepError, OverflowError):
             pass
         raise ExpressionError(self.explain_access(address))
 
