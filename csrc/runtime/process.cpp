@@ -84,11 +84,12 @@ uint64_t load_address() {
   return address;
 }
 
-// The C library passes these to every constructor. The priority puts this one before the program's own.
-__attribute__((constructor(101))) void before_main(int, char **arguments) {
-  own_arguments = arguments;
-  start();
-}
+// This runs even before the constructors of shared libraries, which may be the first to call the runtime.
+__attribute__((section(".preinit_array"), used)) void (*const keep_arguments)(int, char **) =
+    [](int, char **arguments) { own_arguments = arguments; };
+
+// The priority puts this constructor before the program's own.
+__attribute__((constructor(101))) void before_main() { start(); }
 
 __attribute__((destructor(101))) void after_main() {
   if (getpid() == own_process) call("exit");

@@ -17,13 +17,13 @@ int main() {
   int *value, small[64] = {};
   char *large, *twin, *source = (char *)malloc(LARGE), *volatile target = (char *)malloc(LARGE);
   hipMalloc(&value, sizeof small), hipMalloc(&large, LARGE), hipMalloc(&twin, LARGE);
-  memset(source, 1, LARGE);
+  memset(source, 1, LARGE), memset(target, 2, LARGE);
 
   time("launch", 10000, [&] { bump<<<1, 1>>>(value), hipDeviceSynchronize(); });
   time("small-up", 10000, [&] { hipMemcpy(value, small, sizeof small, hipMemcpyHostToDevice); });
   time("small-down", 10000, [&] { hipMemcpy(small, value, sizeof small, hipMemcpyDeviceToHost); });
+  time("memcpy", 4, [&] { memcpy(target, source, LARGE); });
   for (int times : {1, 4}) {
-    time(times == 1 ? "first-memcpy" : "memcpy", times, [&] { memcpy(target, source, LARGE); });
     time(times == 1 ? "first-up" : "up", times, [&] { hipMemcpy(large, source, LARGE, hipMemcpyHostToDevice); });
     time(times == 1 ? "first-across" : "across", times,
          [&] { hipMemcpy(twin, large, LARGE, hipMemcpyDeviceToDevice), hipDeviceSynchronize(); });

@@ -11,10 +11,10 @@ SMALL = {
     "small-down": "256 bytes from the device",
 }
 LARGE = {
-    "first-up": "256 MiB to the device, into fresh pages",
+    "first-up": "256 MiB to the device, the first time",
     "up": "256 MiB to the device",
     "down": "256 MiB from the device",
-    "first-across": "256 MiB within the device, into fresh pages",
+    "first-across": "256 MiB within the device, the first time",
     "across": "256 MiB within the device",
 }
 
@@ -31,8 +31,7 @@ def main():
     for name, title in SMALL.items():
         print(f"{title:<46}{best[name]:6.0f} microseconds (target: under 100)")
     for name, title in LARGE.items():
-        baseline = best["first-memcpy" if name.startswith("first") else "memcpy"]
-        print(f"{title:<46}{baseline / best[name]:6.2f} of memcpy's rate (target: 0.5)")
+        print(f"{title:<46}{best['memcpy'] / best[name]:6.2f} of memcpy's rate (target: 0.5)")
 
 
 if __name__ == "__main__":

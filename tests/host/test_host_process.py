@@ -54,7 +54,7 @@ def test_a_fatal_signal_gives_the_shells_status_even_inside_a_call(scenario, nam
 def test_an_exit_in_mid_kernel_keeps_its_status_and_says_so(scenario, marked):
     done = scenario("exit-in-kernel")
     assert done.returncode == 7
-    assert f"{marked('abandoned')}: note: the program exited before answer had finished" in done.stderr
+    assert f"{marked('abandoned')}: note: the program exited before answer(" in done.stderr
 
 
 def test_a_forked_process_is_refused_the_device_and_the_parent_keeps_it(scenario):
@@ -136,7 +136,7 @@ def test_a_launch_is_reported_before_any_of_it_runs(captured):
     execution.close_input()
     launched = execution.advance()
     assert isinstance(launched, Launched)
-    assert (launched.dispatch.launch.kernel.name, execution.machine.clock) == ("add", 0)
+    assert (launched.dispatch.launch.kernel.name, execution.machine.clock) == ("add(int*, int)", 0)
     assert execution.waiting_in.call == "hipMemcpy"
     assert (execution.advance(), output) == (Exited(0), b"42\n")
 

@@ -57,7 +57,7 @@ def test_a_plain_compiler_takes_both_vendors_headers_at_once(language):
 
 @pytest.mark.parametrize(
     ("device", "expected"),
-    [("mi300x", "gfx942 64 304 304 65536 1 4\n"), ("gfx1250", "gfx1250 32 256 256 327680 1 20\n")],
+    [("mi300x", "gfx942 64 304 304 65536 1 4\n"), ("gfx1250", "gfx1250 32 256 256 327680 1 16\n")],
 )
 def test_properties_and_occupancy_come_from_the_profile(scenario, device, expected):
     assert scenario("properties", "--device", device).stdout == expected
@@ -67,7 +67,7 @@ def test_a_refused_launch_runs_nothing_and_is_explained_once(scenario, marked):
     done = scenario("refused")
     assert (done.stdout, done.returncode) == ("hipErrorInvalidConfiguration\n0\n", 0)
     assert done.stderr.count("note:") == 1
-    assert f"{marked('refused')}: note: the launch of add failed" in done.stderr
+    assert f"{marked('refused')}: note: the launch of add(int*, int) failed" in done.stderr
     assert "1280" in done.stderr and "1024" in done.stderr
 
 

@@ -76,7 +76,7 @@ class Execution:
 
         # Set these to have `advance` return Launched, the machine's FINISHED, and FailedCall.
         self.report_launches = self.report_finishes = self.report_failed_calls = False
-        # Told True when the device gets the turn, and False before anything else may write to the terminal.
+        # Told True when the host starts to wait for the device, and False before anything may print.
         self.on_turn: Callable[[bool], None] | None = None
         self.exited: Exited | None = None
 
@@ -135,6 +135,7 @@ class Execution:
         """
         if steering and steering.budget is not None:
             steering = _ending_at(replace(steering, budget=None), self.machine.clock + steering.budget)
+        self._runtime.on_turn = self.on_turn
         self._runtime.report_launches = self.report_launches
         self._runtime.report_failed_calls = self.report_failed_calls
         started = time.monotonic()
@@ -144,6 +145,7 @@ class Execution:
                 while (outcome := self._take_turn(steering)) is None:
                     pass
         finally:
+            self._runtime.set_host_waits(False)
             if self._time_left is not None:
                 self._time_left -= time.monotonic() - started
         if not isinstance(outcome, Launched):
@@ -254,14 +256,11 @@ class Execution:
 
     def _run_device(self, steering: Steering | None) -> Event:
         self._board.device_running = True
-        if self.on_turn:
-            self.on_turn(True)
+        self._runtime.set_host_waits(bool(self._runtime.waiting))
         try:
             return self.machine.run(steering)
         finally:
             self._board.device_running = False
-            if self.on_turn:
-                self.on_turn(False)
 
     def _judge(self, event: Event) -> Outcome | None:
         runtime, kind = self._runtime, event.kind
@@ -297,11 +296,9 @@ class Execution:
         runtime = self._runtime
         runtime.device_output += text
         if runtime.waiting or len(runtime.device_output) > _MOST_HELD_OUTPUT:
-            if self.on_turn:
-                self.on_turn(False)
+            runtime.set_host_waits(False)
             self._deliver_output()
-            if self.on_turn:
-                self.on_turn(True)
+            runtime.set_host_waits(bool(runtime.waiting))
 
     def _deliver_output(self) -> None:
         runtime = self._runtime

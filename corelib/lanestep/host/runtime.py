@@ -55,6 +55,8 @@ class Runtime:
         self.device_output = bytearray()
 
         self.on_note: Callable[[Note], None] = lambda note: None
+        self.on_turn: Callable[[bool], None] | None = None
+        self._host_waits = False
         self.on_crash: Callable[[], None] = lambda: None
         self.report_launches = self.report_failed_calls = False
 
@@ -105,6 +107,7 @@ class Runtime:
         """Reports a note. Later ones on the same topic from the same place only add to its count."""
         message = self._notes.setdefault((origin, topic or message), message)
         if note := self.inspector.report.note(message, origin.location if origin else None):
+            self.set_host_waits(False)
             self.on_note(note)
 
     def found(self, findings: list[Finding], origin: Origin, fault: bool = False) -> None:
@@ -120,6 +123,7 @@ class Runtime:
 
     def prepare_for_host(self, thread: Channel) -> None:
         """Brings the host's view of the device up to date, before a thread returns to the program's code."""
+        self.set_host_waits(False)
         mappings = self.mappings
         if self.device_output:
             thread.print(self.take_device_output())
@@ -128,6 +132,11 @@ class Runtime:
         if mappings.guarding or (mappings.live and self.inspector.checks):
             unsettled = self.inspector.checks and not self.inspector.order.settled
             mappings.guard(thread, unsettled and self.helper.running is None)
+
+    def set_host_waits(self, waits: bool) -> None:
+        if self.on_turn and waits != self._host_waits:
+            self._host_waits = waits
+            self.on_turn(waits)
 
     def take_device_output(self) -> bytes:
         text, self.device_output = bytes(self.device_output), bytearray()

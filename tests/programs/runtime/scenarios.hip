@@ -23,7 +23,7 @@ __global__ void answer(volatile int *flags, int rounds) {
 
 __global__ void ask(volatile int *flags) { flags[0] = 1; }
 
-__global__ void churn(unsigned *value) {
+__global__ void churn(volatile unsigned *value) {
   for (;;) *value = *value * 3 + 1; // churns
 }
 

@@ -1,6 +1,5 @@
 """The line that shows, on a terminal, how far a long run has got."""
 
-import contextlib
 import os
 import threading
 import time
@@ -10,7 +9,7 @@ from lanestep.host.execution import Execution
 from lanestep.text import printable
 
 _DELAY, _INTERVAL = 1.0, 0.1  # seconds before it first shows, and between updates
-_SHORTEST_TURN = 0.002  # it is drawn again at once only between turns at least this long
+_SHORTEST_TURN = 0.0005  # it is drawn again at once only between turns at least this long
 # It is drawn from the cursor, which stays put, so a line that the program has begun survives.
 _DRAW = "\x1b7\x1b[?7l\x1b[K\x1b[2m{}\x1b[0m\x1b[?7h\x1b8"
 _ERASE = "\x1b[K"
@@ -61,11 +60,9 @@ class ProgressLine:
                     self._draw()
 
     def _draw(self) -> None:
-        # A job in the background must leave the terminal to the shell.
-        with contextlib.suppress(OSError):
-            if os.tcgetpgrp(2) == os.getpgrp():
-                os.write(2, _DRAW.format(self._text).encode())
-                self._shown = True
+        if not _in_background():
+            os.write(2, _DRAW.format(self._text).encode())
+            self._shown = True
 
     def _describe(self) -> str:
         dispatches = list(self._execution.machine.dispatches)
@@ -75,11 +72,19 @@ class ProgressLine:
         done, total = dispatch.finished, dispatch.total
         since, done_then = self._first_seen.get(dispatch.id, (now, done))
         self._first_seen = {dispatch.id: (since, done_then)}
-        name = printable(dispatch.launch.kernel.name)[:32]
+        name = printable(dispatch.launch.kernel.name.removeprefix("void ").rsplit("(", 1)[0])[:32]
         text = f"{name} (launch {dispatch.id}): {done:,} of {total:,} workgroups"
         if done > done_then:
             text += f", about {_duration((total - done) * (now - since) / (done - done_then))} left"
         return text + f", and {len(dispatches) - 1} more running" * (len(dispatches) > 1)
+
+
+def _in_background() -> bool:
+    """Whether the terminal is now the shell's, or another job's."""
+    try:
+        return os.tcgetpgrp(2) != os.getpgrp()
+    except OSError:
+        return False
 
 
 def _duration(seconds: float) -> str:

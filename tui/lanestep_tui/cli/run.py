@@ -53,7 +53,7 @@ def drive(options: argparse.Namespace, checks: bool, keep_going: bool = True) ->
     with Execution(
         build, profile, [options.files[0], *options.arguments], settings, on_note=_say_note
     ) as execution:
-        with _progress(execution), _pausing_on_interrupt(execution):
+        with _progress(execution), _handling_signals(execution):
             status, unsaid = _run_to_the_end(execution, options, keep_going)
         inspector = execution.inspector
         inspector.finish()
@@ -93,20 +93,27 @@ def _run_to_the_end(
 
 
 @contextlib.contextmanager
-def _pausing_on_interrupt(execution: Execution) -> Iterator[None]:
-    """The first Ctrl-C pauses, to say where the time went. A second one ends even that."""
+def _handling_signals(execution: Execution) -> Iterator[None]:
+    """A first Ctrl-C pauses, to say where the time went. Any other signal to stop leaves through the clean-up."""
 
-    def pause(*_: object) -> None:
-        signal.signal(signal.SIGINT, previous)
+    def leave(number: int, _: object) -> None:
+        sys.exit(128 + number)
+
+    def pause(number: int, _: object) -> None:
+        signal.signal(number, leave)
         execution.pause()
 
-    previous = signal.getsignal(signal.SIGINT)
-    if previous is not signal.SIG_IGN:
-        signal.signal(signal.SIGINT, pause)
+    handlers = {signal.SIGINT: pause, signal.SIGTERM: leave, signal.SIGHUP: leave}
+    previous = {
+        number: signal.signal(number, handler)
+        for number, handler in handlers.items()
+        if signal.getsignal(number) is not signal.SIG_IGN
+    }
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, previous)
+        for number, handler in previous.items():
+            signal.signal(number, handler)
 
 
 def _progress(execution: Execution) -> contextlib.AbstractContextManager[object]:
