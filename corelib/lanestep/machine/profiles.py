@@ -14,6 +14,8 @@ from lanestep.errors import UsageError
 
 Table = dict[str, Any]
 
+DEFAULT_DEVICES = {"hip": "mi300x", "cuda": "h100"}
+DEVICE_VARIABLE = "LANESTEP_DEVICE"
 LARGEST_FILE = 1 << 16
 MOST_RESIDENT_WAVES = 1 << 16
 
@@ -118,6 +120,11 @@ class _BadProfile(Exception):
 def all_profiles() -> list[Profile]:
     """The built-in profiles, oldest of each family first."""
     return [load_profile(name) for name in _built_in()]
+
+
+def default_device(language: str) -> str:
+    """The device for a program in "hip" or "cuda" that asks for none."""
+    return os.environ.get(DEVICE_VARIABLE) or DEFAULT_DEVICES[language]
 
 
 def load_profile(name_or_path: str | os.PathLike[str]) -> Profile:

@@ -1,15 +1,13 @@
 """`lanestep cc`: stands in for hipcc or nvcc."""
 
-import os
 import sys
 
-from lanestep.machine.profiles import load_profile
+from lanestep.machine.profiles import DEVICE_VARIABLE, default_device, load_profile
 from lanestep.toolchain.cc.arguments import parse
 from lanestep.toolchain.cc.driver import CMAKE_TOOLCHAIN, Driver
 from lanestep.toolchain.paths import INCLUDE
 from lanestep.toolchain.source import Language, Target
 from lanestep.toolchain.tools import clang, run_tool
-from lanestep_tui.cli.options import DEFAULT_DEVICES, DEVICE_VARIABLE
 
 HELP = f"""\
 usage: lanestep cc [hipcc or nvcc options] FILE...
@@ -41,6 +39,5 @@ def main(argv: list[str]) -> int:
 
 
 def _target_for(language: Language) -> Target:
-    default = DEFAULT_DEVICES["cuda" if language == "cuda" else "hip"]
-    profile = load_profile(os.environ.get(DEVICE_VARIABLE) or default)
+    profile = load_profile(default_device("cuda" if language == "cuda" else "hip"))
     return Target(profile.target, profile.wave_size)

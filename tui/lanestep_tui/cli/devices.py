@@ -3,8 +3,8 @@
 import json
 from dataclasses import asdict
 
-from lanestep.machine.profiles import Profile, all_profiles, load_profile
-from lanestep_tui.cli.options import DEFAULT_DEVICES, Parser
+from lanestep.machine.profiles import DEFAULT_DEVICES, Profile, all_profiles, load_profile
+from lanestep_tui.cli.options import Parser
 
 HEADINGS = ("Name", "Target", "Wave", "Units", "Wave slots", "LDS", "Cluster", "Device")
 

@@ -20,10 +20,10 @@ from lanestep.machine.occupancy import (
     occupancy,
 )
 from lanestep.machine.occupancy_report import describe, gains
-from lanestep.machine.profiles import Profile, load_profile
+from lanestep.machine.profiles import DEFAULT_DEVICES, Profile, load_profile
 from lanestep.text import printable
 from lanestep.toolchain.build import Purpose
-from lanestep_tui.cli.options import DEFAULT_DEVICES, Parser, add_build_options, prepare, whole_number
+from lanestep_tui.cli.options import Parser, add_build_options, prepare, whole_number
 
 DEFAULT_BLOCK = 256
 PLOT_COLUMNS, PLOT_ROWS = 64, 4

@@ -9,12 +9,9 @@ from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 from lanestep.errors import UsageError
-from lanestep.machine.profiles import Profile, load_profile
+from lanestep.machine.profiles import DEVICE_VARIABLE, Profile, default_device, load_profile
 from lanestep.text import printable
 from lanestep.toolchain.build import Build, Progress, Purpose, Target, build, language_of
-
-DEFAULT_DEVICES = {"hip": "mi300x", "cuda": "h100"}
-DEVICE_VARIABLE = "LANESTEP_DEVICE"
 
 
 class Parser(argparse.ArgumentParser):
@@ -117,7 +114,7 @@ def _seconds(text: str) -> float:
 
 def chosen_profile(options: argparse.Namespace) -> Profile:
     """The device asked for, or the default for the files' language."""
-    return load_profile(options.device or DEFAULT_DEVICES[language_of(options.files, options.flags)])
+    return load_profile(options.device or default_device(language_of(options.files, options.flags)))
 
 
 def prepare(options: argparse.Namespace, purpose: Purpose, host: bool = True) -> tuple[Profile, Build]:
