@@ -45,6 +45,8 @@ class StatusView:
     function: str
     place: SourceLine | None
     device: LaneStatus | None
+    #: How many wave instructions before the present the device stands, after going back.
+    behind: int = 0
 
 
 @dataclass(frozen=True)
