@@ -28,7 +28,7 @@ FLAGS = [
     "-std=gnu11", "-O2", "-g0", "-Wall", "-Wextra", "-fvisibility=hidden", "-ffp-contract=off",
     "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing", "-fwrapv", "-fno-stack-protector",
     "-ftree-vectorize", "-fvect-cost-model=dynamic", "-fpeel-loops", "-fno-tree-loop-distribute-patterns",
-    "-pthread",
+    "-fno-tree-slp-vectorize", "-pthread",
 ]  # fmt: skip
 
 

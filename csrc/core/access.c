@@ -1,4 +1,5 @@
 /* Memory access in full: any mix of objects, faults, watchpoints, polls and observers. */
+#include "atomics.h"
 #include "observer.h"
 
 void will_store(const Wave *w, uintptr_t origin, const Plan *plan, u64 lanes, u64 size) {
@@ -25,7 +26,7 @@ static void remember(Wave *w, const Access *access) {
   Window *kept = &w->windows[ip->aux];
   if (kept == access->window || access->window->start >> ISA_INSTANCE_SHIFT & ISA_FIELD_MASK) return;
   *kept = *access->window;
-  bool slow = ip->flags & ISA_POLL || is_tracked_write(w, access) || (m->observer && !w->probing);
+  bool slow = ip->flags & ISA_POLL || is_tracked_write(w, access) || (observer_of(m) && !w->probing);
   for (u32 n = 0; n < m->watch_count && !w->probing; n++)
     slow |= applies(&m->watches[n], access->write) && overlaps(kept->start, kept->size, &m->watches[n]);
   if (!slow) *(kept->space == SPACE_PRIVATE ? &kept->private_reach : &kept->reach) = kept->size;
@@ -77,7 +78,7 @@ static void move_each_lane(Wave *w, Access *access) {
     const u64 offset = access_offset(access, lane), old = read_cell(w, window, offset, lane, size);
     if (access->write) {
       u64 value = operand(w, ip, 2, lane);
-      if (kind == KIND_ATOMIC) value = modified(ip, size, old, value, operand(w, ip, 3, lane));
+      if (kind == KIND_ATOMIC) value = modified(ip->operation, size, old, value, operand(w, ip, 3, lane));
       write_cell(w, window, offset, lane, size, value);
       if ((value ^ old) & low_bits(size * 8)) {
         access->changed |= BIT(lane);

@@ -14,7 +14,7 @@ static u32 size_class(size_t *size) {
 void *arena_take(Machine *m, size_t size) {
   State *state = m->state;
   void **list = &state->free_blocks[size_class(&size)];
-  pthread_mutex_lock(m->lock);
+  if (m->threaded) pthread_mutex_lock(m->lock);
   void *block = *list;
   if (block) {
     *list = *(void **)block;
@@ -22,15 +22,22 @@ void *arena_take(Machine *m, size_t size) {
     block = (u8 *)state + state->arena_used;
     state->arena_used += size;
   }
-  pthread_mutex_unlock(m->lock);
+  if (m->threaded) pthread_mutex_unlock(m->lock);
   return block;
+}
+
+void arena_reset(Machine *m) {
+  State *state = m->state;
+  memset(state->free_blocks, 0, sizeof state->free_blocks);
+  state->arena_used = (u8 *)state->units - (u8 *)state;
+  arena_take(m, m->capacity.units * sizeof(Unit));
 }
 
 void arena_give(Machine *m, void *block, size_t size) {
   if (!block) return;
   void **list = &m->state->free_blocks[size_class(&size)];
-  pthread_mutex_lock(m->lock);
+  if (m->threaded) pthread_mutex_lock(m->lock);
   *(void **)block = *list;
   *list = block;
-  pthread_mutex_unlock(m->lock);
+  if (m->threaded) pthread_mutex_unlock(m->lock);
 }

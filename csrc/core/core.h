@@ -57,9 +57,8 @@ typedef struct {
 
 _Static_assert(sizeof(Plan) == ISA_PLAN_HEADER, "the lowering sizes plans");
 
-INLINE i64 plan_offset(const Plan *plan, u32 lane) {
-  return plan->scattered ? plan->offsets[lane] : plan->rows[lane / ROW_LANES] + lane % ROW_LANES * plan->stride;
-}
+INLINE i64 row_offset(const Plan *plan, u32 lane) { return plan->rows[lane / ROW_LANES] + lane % ROW_LANES * plan->stride; }
+INLINE i64 plan_offset(const Plan *plan, u32 lane) { return plan->scattered ? plan->offsets[lane] : row_offset(plan, lane); }
 
 /* Moves `lanes` between a vector register and `origin` plus their offsets. */
 typedef void (*Mover)(void *values, uintptr_t origin, const Plan *plan, u64 lanes);
@@ -75,6 +74,11 @@ INLINE u64 executed(const Wave *w) { return w->pc + w->skew; }
 INLINE u64 executed_before(const Wave *w, const Instruction *ip) { return ip->pc + w->skew; }
 INLINE u64 wave_id(const Wave *w) { return w->group->first_wave + w->index; }
 INLINE Machine *machine_of(const Wave *w) { return w->worker->machine; }
+INLINE const Observer *observer_of(const Machine *m) { return m->replaying ? NULL : m->observer; }
+INLINE u64 followed_wave(const Machine *m) { return m->replaying ? m->replay.followed : m->steering.focus; }
+INLINE bool heeds_traps(const Machine *m, const Wave *w) {
+  return m->steering.traps && (!followed_wave(m) || followed_wave(m) == wave_id(w));
+}
 INLINE u64 mix(u64 hash, u64 value) {
   hash = (hash ^ value) * 0x9e3779b97f4a7c15u;
   return hash ^ hash >> 29;
@@ -103,6 +107,8 @@ INLINE const Instruction *go(Wave *w, const Instruction *ip, u32 target) {
 
 /* arena.c */
 void *arena_take(Machine *m, size_t size);
+/* Shrinks the arena, which must hold nothing but the units, so that snapshots are small again. */
+void arena_reset(Machine *m);
 void arena_give(Machine *m, void *block, size_t size);
 
 /* paths.c */
@@ -139,13 +145,26 @@ void check_wider_barriers(Machine *m, Dispatch *dispatch, Cluster *cluster);
 /* windows.c */
 bool find_window(Wave *w, u64 address, Window *window);
 size_t last_write_slot(const Group *group, u64 address);
-void attach_windows(const Machine *m, Worker *worker, Wave *w, Program *program);
+
+/* Points a wave at the windows that `program`'s accesses last used on this worker. */
+INLINE void attach_windows(const Machine *m, Worker *worker, Wave *w, Program *program) {
+  WindowCache *cache = &program->caches[worker->index];
+  if (UNLIKELY(cache->dispatch != w->group->dispatch->id || cache->epoch != m->epoch)) {
+    memset(cache->windows, 0, program->window_count * sizeof(Window));
+    cache->dispatch = w->group->dispatch->id;
+    cache->epoch = m->epoch;
+  }
+  w->windows = cache->windows;
+  w->worker = worker;
+}
 
 /* A private object's lanes are interleaved in words of 4 bytes, so that one index is one row. */
+INLINE u64 interleaved(u64 offset, u32 lane, u32 lanes) { return (offset / 4 * lanes + lane) * 4 + offset % 4; }
+
 INLINE u8 *byte_in(const Wave *w, const Window *window, u64 offset, u32 lane) {
   uintptr_t base = window->peer ? (uintptr_t)window->peer->shared : (uintptr_t)w->bases[window->space];
   offset += window->offset;
-  if (window->space == SPACE_PRIVATE) offset = (offset / 4 * w->program->lanes + lane) * 4 + offset % 4;
+  if (window->space == SPACE_PRIVATE) offset = interleaved(offset, lane, w->program->lanes);
   return (u8 *)(base + offset);
 }
 
@@ -161,9 +180,6 @@ HANDLER(checked_access);
 HANDLER(op_copy);
 HANDLER(op_readable);
 
-/* atomics.c: what an atomic leaves in a cell that held `old`. */
-u64 modified(const Instruction *ip, u32 size, u64 old, u64 value, u64 expected);
-
 /* dispatcher.c */
 #define ANY_UNIT UINT32_MAX
 /* `only` is the one unit where room may have appeared, or ANY_UNIT. */
@@ -178,7 +194,19 @@ bool start_group(Machine *m, Worker *worker, Group *group);
 Wave *start_wave(Machine *m, Worker *worker, Group *group, u32 index);
 void end_wave(Machine *m, Worker *worker, Wave *w);
 void discard_spares(Machine *m, Dispatch *dispatch);
-Status run_wave(Machine *m, Worker *worker, Wave *w, u64 allowance);
+
+/* turns.c */
+i32 next_in_turn(Group *group, u64 candidates);
+/* Runs wave `index`, and those after it while they end or reach barriers. With a focus, only that one. */
+Status run_turn(Machine *m, Worker *worker, Group *group, i32 index, u64 *clock, u64 until);
+
+/* parallel.c: false if threads would not help or could be noticed. */
+bool run_in_parallel(Machine *m);
 
 /* program.c */
 HANDLER(op_trap);
+/* The active lanes for which a trap at `pc` fires; none if there is no trap. */
+u64 trap_lanes(Wave *w, u32 pc);
+
+/* replay.c */
+Status park_again(Machine *m, Wave *w);

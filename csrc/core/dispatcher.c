@@ -203,6 +203,7 @@ Dispatch *ls_launch(Machine *m, const Launch *launch) {
   Dispatch *dispatch = arena_take(m, sizeof *dispatch);
   if (!dispatch) return NULL;
   *dispatch = (Dispatch){.launch = *launch,
+                         .launched_at = m->state->clock,
                          .total = (u64)launch->grid[0] * launch->grid[1] * launch->grid[2],
                          .shared_bytes = launch->program->shared_bytes + launch->dynamic_shared,
                          .cluster_size = launch->cluster[0] * launch->cluster[1] * launch->cluster[2],
@@ -234,6 +235,7 @@ void discard_dispatch(Machine *m, Dispatch *dispatch) {
   arena_give(m, dispatch->thread_table, table_bytes(dispatch));
   dispatch->id = 0;
   arena_give(m, dispatch, sizeof *dispatch);
+  if (!m->state->dispatches) arena_reset(m);
 }
 
 void ls_cancel(Machine *m) {

@@ -121,10 +121,9 @@ static bool make_room(Snapshot *s, size_t more) {
 }
 
 /* A page's first entry also sets aside the copy that leaving the present will make. */
-static bool add_entry(Machine *m, Snapshot *s, size_t page, Copy *like) {
-  Journal *j = m->journal;
+static bool add_entry(Journal *j, Snapshot *s, size_t page, const u8 *bytes, Copy *like) {
   Copy *copy;
-  if (!make_room(s, 1) || !keep(j, memory_page(m, page), like, &copy)) return false;
+  if (!make_room(s, 1) || !keep(j, bytes, like, &copy)) return false;
   s->entries[s->entry_count++] = (Entry){page, copy};
   j->bytes += sizeof(Entry) + (j->pages[page].entries++ ? 0 : sizeof(Copy));
   return true;
@@ -135,14 +134,16 @@ static void remove_entry(Journal *j, const Entry *entry) {
   j->bytes -= sizeof(Entry) + (--j->pages[entry->page].entries ? 0 : sizeof(Copy));
 }
 
-static void save_page(Machine *m, size_t page) {
+static void save_page_as(Machine *m, size_t page, const u8 *bytes) {
   Journal *j = m->journal;
   if (!j->latest || j->broken) return;
-  if (add_entry(m, j->latest, page, NULL))
+  if (add_entry(j, j->latest, page, bytes, NULL))
     m->saved_pages[page] = 1;
   else
     j->broken = true;
 }
+
+static void save_page(Machine *m, size_t page) { save_page_as(m, page, memory_page(m, page)); }
 
 static void set_saved(Machine *m, const Snapshot *s, bool saved) {
   if (s) EACH_ENTRY(entry, s) m->saved_pages[entry->page] = saved;
@@ -188,8 +189,15 @@ size_t ls_journal_bytes(const Machine *m) { return ((const Journal *)m->journal)
 void ls_journal_limit(Machine *m, size_t bytes) { ((Journal *)m->journal)->limit = bytes; }
 bool ls_journal_broken(const Machine *m) { return ((const Journal *)m->journal)->broken; }
 
-void ls_will_write(Machine *m, size_t offset, size_t size) {
-  if (size) will_write(m, m->memory + offset, size);
+void ls_will_write(Machine *m, size_t offset, size_t size, const u8 *old) {
+  const u8 *bytes = (old ? old : m->memory + offset) - offset % PAGE_BYTES;
+  for (size_t page = offset >> PAGE_SHIFT; page < pages_in(offset + size); page++, bytes += PAGE_BYTES)
+    if (!m->saved_pages[page]) save_page_as(m, page, bytes);
+}
+
+void ls_copy_saved_pages(const Machine *m, u8 *copy, size_t offset, size_t size) {
+  for (size_t at = 0; at < size; at += PAGE_BYTES)
+    if (m->saved_pages[(offset + at) >> PAGE_SHIFT]) memcpy(copy + at, m->memory + offset + at, PAGE_BYTES);
 }
 
 Snapshot *ls_snapshot(Machine *m) {
@@ -204,7 +212,8 @@ Snapshot *ls_snapshot(Machine *m) {
     whole = keep(j, arena_page(m, page), before && page < before->arena_pages ? before->arena[page] : NULL,
                  &s->arena[page]);
   /* In the past, the pages that are still to change before the next snapshot are among these. */
-  if (before != j->latest) EACH_ENTRY(entry, before) whole = whole && add_entry(m, s, entry->page, entry->copy);
+  if (before != j->latest)
+    EACH_ENTRY(entry, before) whole = whole && add_entry(j, s, entry->page, memory_page(m, entry->page), entry->copy);
   if (!whole) {
     free_snapshot(j, s);
     return NULL;
@@ -234,7 +243,7 @@ static bool save_present(Machine *m, const Snapshot *first, const Snapshot *end)
       if (m->saved_pages[entry->page]) continue;
       size_t limit = j->limit;
       j->limit = SIZE_MAX;
-      m->saved_pages[entry->page] = add_entry(m, j->latest, entry->page, NULL);
+      m->saved_pages[entry->page] = add_entry(j, j->latest, entry->page, memory_page(m, entry->page), NULL);
       j->limit = limit;
       if (!m->saved_pages[entry->page]) return false;
     }

@@ -14,8 +14,10 @@ size_t ls_journal_bytes(const Machine *machine);
 /* Past `bytes`, pages are no longer saved and the journal is broken until all its snapshots are dropped. */
 void ls_journal_limit(Machine *machine, size_t bytes);
 bool ls_journal_broken(const Machine *machine);
-/* Call before writing to memory from outside the core. */
-void ls_will_write(Machine *machine, size_t offset, size_t size);
+/* Call before writing to memory from outside the core; or after, with the `old` bytes, amid their whole pages. */
+void ls_will_write(Machine *machine, size_t offset, size_t size, const uint8_t *old);
+/* Copies those of these whole pages that may have changed since the latest snapshot. */
+void ls_copy_saved_pages(const Machine *machine, uint8_t *copy, size_t offset, size_t size);
 
 /* Takes a snapshot, in the present or during a replay. NULL if it would pass the limit. */
 Snapshot *ls_snapshot(Machine *machine);
@@ -31,3 +33,11 @@ bool ls_may_have_changed(const Snapshot *snapshot, size_t offset, size_t size);
 
 /* The offset of the first page of `size` bytes in which two buffers differ (or agree), else `size`. */
 size_t ls_find_page(const uint8_t *one, const uint8_t *other, size_t size, bool differing);
+
+/* The waves that have stopped where they stand, or only those parked in this gather. `marks` may be NULL. */
+size_t ls_list_marks(const Machine *machine, Mark *marks, bool parked);
+void ls_set_marks(Machine *machine, const Mark *marks, size_t count);
+/* Lets every wave stop where it stands, but for those parked in a gather, whose traps are tested afresh. */
+void ls_forget_stops(Machine *machine);
+/* The count at which a wave parks, or all ones. */
+uint64_t ls_parks_at(const Mark *parks, size_t count, uint64_t wave);

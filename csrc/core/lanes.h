@@ -1,6 +1,6 @@
 /* The handlers that loop over lanes. Compiled once for each wave size (LANES) and vector unit (VARIANT).
    The simple ones end by jumping to the next instruction's handler. */
-#include "arithmetic.h"
+#include "atomics.h"
 #include "observer.h"
 
 #define ALL_LANES (~(u64)0 >> (64 - LANES))
@@ -26,15 +26,16 @@ static const u32 lane_bits[32] __attribute__((aligned(64))) = {
     } \
     mask |= (u64)half << first; \
   }
-#define BLEND(to, lanes, value) \
+#define CHOOSE(to, lanes, active, inactive) \
   EACH_HALF(first) { \
     const u32 half = (lanes) >> first; \
     EACH_OF(k, 32) { \
       const size_t lane = (size_t)first + k; \
-      const __typeof__(*(to)) old = (to)[lane], fresh = (value); \
-      (to)[lane] = half & lane_bits[k] ? fresh : old; \
+      const __typeof__(*(to)) one = (active), other = (inactive); \
+      (to)[lane] = half & lane_bits[k] ? one : other; \
     } \
   }
+#define BLEND(to, lanes, value) CHOOSE(to, lanes, value, (to)[lane])
 
 #include "lanes_access.h"
 

@@ -26,10 +26,14 @@ INLINE void plan_rows(Plan *plan, i64 stride) {
 /* T is the index's type, U the unsigned one of its size, and KEY the type whose order is the offsets'. */
 #define PLAN(T, U, KEY) \
   static __attribute__((noinline)) HANDLER(scatter_##T) { \
-    const T *index = REGISTER(T, w, ip->a); \
+    const T *given = REGISTER(T, w, ip->a); \
     Plan *plan = REGISTER(Plan, w, ip->dst); \
     const i64 scale = ip->imm, key_scale = sizeof(T) == 8 ? scale : 1; \
-    KEY lowest = index[0] * key_scale, highest = lowest; \
+    /* Inactive lanes follow an active one, so that what they hold cannot widen the bounds. */ \
+    const T leader = given[__builtin_ctzll(w->exec)]; \
+    T index[LANES]; \
+    CHOOSE(index, w->exec, given[lane], leader) \
+    KEY lowest = leader * key_scale, highest = lowest; \
     U bits = 0; \
     EACH_LANE(lane) { \
       const KEY key = index[lane] * (KEY)key_scale; \
@@ -37,13 +41,14 @@ INLINE void plan_rows(Plan *plan, i64 stride) {
       highest = MAX(highest, key); \
       bits |= index[lane]; \
     } \
-    EACH_LANE(lane) plan->offsets[lane] = (i64)index[lane] * scale; \
+    if (__builtin_popcountll(scale) != 1) EACH_LANE(lane) plan->offsets[lane] = (i64)index[lane] * scale; \
+    else EACH_LANE(lane) plan->offsets[lane] = (u64)index[lane] << __builtin_ctzll(scale); \
     const i64 rest = sizeof(T) == 8 ? 1 : scale; \
     plan->lowest = lowest * rest; \
     plan->span = MIN((u64)((i64)highest - lowest) * rest, HUGE_SPAN); \
     plan->low_bits = bits * scale; \
     plan->scattered = plan->broken = true; \
-    NEXT; \
+    return ip + 1; \
   } \
   static HANDLER(op_plan_##T) { \
     const T *index = REGISTER(T, w, ip->a); \
@@ -67,24 +72,34 @@ PLAN(i32, u32, i32)
 PLAN(u32, u32, u32)
 PLAN(u64, u64, i64)
 
-/* Where the access starts in memory, or 0 unless all lanes are aligned and within `reach` of the window. */
+/* Whether all lanes are aligned and within `reach` of the window. `from` is then the base's offset in it. */
+INLINE bool stays_within(const Wave *w, const Instruction *ip, const Plan *plan, u64 size, u64 reach, u64 alignment, u64 *from) {
+  const u64 base = *REGISTER(u64, w, ip->a) + ip->imm;
+  *from = base - w->windows[ip->aux].start;
+  const u64 lowest = *from + plan->lowest;
+  return LIKELY(lowest < reach && plan->span + size <= reach - lowest && !((base | plan->low_bits) & alignment));
+}
+
+/* What the lanes' offsets are added to in memory, or 0 if the access needs a closer look. */
 INLINE uintptr_t fast_origin(const Wave *w, const Instruction *ip, const Plan *plan, u64 size) {
   const Window *window = w->windows + ip->aux;
-  const u64 base = *REGISTER(u64, w, ip->a) + ip->imm, from = base - window->start, lowest = from + plan->lowest;
-  if (UNLIKELY(lowest >= window->reach || plan->span + size > window->reach - lowest ||
-               (base | plan->low_bits) & ip->alignment))
-    return 0;
+  u64 from;
+  if (!stays_within(w, ip, plan, size, window->reach, ip->alignment, &from)) return 0;
   return (uintptr_t)w->bases[window->space] + window->offset + from;
 }
 
-/* The row of words that all lanes address in a private object, or NULL. */
-INLINE u32 *private_row(const Wave *w, const Instruction *ip, const Plan *plan, u64 size) {
+/* The same for a private object, as an offset in a lane's memory. No access here straddles a word. */
+INLINE bool private_origin(const Wave *w, const Instruction *ip, const Plan *plan, u64 size, u64 *from) {
   const Window *window = w->windows + ip->aux;
-  const u64 address = *REGISTER(u64, w, ip->a) + ip->imm + plan->lowest, from = address - window->start;
-  if (size < 4 || plan->span || from >= window->private_reach || size > window->private_reach - from ||
-      address & (ip->alignment | 3))
-    return NULL;
-  return (u32 *)w->bases[SPACE_PRIVATE] + (window->offset + from) / 4 * LANES;
+  const bool within = stays_within(w, ip, plan, size, window->private_reach, ip->alignment | ((size - 1) & 3), from);
+  *from += window->offset;
+  return within;
+}
+
+INLINE u8 *private_cell(const Wave *w, u64 offset, u32 lane) { return w->bases[SPACE_PRIVATE] + interleaved(offset, lane, LANES); }
+
+INLINE bool is_journaled(const Wave *w, const Instruction *ip) {
+  return UNLIKELY(w->saved_pages) && w->windows[ip->aux].space == SPACE_GLOBAL;
 }
 
 /* Inactive lanes touch no memory. M is the type in memory and T the one in registers. */
@@ -136,6 +151,19 @@ INLINE u32 *private_row(const Wave *w, const Instruction *ip, const Plan *plan, 
     if (!name##_rows(values, origin, plan, lanes)) name##_each(values, origin, plan, lanes); \
   }
 
+#define MODIFY_EACH(bits, T, operation) \
+  { \
+    T *const olds = REGISTER(T, w, ip->dst); \
+    const T *const values = REGISTER(T, w, ip->c), *const expected = REGISTER(T, w, ip->e); \
+    const bool scattered = plan->scattered; \
+    EACH_BIT(lane, w->exec) { \
+      cell##bits *cell = (cell##bits *)(origin + (scattered ? plan->offsets[lane] : row_offset(plan, lane))); \
+      const T old = *cell; \
+      *cell = modified(operation, bits / 8, old, values[lane], expected[lane]); \
+      olds[lane] = old; \
+    } \
+  }
+
 #define ACCESSES(bits, T) \
   typedef u##bits __attribute__((aligned(1))) cell##bits; \
   MOVER(load##bits, LOAD, cell##bits, T, const T value = *cell; EACH_OF(k, ROW_LANES) row_values[k] = value;) \
@@ -143,29 +171,57 @@ INLINE u32 *private_row(const Wave *w, const Instruction *ip, const Plan *plan, 
   static __attribute__((noinline)) HANDLER(other_load##bits) { \
     const Plan *plan = REGISTER(Plan, w, ip->b); \
     T *values = REGISTER(T, w, ip->dst); \
-    const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
-    const u32 *row = origin ? NULL : private_row(w, ip, plan, bits / 8); \
     const u64 lanes = w->exec; \
-    if (origin) load##bits##_each(values, origin, plan, lanes); \
-    else if (!row) return checked_access(w, ip); \
-    else BLEND(values, lanes, bits == 64 ? (u64)row[LANES + lane] << 32 | row[lane] : row[lane]) \
+    const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
+    u64 from; \
+    if (origin && lanes != ALL_LANES && __builtin_popcountll(lanes) > LANES / (plan->scattered ? 3 : 16)) { \
+      /* All lanes are in bounds, and reading them all is faster than picking. */ \
+      T all[LANES]; \
+      load##bits(all, origin, plan, ALL_LANES); \
+      BLEND(values, lanes, all[lane]) \
+    } else if (origin) { \
+      load##bits##_each(values, origin, plan, lanes); \
+    } else if (!private_origin(w, ip, plan, bits / 8, &from)) { \
+      return checked_access(w, ip); \
+    } else if (bits >= 32 && !plan->span) { \
+      const u32 *row = (u32 *)private_cell(w, from + plan->lowest, 0); \
+      BLEND(values, lanes, bits == 64 ? (u64)row[LANES + lane] << 32 | row[lane] : row[lane]) \
+    } else EACH_BIT(lane, lanes) { \
+      const u8 *cell = private_cell(w, from + plan_offset(plan, lane), lane); \
+      values[lane] = bits == 64 ? (u64)((u32 *)cell)[LANES] << 32 | *(u32 *)cell : *(cell##bits *)cell; \
+    } \
     return ip + 1; \
   } \
   static __attribute__((noinline)) HANDLER(other_store##bits) { \
     const Plan *plan = REGISTER(Plan, w, ip->b); \
     T *values = REGISTER(T, w, ip->c); \
-    const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
-    u32 *row = origin ? NULL : private_row(w, ip, plan, bits / 8); \
     const u64 lanes = w->exec; \
+    const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
+    u64 from; \
     if (origin) { \
-      if (w->saved_pages && w->windows[ip->aux].space == SPACE_GLOBAL) will_store(w, origin, plan, lanes, bits / 8); \
+      if (is_journaled(w, ip)) will_store(w, origin, plan, lanes, bits / 8); \
       store##bits(values, origin, plan, lanes); \
-    } else if (row) { \
+    } else if (!private_origin(w, ip, plan, bits / 8, &from)) { \
+      return checked_access(w, ip); \
+    } else if (bits >= 32 && !plan->span) { \
+      u32 *row = (u32 *)private_cell(w, from + plan->lowest, 0); \
       BLEND(row, lanes, values[lane]) \
       if (bits == 64) BLEND(row + LANES, lanes, (u64)values[lane] >> 32) \
-    } else { \
-      return checked_access(w, ip); \
+    } else EACH_BIT(lane, lanes) { \
+      u8 *cell = private_cell(w, from + plan_offset(plan, lane), lane); \
+      memcpy(cell, values + lane, MIN(bits / 8, 4)); \
+      if (bits == 64) ((u32 *)cell)[LANES] = (u64)values[lane] >> 32; \
     } \
+    return ip + 1; \
+  } \
+  static HANDLER(op_atomic##bits) { \
+    const Plan *plan = REGISTER(Plan, w, ip->b); \
+    const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
+    if (!origin) return checked_access(w, ip); \
+    if (is_journaled(w, ip)) will_store(w, origin, plan, w->exec, bits / 8); \
+    if (ip->operation == RMW_ADD) MODIFY_EACH(bits, T, RMW_ADD) \
+    else if (ip->operation == RMW_FADD) MODIFY_EACH(bits, T, RMW_FADD) \
+    else MODIFY_EACH(bits, T, ip->operation) \
     return ip + 1; \
   } \
   static HANDLER(op_load##bits) { \
@@ -177,7 +233,7 @@ INLINE u32 *private_row(const Wave *w, const Instruction *ip, const Plan *plan, 
   static HANDLER(op_store##bits) { \
     const Plan *plan = REGISTER(Plan, w, ip->b); \
     const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
-    if (LIKELY(origin && !w->saved_pages && store##bits##_rows(REGISTER(T, w, ip->c), origin, plan, w->exec))) NEXT; \
+    if (LIKELY(origin && !is_journaled(w, ip) && store##bits##_rows(REGISTER(T, w, ip->c), origin, plan, w->exec))) NEXT; \
     return other_store##bits(w, ip); \
   } \
   static HANDLER(op_scalar_load##bits) { \
@@ -190,8 +246,3 @@ ACCESSES(8, u32)
 ACCESSES(16, u32)
 ACCESSES(32, u32)
 ACCESSES(64, u64)
-
-#define op_atomic8 checked_access
-#define op_atomic16 checked_access
-#define op_atomic32 checked_access
-#define op_atomic64 checked_access

@@ -48,6 +48,6 @@ struct Observer {
 
 #define NOTIFY(machine, callback, ...) \
   do { \
-    const Observer *observer_ = (machine)->observer; \
+    const Observer *observer_ = observer_of(machine); \
     if (UNLIKELY(observer_) && observer_->callback) observer_->callback(__VA_ARGS__); \
   } while (0)

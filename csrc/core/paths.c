@@ -102,7 +102,7 @@ Event *raise_event(Wave *w, EventKind kind, u32 pc, u64 lanes) {
 
 Event *raise_fault(Wave *w, const Instruction *ip, u32 fault, u64 lanes) {
   const Machine *m = machine_of(w);
-  if (w->probing || (m->keep_going && (m->replaying || w->faulted_at == executed_before(w, ip)))) return NULL;
+  if (w->probing || m->replaying || (m->keep_going && w->faulted_at == executed_before(w, ip))) return NULL;
   w->faulted_at = executed_before(w, ip);
   Event *event = raise_event(w, EVENT_FAULT, ip->pc, lanes);
   event->fault = fault;

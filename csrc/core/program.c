@@ -104,25 +104,28 @@ const u8 *ls_evaluate(Machine *m, Probe *probe, Wave *source) {
   return ls_registers(w);
 }
 
+u64 trap_lanes(Wave *w, u32 pc) {
+  Probe *condition = w->program->conditions[pc];
+  if (w->code[pc].run != op_trap) return 0;
+  if (condition) ls_evaluate(machine_of(w), condition, w);
+  return condition ? w->exec & condition->wave->exec : w->exec;
+}
+
 HANDLER(op_trap) {
   Machine *m = machine_of(w);
-  const Steering *steering = &m->steering;
+  const bool gathers = m->steering.gather && !m->replaying;
   const Handler proceed = w->program->variant->handlers[ip->opcode];
-  if (!steering->traps || (steering->focus && steering->focus != wave_id(w))) return proceed(w, ip);
+  if (!heeds_traps(m, w)) return proceed(w, ip);
   if (w->trapped_at == executed_before(w, ip)) {
-    bool parked = steering->gather && w->trapped_round == m->gather_round;
+    bool parked = gathers && w->trapped_round == m->gather_round;
     return parked ? leave(w, ip->pc, STATUS_PARKED) : proceed(w, ip);
   }
-  u64 lanes = w->exec;
-  Probe *condition = w->program->conditions[ip->pc];
-  if (condition) {
-    ls_evaluate(m, condition, w);
-    if (!(lanes &= condition->wave->exec)) return proceed(w, ip);
-  }
+  const u64 lanes = trap_lanes(w, ip->pc);
+  if (!lanes) return proceed(w, ip);
   w->trapped_at = executed_before(w, ip);
   w->trapped_round = m->gather_round;
   w->trapped_lanes = lanes;
-  if (steering->gather) return leave(w, ip->pc, STATUS_PARKED);
+  if (gathers) return leave(w, ip->pc, STATUS_PARKED);
   raise_event(w, EVENT_TRAP, ip->pc, lanes);
   return NULL;
 }

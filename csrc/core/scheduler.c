@@ -1,5 +1,4 @@
-/* Decides which wave runs next. Workgroups take turns, first in, first out; within its turn a workgroup's
-   waves follow each other from barrier to barrier, which keeps its state in the processor's cache. */
+/* Decides which workgroup runs next (they take turns, first in, first out), and when to stop. */
 #include <stdlib.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -7,8 +6,6 @@
 
 #include "observer.h"
 
-#define SLICE BIT(18) /* instructions for which a wave runs without a reason to stop */
-#define TURN BIT(22)  /* and a workgroup */
 #define STALL_ROUNDS 4
 #define STALL_TURNS BIT(16)
 #define FOCUS_SPINS 64
@@ -21,7 +18,7 @@ Machine *ls_create(const Capacity *capacity, u32 lanes, u32 jobs, u64 seed) {
     free(m);
     return NULL;
   }
-  *m = (Machine){.state = state, .arena_size = size, .capacity = *capacity, .lanes = lanes, .jobs = jobs, .shuffled = seed, .lock = m + 1};
+  *m = (Machine){.state = state, .arena_size = size, .capacity = *capacity, .lanes = lanes, .jobs = MAX(jobs, 1u), .shuffled = seed, .lock = m + 1};
   pthread_mutex_init(m->lock, NULL);
   for (u32 n = 0; n < MAX_WORKERS; n++) m->workers[n] = (Worker){.machine = m, .index = n};
   state->arena_used = (sizeof *state + 63) / 64 * 64;
@@ -43,46 +40,6 @@ static const Event *report(Machine *m, EventKind kind, u64 dispatch, u64 wave) {
   Event *event = &m->workers->event;
   *event = (Event){.kind = kind, .dispatch = dispatch, .wave = wave};
   return event;
-}
-
-/* The wave of `candidates` that is next in the workgroup's turn, or -1. */
-static i32 next_in_turn(Group *group, u64 candidates) {
-  candidates &= group->live & ~(group->arrived | group->held);
-  if (!candidates) return -1;
-  const u64 onward = candidates & ~low_bits(group->cursor);
-  return group->cursor = __builtin_ctzll(onward ? onward : candidates);
-}
-
-/* Runs one wave of a workgroup, and records in the workgroup what came of it. */
-static Status run_member(Machine *m, Worker *worker, Group *group, u32 index, u64 *clock, u64 until) {
-  Wave *w = group->waves[index];
-  if (!w && !(w = start_wave(m, worker, group, index))) {
-    worker->event = (Event){.kind = EVENT_FAULT, .fault = FAULT_NO_MEMORY, .dispatch = group->dispatch->id};
-    return STATUS_EVENT;
-  }
-  const u64 before = executed(w);
-  if (!w->slice_end) w->slice_end = before + (m->shuffled ? 1 + random_below(m, SLICE) : SLICE);
-  worker->clock_origin = *clock - before;
-  const Status status = run_wave(m, worker, w, until - *clock);
-  *clock += executed(w) - before;
-  group->work += executed(w) - before;
-  if (status == STATUS_EXPIRED || status == STATUS_ENDED || w->progressed) {
-    group->progressed = true;
-    w->progressed = false;
-    w->spinning &= status == STATUS_SPUN;
-  }
-  if (status == STATUS_EVENT || status == STATUS_INTERRUPTED) return status;
-  if (status != STATUS_PARKED) w->slice_end = 0;
-  if (status == STATUS_EXPIRED && w->yielded) {
-    w->yielded = 0;
-    find_next_wait(w);
-  }
-  if (status == STATUS_ENDED) end_wave(m, worker, w);
-  else if (status != STATUS_BARRIER) group->rested |= BIT(index);
-  group->cursor = index + 1;
-  check_barrier(m, group);
-  if (group->work >= TURN) group->rested = group->live;
-  return status;
 }
 
 static void end_turn(State *state) {
@@ -146,16 +103,20 @@ const Event *ls_run(Machine *m) {
   if (!m->catch_placement) m->announced_wave = state->next_wave - 1;
   if (state->may_admit && steering->admit) admit(m, ANY_UNIT);
   Group *focus = steering->focus ? ls_find_group(m, steering->focus) : NULL;
-  for (;;) {
+  const bool settle = m->replaying && m->replay.settle;
+  for (u64 clock = NEVER;; ) {
     const Event *event = news(m);
     if (event) return event;
     if (steering->focus && !(focus && focus->live & BIT(steering->focus - focus->first_wave)))
       return report(m, EVENT_STEPPED, 0, steering->focus);
     if (!state->dispatches) return report(m, EVENT_IDLE, 0, 0);
-    if (__atomic_load_n(&m->pause, __ATOMIC_RELAXED) && __atomic_exchange_n(&m->pause, 0, __ATOMIC_RELAXED))
+    /* A pause comes only where `until` could, which is how a replay finds the same place. */
+    if (clock != state->clock && __atomic_load_n(&m->pause, __ATOMIC_RELAXED) && __atomic_exchange_n(&m->pause, 0, __ATOMIC_RELAXED))
       return report(m, EVENT_PAUSED, 0, 0);
-    if (state->clock >= steering->until) return report(m, EVENT_BUDGET, 0, 0);
+    if ((clock = state->clock) >= steering->until && !settle) return report(m, EVENT_BUDGET, 0, 0);
     if (!state->first_turn || is_stuck(m)) return report_stuck(m);
+
+    if (m->jobs > 1 && run_in_parallel(m)) continue;
 
     Group *group = focus;
     i32 index = focus ? next_for_focus(m, focus) : -1;
@@ -173,15 +134,18 @@ const Event *ls_run(Machine *m) {
       }
     }
 
-    const Status status = run_member(m, m->workers, group, index, &state->clock, steering->until);
+    const Status status = run_turn(m, m->workers, group, index, &state->clock, steering->until);
+    const u64 wave = group->first_wave + index;
+    if (group->progressed) state->idle_turns = state->empty_turns = 0;
     if (status == STATUS_EVENT) return &m->workers->event;
+    if (status == STATUS_INTERRUPTED && settle) return report(m, EVENT_BUDGET, 0, wave);
     /* A focus that spins is tried again after each other wave. */
     if (status != STATUS_INTERRUPTED) state->resting_focus = for_focus && status == STATUS_SPUN ? steering->focus : 0;
-    if (group->progressed) state->idle_turns = state->empty_turns = 0;
     if (!group->live) {
       if (group == focus) focus = NULL;
       retire(m, group);
       if (steering->focus && !focus) return report(m, EVENT_STEPPED, 0, steering->focus);
     }
+    if (status == STATUS_ENDED && m->replaying && wave == m->replay.followed) return report(m, EVENT_STEPPED, 0, wave);
   }
 }

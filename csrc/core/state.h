@@ -217,13 +217,14 @@ typedef struct {
 typedef struct {
   Wave *waves;
   uint8_t *shared;
+  uint64_t padding[6]; /* each thread has its own cache line */
 } Spares;
 
 /* Queued workgroups are only the difference between `total` and `placed`. */
 struct Dispatch {
   Launch launch;
   Dispatch *next;
-  uint64_t id, total, placed, finished, finished_waves, at_grid_barrier;
+  uint64_t id, launched_at, total, placed, finished, finished_waves, at_grid_barrier;
   uint32_t shared_bytes, cluster_size, table_length;
   bool capped; /* a device-wide cap holds its next workgroup back */
   bool admitted, serial_only;
@@ -268,6 +269,19 @@ typedef struct {
   bool alone, admit, gather, traps;
 } Steering;
 
+/* A wave that has stopped, or parked in a gather, with so many instructions executed. */
+typedef struct {
+  uint64_t wave, executed, lanes;
+} Mark;
+
+/* In a replay the steering is the recorded one, but for where it stops. */
+typedef struct {
+  uint64_t followed; /* the wave whose stops count, in place of the focus */
+  const Mark *parks; /* by wave: these, not the traps, say where a gather parks */
+  size_t park_count;
+  bool settle; /* at `until`, go on to choose the next wave */
+} Replay;
+
 struct Machine {
   State *state;
   size_t arena_size;
@@ -282,7 +296,8 @@ struct Machine {
   Steering steering;
   uint64_t gather_round, announced_wave;
   bool catch_placement, keep_going;
-  bool replaying; /* faults that were reported once are passed */
+  bool replaying; /* in the past: faults are passed, and the observer hears nothing */
+  Replay replay;
   const Watch *watches;
   uint32_t watch_count;
   const Observer *observer;
@@ -295,6 +310,7 @@ struct Machine {
   void *journal;
 
   int pause;
-  void *lock;
+  bool threaded;
+  void *lock; /* of the arena, while `threaded` */
   Worker workers[MAX_WORKERS];
 };

@@ -1,4 +1,5 @@
-/* Starts, runs and ends single waves. */
+/* Starts and ends waves. */
+#include "journal.h"
 #include "observer.h"
 
 /* Spare shared memory is chained through its first bytes. */
@@ -18,20 +19,25 @@ bool start_group(Machine *m, Worker *worker, Group *group) {
   return true;
 }
 
+static void clear_wave(Wave *w, const Launch *launch) {
+  memcpy(ls_registers(w), launch->registers, launch->register_bytes);
+  memset(ls_registers(w) + launch->register_bytes, 0, w->program->register_bytes - launch->register_bytes);
+  if (w->private_capacity) memset(w->bases[SPACE_PRIVATE], 0, (size_t)w->private_capacity * w->program->lanes);
+}
+
 static Wave *create_wave(Machine *m, const Launch *launch) {
   const Program *program = launch->program;
   const size_t private_bytes = (size_t)program->private_bytes * program->lanes;
   Wave *w = arena_take(m, wave_bytes(program));
   u8 *private = private_bytes ? arena_take(m, private_bytes) : NULL;
   if (!w || (private_bytes && !private)) return NULL;
-  memset(w, 0, wave_bytes(program));
-  if (private) memset(private, 0, private_bytes);
-  memcpy(ls_registers(w), launch->registers, launch->register_bytes);
+  memset(w, 0, WAVE_HEADER);
   w->program = program;
   w->code = program->code;
   w->bases[SPACE_PRIVATE] = private;
   w->bases[SPACE_ARGUMENTS] = REGISTER(u8, w, ISA_ARGUMENTS);
   w->private_capacity = program->private_bytes;
+  clear_wave(w, launch);
   return w;
 }
 
@@ -44,6 +50,8 @@ u64 ls_used_lanes(const Group *group, u32 index) {
 Wave *start_wave(Machine *m, Worker *worker, Group *group, u32 index) {
   Wave **spare = &group->dispatch->spares[worker->index].waves, *w = *spare;
   if (!start_group(m, worker, group)) return NULL;
+  /* Looking at a wave starts it early, on another's leftovers, and a replay must not depend on that. */
+  if (w && m->journal) clear_wave(w, &group->dispatch->launch);
   if (w) *spare = w->next_spare;
   else if (!(w = create_wave(m, &group->dispatch->launch))) return NULL;
   w->group = group;
@@ -96,57 +104,4 @@ void discard_spares(Machine *m, Dispatch *dispatch) {
     }
     for (u8 *shared; (shared = spares->shared); arena_give(m, shared, shared_bytes(dispatch))) spares->shared = *(u8 **)shared;
   }
-}
-
-static HANDLER(op_stop) {
-  (void)w;
-  return ip;
-}
-
-static void step(Wave *w) {
-  const Instruction alone[2] = {w->code[w->pc], {.run = op_stop}};
-  w->limit = 0;
-  if (alone->run(w, alone)) leave(w, w->pc + 1, STATUS_STEPPED);
-}
-
-static bool has_arrived(const Steering *steering, const Wave *w) {
-  return executed(w) >= steering->focus_until ||
-         (steering->stop_at && steering->stop_at[w->pc] && w->exec & steering->lanes && w->trapped_at != executed(w));
-}
-
-/* Runs a wave until it waits, ends or raises an event, or for exactly `allowance` instructions. Its slice
-   ends at a jump, so that the schedule is the same whether it runs freely or an instruction at a time. */
-Status run_wave(Machine *m, Worker *worker, Wave *w, u64 allowance) {
-  Program *program = w->group->dispatch->launch.program;
-  const Observer *observer = m->observer;
-  const bool focused = m->steering.focus == wave_id(w);
-  const bool watched = (observer && observer->instruction) || (focused && (m->steering.stop_at || m->steering.focus_until != NEVER));
-  const u64 stop = executed(w) + MIN(allowance, BIT(62));
-  attach_windows(m, worker, w, program);
-  w->saved_pages = m->saved_pages;
-  for (;;) {
-    if (LIKELY(!watched && executed(w) + program->longest_run < stop)) {
-      w->limit = MIN(w->slice_end, stop - program->longest_run);
-      for (const Instruction *ip = w->code + w->pc; ip;) ip = ip->run(w, ip);
-    } else if (focused && has_arrived(&m->steering, w)) {
-      ls_stand(w);
-      raise_event(w, EVENT_STEPPED, w->pc, w->exec);
-    } else if (executed(w) >= stop) {
-      return STATUS_INTERRUPTED;
-    } else if (observer && observer->instruction && w->reported_at != executed(w) &&
-               (w->reported_at = executed(w), observer->instruction(w, w->code + w->pc))) {
-      raise_event(w, EVENT_REPORT, w->pc, w->exec);
-    } else {
-      step(w);
-    }
-    if (w->status == STATUS_JUMPED && executed(w) >= w->slice_end) return STATUS_EXPIRED;
-    if (w->status != STATUS_JUMPED && w->status != STATUS_STEPPED) return w->status;
-  }
-}
-
-void ls_stand(Wave *w) {
-  if (w->trapped_at == executed(w)) return;
-  w->trapped_at = executed(w);
-  w->trapped_lanes = 0;
-  w->trapped_round = NEVER;
 }

@@ -91,18 +91,6 @@ bool find_window(Wave *w, u64 address, Window *window) {
   return found && address - window->start < window->size;
 }
 
-/* Points a wave at the windows that `program`'s accesses last used on this worker. */
-void attach_windows(const Machine *m, Worker *worker, Wave *w, Program *program) {
-  WindowCache *cache = &program->caches[worker->index];
-  if (UNLIKELY(cache->dispatch != w->group->dispatch->id || cache->epoch != m->epoch)) {
-    memset(cache->windows, 0, program->window_count * sizeof(Window));
-    cache->dispatch = w->group->dispatch->id;
-    cache->epoch = m->epoch;
-  }
-  w->windows = cache->windows;
-  w->worker = worker;
-}
-
 size_t last_write_slot(const Group *group, u64 address) {
   return mix(address, address >> ISA_SPACE_SHIFT ? group->first_wave : 0) % LAST_WRITES;
 }

@@ -1,11 +1,12 @@
-/* What each atomic operation computes. */
+/* What each atomic operation leaves in a cell that held `old`. */
+#pragma once
 #include "arithmetic.h"
 
-static f64 combine(u32 operation, f64 a, f64 b) {
+INLINE f64 combine(u32 operation, f64 a, f64 b) {
   return operation == RMW_FADD ? a + b : operation == RMW_FSUB ? a - b : operation == RMW_FMAX ? max_f64(a, b) : min_f64(a, b);
 }
 
-static u64 modified_float(u32 operation, u32 size, u64 old, u64 value) {
+INLINE u64 modified_float(u32 operation, u32 size, u64 old, u64 value) {
   bool bfloat = operation & ISA_BFLOAT;
   operation &= ~ISA_BFLOAT;
   if (size == 8) return bits_of_f64(combine(operation, f64_of_bits(old), f64_of_bits(value)));
@@ -14,9 +15,9 @@ static u64 modified_float(u32 operation, u32 size, u64 old, u64 value) {
   return narrow_f64_half(combine(operation, widen_half(old), widen_half(value)));
 }
 
-u64 modified(const Instruction *ip, u32 size, u64 old, u64 value, u64 expected) {
+INLINE u64 modified(u32 operation, u32 size, u64 old, u64 value, u64 expected) {
   const u64 sign = BIT(size * 8 - 1);
-  switch (ip->operation) {
+  switch (operation) {
     case RMW_XCHG: return value;
     case RMW_ADD: return old + value;
     case RMW_SUB: return old - value;
@@ -31,6 +32,6 @@ u64 modified(const Instruction *ip, u32 size, u64 old, u64 value, u64 expected) 
     case RMW_UINC_WRAP: return old >= value ? 0 : old + 1;
     case RMW_UDEC_WRAP: return old == 0 || old > value ? value : old - 1;
     case RMW_CMPXCHG: return old == expected ? value : old;
-    default: return modified_float(ip->operation, size, old, value);
+    default: return modified_float(operation, size, old, value);
   }
 }

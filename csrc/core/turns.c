@@ -1,0 +1,107 @@
+/* Runs a workgroup's turn: its waves follow each other from barrier to barrier, which keeps its state in the
+   processor's cache. */
+#include "observer.h"
+
+#define SLICE BIT(18) /* instructions for which a wave runs without a reason to stop */
+#define TURN BIT(20)  /* and a workgroup */
+
+static HANDLER(op_stop) {
+  (void)w;
+  return ip;
+}
+
+static void step(Wave *w) {
+  const Instruction alone[2] = {w->code[w->pc], {.run = op_stop}};
+  w->limit = 0;
+  if (alone->run(w, alone)) leave(w, w->pc + 1, STATUS_STEPPED);
+}
+
+static bool has_arrived(const Steering *steering, const Wave *w) {
+  return executed(w) >= steering->focus_until ||
+         (steering->stop_at && steering->stop_at[w->pc] && w->exec & steering->lanes && w->trapped_at != executed(w));
+}
+
+/* Runs a wave until it waits, ends or raises an event, or for exactly `allowance` instructions. Its slice
+   ends at a jump, so that the schedule is the same whether it runs freely or an instruction at a time. */
+INLINE Status run_wave(Machine *m, Worker *worker, Wave *w, u64 allowance) {
+  Program *program = w->group->dispatch->launch.program;
+  const Observer *observer = m->observer;
+  const bool focused = m->steering.focus == wave_id(w);
+  const bool watched = (observer && observer->instruction) || (focused && (m->steering.stop_at || m->steering.focus_until != NEVER));
+  const u64 stop = executed(w) + MIN(allowance, BIT(62));
+  attach_windows(m, worker, w, program);
+  w->saved_pages = m->saved_pages;
+  for (;;) {
+    if (LIKELY(!watched && executed(w) + program->longest_run < stop)) {
+      w->limit = MIN(w->slice_end, stop - program->longest_run);
+      for (const Instruction *ip = w->code + w->pc; ip;) ip = ip->run(w, ip);
+    } else if (focused && has_arrived(&m->steering, w)) {
+      ls_stand(w);
+      raise_event(w, EVENT_STEPPED, w->pc, w->exec);
+    } else if (executed(w) >= stop) {
+      return STATUS_INTERRUPTED;
+    } else if (observer && observer->instruction && w->reported_at != executed(w) &&
+               (w->reported_at = executed(w), observer->instruction(w, w->code + w->pc))) {
+      raise_event(w, EVENT_REPORT, w->pc, w->exec);
+    } else {
+      step(w);
+    }
+    if (w->status == STATUS_JUMPED && executed(w) >= w->slice_end) return STATUS_EXPIRED;
+    if (w->status != STATUS_JUMPED && w->status != STATUS_STEPPED) return w->status;
+  }
+}
+
+void ls_stand(Wave *w) {
+  if (w->trapped_at == executed(w)) return;
+  w->trapped_at = executed(w);
+  w->trapped_lanes = 0;
+  w->trapped_round = NEVER;
+}
+
+/* The wave of `candidates` that is next in the workgroup's turn, or -1. */
+inline i32 next_in_turn(Group *group, u64 candidates) {
+  candidates &= group->live & ~(group->arrived | group->held);
+  if (!candidates) return -1;
+  const u64 onward = candidates & ~low_bits(group->cursor);
+  return group->cursor = __builtin_ctzll(onward ? onward : candidates);
+}
+
+/* Runs one wave of a workgroup, and records in the workgroup what came of it. */
+INLINE Status run_member(Machine *m, Worker *worker, Group *group, u32 index, u64 *clock, u64 until) {
+  Wave *w = group->waves[index];
+  if (!w && !(w = start_wave(m, worker, group, index))) {
+    worker->event = (Event){.kind = EVENT_FAULT, .fault = FAULT_NO_MEMORY, .dispatch = group->dispatch->id};
+    return STATUS_EVENT;
+  }
+  const u64 before = executed(w);
+  if (!w->slice_end) w->slice_end = before + (m->shuffled ? 1 + random_below(m, SLICE) : SLICE);
+  worker->clock_origin = *clock - before;
+  const Status status = run_wave(m, worker, w, until - *clock);
+  *clock += executed(w) - before;
+  group->work += executed(w) - before;
+  if (status == STATUS_EXPIRED || status == STATUS_ENDED || w->progressed) {
+    group->progressed = true;
+    w->progressed = false;
+    w->spinning &= status == STATUS_SPUN;
+  }
+  if (status == STATUS_EVENT || status == STATUS_INTERRUPTED) return status;
+  if (status != STATUS_PARKED) w->slice_end = 0;
+  if (status == STATUS_EXPIRED && w->yielded) {
+    w->yielded = 0;
+    find_next_wait(w);
+  }
+  if (status == STATUS_ENDED) end_wave(m, worker, w);
+  else if (status != STATUS_BARRIER) group->rested |= BIT(index);
+  group->cursor = index + 1;
+  if (group->arrived == group->live) check_barrier(m, group);
+  if (group->work >= TURN) group->rested = group->live;
+  return status;
+}
+
+Status run_turn(Machine *m, Worker *worker, Group *group, i32 index, u64 *clock, u64 until) {
+  for (;;) {
+    const Status status = run_member(m, worker, group, index, clock, until);
+    if ((status != STATUS_BARRIER && status != STATUS_ENDED) || m->steering.focus || *clock >= until) return status;
+    if ((index = next_in_turn(group, ~group->rested)) < 0) return status;
+  }
+}
