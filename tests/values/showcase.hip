@@ -37,6 +37,7 @@ struct Particle : Tag, Mass {
 };
 struct Shared : virtual Tag { int own; };
 struct Limits { int low, high; };
+__device__ float3 corner(int t) { return make_float3(t, 2, 3); }
 
 template <class T, int N> __device__ T total(const T (&items)[N]) {
   T sum = 0;
@@ -62,7 +63,7 @@ __global__ void showcase(const float *input, float *output, int n, Limits limits
   __syncthreads();
 
   Particle particle;
-  particle.tag = t, particle.mass = 4, particle.position = make_float3(t, 2, 3);
+  particle.tag = t, particle.mass = 4, particle.position = corner(t);
   particle.kind = 5, particle.charge = -t % 16, particle.weight = 1, particle.next = nullptr;
   Shared diamond;
   diamond.tag = 8, diamond.own = 9;

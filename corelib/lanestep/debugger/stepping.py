@@ -27,9 +27,9 @@ def step_targets(code: CodeMap, frame: Frame, stride: Stride) -> set[int]:
     """The pcs where a step from `frame` may end, other than by returning."""
     here = code.places[frame.pc]
     own = code.statements_of(frame.function)
-    if stride is Stride.ONWARD and here:
-        return {pc for pc, place in own.items() if place.file != here.file or place.line > here.line}
     targets = {pc for pc, place in own.items() if place != here}
+    if stride is Stride.ONWARD:
+        return {pc for pc in targets if pc > frame.pc}
     return targets | code.first_statements if stride is Stride.INTO else targets
 
 
@@ -116,8 +116,7 @@ class LaneStepper:
         if stop := self._return_to(depth - 1):
             return stop
         evaluator = self._session.evaluator
-        results = callee.function.results
-        value = evaluator.returned(self._wave, self._lane, callee.function, results[0]) if results else None
+        value = evaluator.returned(self._wave, self._lane, callee.function)
         return replace(self._arrived(), after=f"Value returned is {evaluator.record(value)}" if value else "")
 
     def until(self, sites: list[Site], in_recursive_calls: bool) -> Stop:

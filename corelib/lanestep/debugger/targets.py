@@ -152,10 +152,12 @@ class MachineTarget(Target):
     def prepare(self, session: Session) -> Runner:
         write = _decoded_into(session)
         self._inspector.machine.on_output = lambda data: write(data, 1)
-        return _MachineRun(self._inspector, self._launch)
+        return MachineRun(self._inspector, self._launch)
 
 
-class _MachineRun:
+class MachineRun:
+    """The Runner of a MachineTarget."""
+
     report_failed_calls = False
     waiting_in = None
 
@@ -172,14 +174,14 @@ class _MachineRun:
             event = self.machine.run(steering)
             if event.kind is EventKind.IDLE:
                 return Exited(0)
-            if event.kind in (EventKind.FAULT, EventKind.REPORT, EventKind.STALLED):
+            if event.kind in (EventKind.FAULT, EventKind.REPORT, EventKind.STALLED, EventKind.FINISHED):
                 findings = self.inspector.explain(event)
                 fatal = event.kind is EventKind.STALLED or (
                     event.kind is EventKind.FAULT and not self.machine.keep_going
                 )
                 if findings or fatal:
                     return Found(findings, fatal, event)
-            elif event.kind not in (EventKind.FINISHED, EventKind.PAUSED):
+            elif event.kind is not EventKind.PAUSED:
                 return event
         self._pausing = False
         return Paused()

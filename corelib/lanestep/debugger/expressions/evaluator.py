@@ -22,13 +22,13 @@ from lanestep.debugger.values.objects import MemoryObject, memory_objects
 from lanestep.debugger.values.printf import printed
 from lanestep.debugger.values.scalars import scalar_of
 from lanestep.debugger.values.tree import Node, ValueNode
-from lanestep.debugger.values.value import InRegister, Value
+from lanestep.debugger.values.value import Held, Value
 from lanestep.debugger.values.viewpoint import Viewpoint
 from lanestep.ir.source_types import UNSIGNED_LONG, VOID, Record, Signature, SourceType
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
-    from lanestep.lowering.program import Function, Program, Register
+    from lanestep.lowering.program import Function, Program
     from lanestep.machine.machine import Probe
     from lanestep.machine.waves import Frame, Wave
 
@@ -184,16 +184,20 @@ class Evaluator(Extension):
             f"{each.name}={format_argument(variable_value(each, at))}" for each in scope.arguments
         )
 
-    def returned(self, wave: Wave, lane: int, function: Function, register: Register) -> Value | None:
-        """What a function has left in a register, if that is its whole result."""
-        if function.subprogram is None:
+    def returned(self, wave: Wave, lane: int, function: Function) -> Value | None:
+        """What a function has just returned in registers. A large struct is returned in memory instead."""
+        if function.subprogram is None or not function.results:
             return None
-        info = self.session.machine.image.debug_info(function.unit)
+        image = self.session.machine.image
+        info = image.debug_info(function.unit)
         signature = info.type(info.node(function.subprogram).link("type"))
         assert isinstance(signature, Signature)
-        if signature.result == VOID or signature.result.size * 8 > register.bits:
-            return None
-        return Value(signature.result, self.viewpoint(wave, lane), InRegister(register))
+        data, registers = bytearray(signature.result.size), iter(function.results)
+        for start, leaf in image.modules[function.unit].signatures[function.symbol].type.leaves:
+            for offset in range(0, leaf.stored_size, 8):
+                bits, size = wave.read_lane(next(registers), lane), min(leaf.stored_size - offset, 8)
+                data[start + offset : start + offset + size] = bits.to_bytes(8, "little")[:size]
+        return Value(signature.result, self.viewpoint(wave, lane), Held((bytes(data),)))
 
     def variables(self) -> list[tuple[Symbol, Value]]:
         """Those of the focused frame, innermost block first."""
@@ -249,7 +253,7 @@ class Evaluator(Extension):
 
     def complete(self, text: str) -> list[str]:
         """The words that the last word of `text` could become: variables, or members after `.` and `->`."""
-        access = re.search(r"([\w$\[\]]+(?:(?:\.|->)[\w\[\]]+)*)(\.|->)\w*$", text)
+        access = re.search(r"([\w$\[\]]+(?:(?:\.|->)[\w\[\]]+)*)(\.|->)\s*\w*$", text)
         if access is None:
             return self.names()
         type_ = self.type_of(access[1])[0].resolved

@@ -103,7 +103,7 @@ class Operations:
     def integer(self, term: Term, type_: Scalar = LONG) -> Operand:
         number = self.number(term)
         if isinstance(number.type, Float):
-            raise ExpressionError(f"An integer is needed here, not a {term.type}.")
+            raise ExpressionError(f"An integer is needed here, not {term.type}.")
         return self.emit.convert(number, type_)
 
     def truth(self, term: Term) -> Operand:
@@ -232,9 +232,7 @@ class Operations:
                 return self._part(term, type_.element, "xyzw".index(name) * type_.element.size)
             return self.field(self.dereference(term), name)
         if not isinstance(type_, Record):
-            raise ExpressionError(
-                f"Attempt to extract member {name} of a {term.type}, which is not a structure."
-            )
+            raise ExpressionError(f"There is no member named {name}: {term.type} is not a structure.")
         path = type_.path_to(name)
         if path is None:
             raise ExpressionError(f"There is no member named {name}.")

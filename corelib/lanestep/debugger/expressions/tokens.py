@@ -15,7 +15,7 @@ MAX_LENGTH = 4096
 _TOKEN = re.compile(
     r"""\s*(?:
       (?P<number>\.?[0-9](?:[eEpP][-+]|'(?=\w)|[\w.])*)
-    | (?P<name>[^\W\d]\w*)
+    | (?P<name>[^\W\d][\w$]*)
     | (?P<dollar>\$\$?\w*)
     | (?P<string>"(?:\\.|[^"\\])*")
     | (?P<character>'(?:\\.|[^'\\])+')

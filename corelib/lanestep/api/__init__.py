@@ -1,0 +1,1 @@
+"""The Python API: kernels launched on NumPy arrays, and the debugger as an object."""

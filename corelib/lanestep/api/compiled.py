@@ -1,0 +1,146 @@
+"""A source file's kernels and their parameters, with the template instances that calls ask for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lanestep.debugger.locations import names_function
+from lanestep.errors import BuildError
+from lanestep.ir.debuginfo import DebugInfo
+from lanestep.ir.reader import Module
+from lanestep.ir.source_types import Signature, SourceType
+from lanestep.text import read_text
+from lanestep.toolchain import cache
+from lanestep.toolchain.build import Build, Purpose, Target, build
+
+_TEMPLATE_HEADING = re.compile(r"\btemplate\s*<[^{;]*")
+_C_TYPES = {
+    "b1": "bool",
+    "f2": "__half",
+    "f4": "float",
+    "f8": "double",
+    "S1": "char",
+    "i1": "signed char",
+    "i2": "short",
+    "i4": "int",
+    "i8": "long",
+    "u1": "unsigned char",
+    "u2": "unsigned short",
+    "u4": "unsigned",
+    "u8": "unsigned long",
+}
+
+
+@dataclass(frozen=True)
+class Overload:
+    """One kernel. `name` has its namespaces and template arguments."""
+
+    compiled: Compiled
+    symbol: str
+    name: str
+    parameters: tuple[tuple[str, SourceType], ...]
+
+    def __str__(self) -> str:
+        return f"{self.name}({', '.join(type_.declare(name) for name, type_ in self.parameters)})"
+
+    def answers_to(self, name: str) -> bool:
+        return names_function(name, self.name)
+
+
+class Compiled:
+    """One build of the file. `holder` keeps its generated source in the cache."""
+
+    def __init__(self, built: Build, holder: cache.Entry | None = None) -> None:
+        self.build = built
+        self._holder = holder
+
+    @cached_property
+    def module(self) -> Module:
+        return Module(self.build.units[0].ir(optimised=False))
+
+    @cached_property
+    def info(self) -> DebugInfo:
+        return DebugInfo(self.module)
+
+    @cached_property
+    def overloads(self) -> list[Overload]:
+        return [self._overload(symbol) for symbol in self.module.kernel_names()]
+
+    def _overload(self, symbol: str) -> Overload:
+        info, number = self.info, self.module.signatures[symbol].dbg
+        if number is None:
+            raise BuildError(f"the kernel {symbol} has no debug information, so its parameters are not known")
+        node = info.node(number)
+        signature = info.type(node.link("type"))
+        assert isinstance(signature, Signature)
+        names = {each.integer("arg"): each.text("name") for each in info.nodes(node.link("retainedNodes"))}
+        parameters = [
+            (names.get(place) or f"#{place}", type_) for place, type_ in enumerate(signature.parameters, 1)
+        ]
+        return Overload(self, symbol, info.subprogram(number).qualified_name, tuple(parameters))
+
+
+class SourceFile:
+    def __init__(self, path: str, target: Target, flags: Sequence[str]) -> None:
+        self.path, self._target, self._flags = path, target, list(flags)
+        self.plain = Compiled(build([path], target, flags, host=False, purpose=Purpose.DEBUG))
+
+    @cached_property
+    def _templates(self) -> set[str]:
+        """A template has no code until it is used, so only the source can tell that it is there."""
+        text = "\n".join(map(read_text, self.plain.build.sources))
+        return {
+            name for heading in _TEMPLATE_HEADING.findall(text) for name in re.findall(r"(\w+)\s*\(", heading)
+        }
+
+    def has_template(self, name: str) -> bool:
+        is_a_name = re.fullmatch(r"([\w:]+)(<[^;{}#\"\n]*>)?", name.strip())
+        return is_a_name is not None and is_a_name[1].rpartition("::")[2] in self._templates
+
+    def instantiate(self, name: str, spelled: Sequence[str]) -> list[Overload]:
+        """The new kernels that come of calling `name` in the first of these ways that compiles."""
+        if changed := self.plain.build.changed_sources():
+            raise BuildError(f"{changed[0]} has changed since it was loaded: load it again")
+        errors = []
+        for arguments in dict.fromkeys(spelled):
+            try:
+                compiled = self._with(f"void lanestep_instance() {{ {name}<<<1, 1>>>({arguments}); }}\n")
+            except BuildError as error:
+                errors.append(error)
+                continue
+            known = {overload.symbol for overload in self.plain.overloads}
+            return [overload for overload in compiled.overloads if overload.symbol not in known]
+        raise TypeError(f"no kernel {name} takes these arguments. The compiler says:\n{errors[0]}")
+
+    def _with(self, code: str) -> Compiled:
+        file = "instance.cu" if self.plain.build.language == "cuda" else "instance.hip"
+        if "__half" in code:
+            code = f"#include <{'cuda_fp16.h' if file.endswith('cu') else 'hip/hip_fp16.h'}>\n{code}"
+        entry = cache.obtain(cache.digest(file, code), lambda folder: (folder / file).write_text(code))
+        flags = [*self._flags, "-include", self.path]
+        return Compiled(
+            build([entry.path / file], self._target, flags, host=False, purpose=Purpose.DEBUG), entry
+        )
+
+
+def spellings(values: Sequence[object]) -> tuple[str, ...]:
+    """Arguments from which the compiler can deduce a template's parameters.
+
+    At first a number stays out of the deduction (`{}`), so that 2.0 suits an array of float32.
+    """
+    return tuple(", ".join(_spelling(value, counts) for value in values) for counts in (False, True))
+
+
+def _spelling(value: object, numbers_count: bool) -> str:
+    if isinstance(value, np.ndarray) and (element := _C_TYPES.get(value.dtype.str[1:])):
+        return f"({element} *)0"
+    if not numbers_count:
+        return "{}"
+    if isinstance(value, np.generic) and (element := _C_TYPES.get(value.dtype.str[1:])):
+        return f"({element})0"
+    return {bool: "false", int: "0", float: "0.0"}.get(type(value), "{}")

@@ -1,0 +1,25 @@
+"""Takes the showcase program to its marked lines."""
+
+from pathlib import Path
+
+import lanestep
+
+SHOWCASE = Path(__file__).with_name("showcase.hip")
+
+
+def line_marked(mark):
+    lines = SHOWCASE.read_text().split("\n")
+    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// STOP {mark}"))
+
+
+def stopped_at(mark, device="mi300x"):
+    """The showcase with every wave at the marked line, and lane 5 of the first in focus."""
+    debugger = lanestep.debug(SHOWCASE, device=device)
+    debugger.break_at(f"showcase.hip:{line_marked(mark)}")
+    debugger.resume()
+    debugger.execute("lane 5")
+    return debugger
+
+
+def printed(debugger, expression):
+    return debugger.execute(f"print {expression}").partition(" = ")[2].rstrip()
