@@ -113,7 +113,7 @@ static void perform(Wave *w, Access *access) {
   if (atomic) NOTIFY(m, access, w, access);
 }
 
-/* Raises the first watchpoint that the access meets, or adds lanes to the one that the instruction raised. */
+/* The instruction's one event names the first watchpoint met, and has the lanes that met any. */
 static void check_watches(Wave *w, const Access *access, Event **event) {
   const Machine *m = machine_of(w);
   const bool atomic = descriptions[access->instruction->opcode].kind == KIND_ATOMIC;
@@ -122,7 +122,7 @@ static void check_watches(Wave *w, const Access *access, Event **event) {
   if (access->window->space == SPACE_SHARED) start &= ~((u64)ISA_FIELD_MASK << ISA_INSTANCE_SHIFT);
   for (u32 n = 0; n < m->watch_count && !w->probing; n++) {
     const Watch *watch = &m->watches[n];
-    if ((*event && (*event)->watch != n) || !(atomic || applies(watch, access->write)) ||
+    if (!(atomic || applies(watch, access->write)) ||
         (watch->wave && watch->wave != wave_id(w)) || (watch->group && watch->group != owner->first_wave))
       continue;
     if (!access->plan->scattered && !overlaps(start + access->base + access->plan->lowest, access->plan->span + access->size, watch))
@@ -130,8 +130,7 @@ static void check_watches(Wave *w, const Access *access, Event **event) {
     EACH_BIT(lane, access->lanes & watch->lanes) {
       const u64 address = start + access_offset(access, lane);
       if (!overlaps(address, access->size, watch)) continue;
-      if (!*event) *event = raise_event(w, EVENT_WATCH, access->instruction->pc, 0);
-      (*event)->watch = n;
+      if (!*event) (*event = raise_event(w, EVENT_WATCH, access->instruction->pc, 0))->watch = n;
       (*event)->write = access->write;
       (*event)->size = access->size;
       (*event)->lanes |= BIT(lane);

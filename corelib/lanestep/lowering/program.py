@@ -196,6 +196,27 @@ class Program:
     def function_at(self, pc: int) -> Function:
         return self.functions[bisect_right(self._entries, pc) - 1]
 
+    @cached_property
+    def around_recursion(self) -> dict[int, bool]:
+        """The pcs from a recursive call until its caller has its registers back, each with whether the
+        depth is the callee's there."""
+        found = {}
+        for pc, instruction in enumerate(self.instructions):
+            function = self.function_at(pc) if instruction.name == "call" else None
+            if (
+                function
+                and function.cycle is not None
+                and self.function_at(instruction.imm).cycle == function.cycle
+            ):
+                found[pc] = deeper = True
+                while instruction.kind != "control" or instruction.name in ("call", "jump"):
+                    pc = instruction.imm if instruction.name == "jump" else pc + 1
+                    found[pc], instruction = deeper, self.instructions[pc]
+                    deeper &= instruction.result != self.depth_register
+                    if instruction.result == function.return_address:
+                        break
+        return found
+
     def object_at(self, address: int) -> LocalObject | None:
         """The object whose window holds `address`, in bounds or not."""
         index = address >> _OBJECT_SHIFT & FIELD_MASK
