@@ -171,10 +171,8 @@ class Breakpoints:
 
 
 def _lanes_touching(watch: Watch, event: Event, wave: Wave) -> int:
-    if watch == event.watch:
-        return event.lanes
     if watch.wave not in (None, wave.id) or watch.group not in (None, wave.id - wave.index):
         return 0
     reach = range(watch.address - event.size + 1, watch.address + watch.size)
     lanes = sum(1 << lane for lane, address in event.addresses.items() if address in reach)
-    return lanes & watch.lanes if event.write or watch.read else 0
+    return lanes & watch.lanes or event.lanes * (watch == event.watch)

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from lanestep.lowering.program import Function, Program, Register
     from lanestep.machine.image import Image, Kernel
 
+#: The instructions with which a variable begins its life, before any value is stored in it.
+_DECLARING = ("undefine", "forget", "spread")
+
 
 def function_name(image: Image, function: Function | Kernel) -> str:
     """`ns::scale<float>`: with its scopes and template arguments, without its parameters."""
@@ -51,14 +54,16 @@ class CodeMap:
     def _read(self, function: Function, sources: Sources) -> None:
         debug_info, instructions = self._image.debug_info(function.unit), self.program.instructions
         unplaced = []
+        births = {
+            instructions[pc].location for pc in self.pcs(function) if instructions[pc].kind == "undefine"
+        }
         for pc in self.pcs(function):
-            location = debug_info.user_location(instructions[pc].location)
+            instruction = instructions[pc]
+            location = debug_info.user_location(instruction.location)
             if location and location.line:
                 self.places[pc] = place = SourceLine(location.file, location.line)
-                tidies_up = instructions[pc].kind == "undefine" or sources.is_closing_brace(
-                    place, location.column
-                )
-                if not tidies_up or self.leaves(pc):
+                declares = instruction.location in births and instruction.name.startswith(_DECLARING)
+                if self.leaves(pc) or not (declares or sources.is_closing_brace(place, location.column)):
                     self.statements[pc] = place
                     continue
             unplaced.append(pc)

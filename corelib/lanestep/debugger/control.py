@@ -192,7 +192,7 @@ class RunControl:
                 return wave_ended(session, wave_id)
             if lane is not None and not has_lane(wave.live, lane):
                 return lane_ended(session, wave, lane)
-            # Another event can come just as the lane arrives, and the next run would start by passing that pc.
+            # Another event can come just as the lane arrives, and the next run would pass that pc.
             is_there = lane is not None and has_lane(wave.exec, lane) and wave.pc in (stop_at or ())
             is_there &= stepped or (wave.pc != start and wave.state is not WaveState.BARRIER)
             if (stepped or trapped or is_there) and (stop := trap_stop(session, wave, lane)):

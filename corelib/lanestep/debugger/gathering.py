@@ -54,9 +54,9 @@ class _Gathering:
             while True:
                 outcome = session.control.advance(steering)
                 kind = outcome.kind if isinstance(outcome, Event) else None
-                if kind not in (EventKind.BLOCKED, EventKind.BUDGET):
-                    if (interruption := session.control.interpret(outcome)) is None:
-                        continue
+                is_over = kind in (EventKind.BLOCKED, EventKind.BUDGET)
+                if not is_over and (interruption := session.control.interpret(outcome)) is None:
+                    continue
                 if not self._take_arrivals() or kind is not EventKind.BLOCKED:
                     break
                 self._let_the_rest_pass()

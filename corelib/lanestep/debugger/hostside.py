@@ -36,8 +36,9 @@ class HostSide(Extension):
     def threads(self) -> list[HostThread]:
         """The host's threads. Every `info threads` asks, so it must be quick."""
         session = self.session
+        program = session.target.name.partition(".")[0]
         frame = next(iter(self._frames_of_call()), "(running)")
-        return [HostThread(MAIN_THREAD, f'Process {session.runner.pid} "{session.target.name}"', str(frame))]
+        return [HostThread(MAIN_THREAD, f'process {session.runner.pid} "{program}"', str(frame))]
 
     def frames(self, thread: int) -> list[StackFrame]:
         return self._frames_of_call()

@@ -50,4 +50,5 @@ def wave_target_id(wave: Wave) -> str:
 
 def lane_target_id(wave: Wave, lane: int) -> str:
     group = group_position(wave.block, wave.dispatch.launch.cluster)
-    return f"AMDGPU Lane {dispatch_path(wave.dispatch)}:{wave.id}/{lane} {group}{bracketed(wave.thread_idx(lane))}"
+    item = bracketed(wave.thread_idx(lane))
+    return f"AMDGPU Lane {dispatch_path(wave.dispatch)}:{wave.id}/{lane} {group}{item}"

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from math import prod
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.codemap import kernel_name
 from lanestep.debugger.ids import Triple, dispatch_path
 from lanestep.debugger.sources import SourceLine
-from lanestep.machine.occupancy import Occupancy, occupancy
+from lanestep.machine.occupancy import Occupancy, ceil_div, occupancy
 from lanestep.machine.occupancy_report import limit_names
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ class DispatchRow:
     resident: int
     queued: int
     waves_per_group: int
+    #: Waves that are resident, queued and finished. A resident workgroup may have finished ones.
+    waves: Triple
     #: What keeps the queued workgroups waiting, such as "VGPRs"; empty if none waits.
     limit: str
 
@@ -50,10 +53,7 @@ class DispatchRow:
 
     @property
     def counts(self) -> str:
-        resident, queued, finished = (
-            groups * self.waves_per_group for groups in (self.resident, self.queued, self.finished)
-        )
-        return f"{resident} waves resident, {queued} queued, {finished} finished"
+        return "{} waves resident, {} queued, {} finished".format(*self.waves)
 
     def line(self, counts: str) -> str:
         """Some counts, with the dispatch that they are of and the limit that holds its queue back."""
@@ -73,7 +73,7 @@ class Launched:
         self.total = dispatch.total
         self.waves_per_group = dispatch.waves_per_group
         self.target_id = f"AMDGPU Dispatch {dispatch_path(dispatch)} (PKID {packet})"
-        self._profile = profile
+        self._dispatch, self._profile = dispatch, profile
 
     @cached_property
     def fit(self) -> Occupancy:
@@ -92,11 +92,33 @@ class Launched:
         location = getattr(self.launch.origin, "location", None)
         return SourceLine(location.file, location.line) if location else None
 
-    def row(self, running: Dispatch | None, shares_device: bool) -> DispatchRow:
+    def _waves_in_first(self, groups: int) -> int:
+        """Counted by kind of workgroup, since those on the grid's far edges may be partial."""
+        if self.launch.work_items is None:
+            return groups * self.waves_per_group
+        width, height, _ = grid = self.launch.grid
+        z, y, x = groups // (width * height), groups // width % height, groups % width
+        total = 0
+        for box in (
+            ((0, width), (0, height), (0, z)),
+            ((0, width), (0, y), (z, z + 1)),
+            ((0, x), (y, y + 1), (z, z + 1)),
+        ):
+            axes = (
+                ((0, max(min(end, size - 1) - start, 0)), (size - 1, int(start < size <= end)))
+                for (start, end), size in zip(box, grid, strict=True)
+            )
+            for (i, across), (j, down), (k, deep) in product(*axes):
+                threads = prod(self._dispatch.size_of((i, j, k)))
+                total += across * down * deep * ceil_div(threads, self._profile.wave_size)
+        return total
+
+    def row(self, running: Dispatch | None, live_waves: int, shares_device: bool) -> DispatchRow:
         launch = self.launch
         finished, resident, queued = (
             (running.finished, running.resident, running.queued) if running else (self.total, 0, 0)
         )
+        placed = self._waves_in_first(self.total - queued)
         return DispatchRow(
             self.id,
             launch.queue,
@@ -111,6 +133,7 @@ class Launched:
             resident,
             queued,
             self.waves_per_group,
+            (live_waves, self._waves_in_first(self.total) - placed, placed - live_waves),
             self._limit(resident, shares_device) if queued else "",
         )
 
@@ -157,13 +180,17 @@ class LaunchLog:
         clock, unfinished = self._session.clock, set(running)
         return [old for old in self.launches.values() if old not in unfinished and old.clock < clock]
 
+    def row(self, dispatch: Dispatch) -> DispatchRow:
+        """An unfinished dispatch as it is now."""
+        machine = self._session.machine
+        live_waves = int((machine.wave_table()["dispatch"] == dispatch.id).sum())
+        return self[dispatch].row(dispatch, live_waves, len(machine.dispatches) > 1)
+
     def rows(self, latest: int = KEPT_DISPATCHES) -> list[DispatchRow]:
         """The running dispatches and the `latest` finished ones, in launch order."""
         running = self.running()
-        rows = [launched.row(None, False) for launched in self._finished(running)[::-1][:latest]]
-        if running:
-            dispatches = self._session.machine.dispatches
-            rows += [self[dispatch].row(dispatch, len(running) > 1) for dispatch in dispatches]
+        rows = [launched.row(None, 0, False) for launched in self._finished(running)[::-1][:latest]]
+        rows += map(self.row, self._session.machine.dispatches if running else ())
         return sorted(rows, key=lambda row: row.id)
 
     @property

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import CommandError
 from lanestep.debugger.extensions import Extension
-from lanestep.debugger.sources import SourceLine
+from lanestep.debugger.sources import SourceLine, file_label
 from lanestep.debugger.stack import focused_frame
 from lanestep.errors import LanestepError
-from lanestep.findings.render import short_path
+from lanestep.ir.names import squeezed
 from lanestep.toolchain.demangle import demangle
 from lanestep.toolchain.paths import is_user_file
 
@@ -38,7 +38,7 @@ class Location:
     function: str = ""
 
     def __str__(self) -> str:
-        return ":".join(str(part) for part in (short_path(self.file), self.function or self.line) if part)
+        return ":".join(str(part) for part in (file_label(self.file), self.function or self.line) if part)
 
 
 @dataclass(frozen=True)
@@ -117,26 +117,24 @@ class DeviceFunction:
         """`name` may leave out scopes, template arguments and parameters."""
         if name == self.symbol:
             return True
-        name = _squeezed(name)
+        name = squeezed(name)
         if name.endswith(")") and not name.endswith("operator()"):
             return bool(
-                re.search(rf"(?:^|[: ]){re.escape(name)}(?:const)?$", _squeezed(demangle(self.symbol)))
+                re.search(
+                    rf"(?:^|::){re.escape(name)}(?:const)?$",
+                    squeezed(re.sub(r"^[^(<]* ", "::", demangle(self.symbol))),
+                )
             )
         return names_function(name, self.subprogram.qualified_name)
 
 
 def names_function(name: str, qualified_name: str) -> bool:
     """Whether `name` is `qualified_name`, less any outer scopes and template arguments."""
-    wanted, parts = _scope_parts(_squeezed(name).removeprefix("::")), _scope_parts(_squeezed(qualified_name))
+    wanted, parts = _scope_parts(squeezed(name).removeprefix("::")), _scope_parts(squeezed(qualified_name))
     return len(wanted) <= len(parts) and all(
         part == given or part.startswith(f"{given}<")
         for given, part in zip(reversed(wanted), reversed(parts), strict=False)
     )
-
-
-def _squeezed(name: str) -> str:
-    """Without the spaces and integer suffixes that people write in different ways."""
-    return re.sub(r"\s+(?!\w)|(?<!\w)\s+", "", re.sub(r"\b(\d+)[uUlL]+\b", r"\1", name))
 
 
 def _scope_parts(name: str) -> list[str]:
@@ -219,7 +217,7 @@ def resolve(session: Session, location: Location) -> list[Site]:
     for file in session.sources.find(location.file):
         sites += _resolve_line(session, functions, SourceLine(file, location.line))
     if not sites:
-        raise CommandError(f'No code at or after line {location.line} in file "{short_path(location.file)}".')
+        raise CommandError(f'No code at or after line {location.line} in file "{file_label(location.file)}".')
     return sites
 
 

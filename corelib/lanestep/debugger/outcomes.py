@@ -69,7 +69,7 @@ def _event_stop(session: Session, event: Event) -> Stop | None:
 
 
 def trap_stop(session: Session, wave: Wave, stepped_lane: int | None = None) -> Stop | None:
-    """Count the hits where a wave stands. A step takes no notice of a breakpoint that only other lanes hit."""
+    """Count the hits where a wave stands. A step ignores a breakpoint that only other lanes hit."""
     stops = []
     for point, lanes in session.breakpoints.firing(wave):
         keeps_lane = stepped_lane is not None and point.yields_to_steps
@@ -107,7 +107,7 @@ def _launch_stop(session: Session, dispatch: Dispatch) -> Stop | None:
     if not (everywhere or session.breakpoints.enabled(Catchpoint)):
         return None
     launch, launched = dispatch.launch, session.launches[dispatch]
-    row = launched.row(dispatch, len(session.machine.dispatches) > 1)
+    row = session.launches.row(dispatch)
     shape = f"<<<{group_position(launch.grid, None)}, {group_position(launch.block, None)}>>>"
     where = f", launched at {launched.origin}" if launched.origin else ""
     what = f"dispatch {dispatch.id} of {kernel_name(launch.kernel)}, {shape}{where}"
@@ -125,12 +125,13 @@ def _launch_stop(session: Session, dispatch: Dispatch) -> Stop | None:
 
 def _placement_stop(session: Session, wave: Wave) -> Stop | None:
     launch, room = wave.dispatch.launch, wave.made_room
-    what = f"workgroup {group_position(wave.block, launch.cluster)} placed on {session.profile.unit_name} {wave.unit}"
+    unit = f"{session.profile.unit_name} {wave.unit}"
+    what = f"workgroup {group_position(wave.block, launch.cluster)} placed on {unit}"
     if room and (retired := session.launches.launches.get(room.dispatch)):
         other = "" if retired.id == wave.dispatch.id else f" of dispatch {retired.id}"
         what += f", after workgroup {group_position(room.block, retired.launch.cluster)}{other} retired"
     stop = _caught(session, "workgroup", kernel_name(launch.kernel), what, wave.id)
-    row = session.launches[wave.dispatch].row(wave.dispatch, len(session.machine.dispatches) > 1)
+    row = session.launches.row(wave.dispatch)
     return stop and replace(stop, after=row.line(row.counts))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.stack import focused_frame, switching_line
@@ -15,8 +14,8 @@ if TYPE_CHECKING:
 class Reporter:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._thread: Hashable = None
-        self._frame: Hashable = None
+        self._thread: object = None
+        self._frame: object = None
 
     def note_focus(self) -> None:
         """Remember what the user has been shown, so that the next stop says only what has changed."""

@@ -18,11 +18,10 @@ from lanestep.debugger.interpreter import Interpreter
 from lanestep.debugger.launches import LaunchLog
 from lanestep.debugger.numbering import ThreadNumbers
 from lanestep.debugger.reporter import Reporter
-from lanestep.debugger.sources import Sources
+from lanestep.debugger.sources import Sources, file_label
 from lanestep.debugger.stops import State
 from lanestep.debugger.typeahead import TypeAhead
 from lanestep.debugger.views.catalog import Views
-from lanestep.findings.render import short_path
 
 if TYPE_CHECKING:
     from lanestep.debugger.targets import Runner, Target
@@ -178,7 +177,7 @@ class Session:
         for file in sorted(set(self.target.edited()) - self._edits_told):
             self._edits_told.add(file)
             self.console.warn(
-                f'{short_path(file)} has changed since it was built. "restart" takes up a new build.'
+                f'{file_label(file)} has changed since it was built. "restart" takes up a new build.'
             )
 
     def prepare(self) -> Runner:

@@ -11,14 +11,19 @@ from lanestep.findings.render import short_path
 from lanestep.text import read_lines
 
 
+def file_label(file: str) -> str:
+    """A file's path from the working directory if it lies below that, or else its name alone."""
+    return os.path.basename(file) if os.path.isabs(short := short_path(file)) else short
+
+
 class SourceLine(NamedTuple):
-    """`file` is absolute. As text it is `name:line`, relative to the working directory if below it."""
+    """`file` is absolute. As text it is `name:line`."""
 
     file: str
     line: int
 
     def __str__(self) -> str:
-        return f"{short_path(self.file)}:{self.line}"
+        return f"{file_label(self.file)}:{self.line}"
 
     @property
     def spec(self) -> str:
@@ -54,7 +59,7 @@ class Sources:
     def numbered(self, place: SourceLine) -> str:
         """As GDB shows a line: number, tab, text."""
         if not self.lines(place.file):
-            return f"{place.line}\t{short_path(place.file)}: No such file or directory."
+            return f"{place.line}\t{place.file}: No such file or directory."
         return f"{place.line}\t{self.text(place)}"
 
     def find(self, name: str) -> list[str]:

@@ -34,6 +34,7 @@ class Watchpoint(Stoppoint):
         super().__init__(session, expression)
         self.kind = _KINDS[read, write]
         self.read, self.write = read, write
+        session.build()
         self._bind()
 
     def _bind(self) -> None:
@@ -76,7 +77,8 @@ class Watchpoint(Stoppoint):
     def _now(self) -> bytes:
         value, wave = self._value, self._viewer()
         if value.register is not None:
-            return value.read()
+            assert wave
+            return wave.read_lane(value.register, self._lane).to_bytes(8, "little")[: value.type.size]
         assert value.address is not None
         if wave is None:
             return self.session.machine.memory.read(value.address, value.type.size)
@@ -84,7 +86,13 @@ class Watchpoint(Stoppoint):
 
     def refresh(self) -> None:
         """Take what the host or the user has stored there as the old value."""
-        self._seen = self._now()
+        if self._value.register is None or ((wave := self._viewer()) and self._is_in_frame(wave)):
+            self._seen = self._now()
+
+    def _is_in_frame(self, wave: Wave) -> bool:
+        """In a deeper call, and until a recursive one has been cleared away, the register is not ours."""
+        frames = wave.frames(self._lane)
+        return len(frames) == self._depth and not frames[0].saved
 
     @property
     def is_readable(self) -> bool:
@@ -127,7 +135,7 @@ class Watchpoint(Stoppoint):
 
     def _writes(self, code: CodeMap, pc: int) -> bool:
         register, instruction = self._value.register, code.program.instructions[pc]
-        return register is not None and instruction.result == register and instruction.kind != "undefine"
+        return register is not None and instruction.result == register and pc in code.statements
 
     def _reads(self, code: CodeMap, pc: int) -> bool:
         return self.read and self._value.register in code.program.instructions[pc].operands
@@ -135,7 +143,7 @@ class Watchpoint(Stoppoint):
     def trapped(self, wave: Wave, lanes: int) -> Stop | None:
         code = self.session.code_of(wave)
         pc = wave.pc
-        if len(wave.frames(self._lane)) != self._depth:
+        if not self._is_in_frame(wave):
             return None
         stop = None
         if self._writes(code, pc - 1):
@@ -151,14 +159,16 @@ class Watchpoint(Stoppoint):
     def accessed(self, wave: Wave, lanes: int, pc: int, write: bool) -> Stop | None:
         """`lanes` have just read or written the watched place, by the instruction at `pc`."""
         old, self._seen = self._seen, self._now()
-        changed = old != self._seen
-        if write and not (self.write and (changed or self.read)):
+        changed = write and old != self._seen
+        is_atomic = self.session.code_of(wave).program.instructions[pc].kind == "atomic"
+        write &= self.write or not is_atomic  # an atomic reads too
+        if not (self.write and (changed or self.read) if write else self.read):
             return None
         lanes, problem = self._meeting_condition(wave, lanes)
         if not lanes or not self.count_hit():
             return None
         report = [f"{self.hit_by(wave)}, with {lanes_text(lanes)}: {self.what}", ""]
-        report += self._values(old) if changed else [f"Value = {self._text(old)}"]
+        report += self._values(old) if changed else [f"Value = {self._text(self._seen)}"]
         places = self.session.code_of(wave).places
         verb = "written" if write else "read"
         lane = lowest_lane(lanes)

@@ -40,7 +40,7 @@ __global__ void branches(int *out, int n) {
 __global__ void rotate(int *out) {
   __shared__ int tile[128];
   int t = threadIdx.x;             // @rotate
-  tile[t] = t + 1000 * blockIdx.x; // @fill
+  tile[t] = t + 1000 * blockIdx.x; // @fill-tile
   __syncthreads();                 // @barrier
   int next = tile[(t + 1) % 128];  // @read
   int history[2];

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from lanestep.debugger.arguments import integer, no_arguments, parse_ids, take_ids
 from lanestep.debugger.commands.registry import CommandError, Handler, command
 from lanestep.debugger.locations import check_condition, complete_location, parse_location, resolve
+from lanestep.debugger.sources import file_label
 from lanestep.debugger.stoppoints import Breakpoint, Catchpoint, Dprintf, Stoppoint, kernel_names
 from lanestep.debugger.tables import Row, table
 from lanestep.debugger.watchpoints import Watchpoint
-from lanestep.findings.render import short_path
 from lanestep.machine.occupancy_report import counted
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def _add(session: Session, point: Breakpoint) -> None:
     session.breakpoints.add(point)
     first, asked = point.sites[0], point.location.line
     several = f" ({len(point.sites)} locations)" if point.sites[1:] else ""
-    file = short_path(first.place.file)
+    file = file_label(first.place.file)
     session.console.say(f"{point.title} at {_in(first)}: file {file}, line {first.place.line}.{several}")
     if asked and asked != first.place.line:
         session.console.say(f"Line {asked} has no code, so it moved to line {first.place.line}.")
@@ -296,7 +296,8 @@ def _details(point: Stoppoint) -> Iterator[str]:
             f"\tstop only in {word} {number}" for word, number in narrowed.items() if number is not None
         )
     if point.hits:
-        yield f"\t{'catchpoint' if isinstance(point, Catchpoint) else 'breakpoint'} already hit {counted(point.hits, 'time')}"
+        noun = "catchpoint" if isinstance(point, Catchpoint) else "breakpoint"
+        yield f"\t{noun} already hit {counted(point.hits, 'time')}"
     if point.ignore:
         yield f"\tignore next {point.ignore} hits"
     lines = [f"printf {point.arguments}"] if isinstance(point, Dprintf) else point.commands

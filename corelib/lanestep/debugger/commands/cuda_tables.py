@@ -12,8 +12,8 @@ from lanestep.debugger.commands.registry import command
 from lanestep.debugger.commands.workitems import warps_on
 from lanestep.debugger.ids import flatten, parenthesised
 from lanestep.debugger.masks import has_lane, lanes_of, lowest_lane
+from lanestep.debugger.sources import file_label
 from lanestep.debugger.tables import Row, table
-from lanestep.findings.render import short_path
 from lanestep.machine.waves import WaveState
 
 if TYPE_CHECKING:
@@ -168,7 +168,7 @@ def lanes(session: Session, text: str) -> None:
     wave = session.focus.require_wave()
     rows: list[Row] = []
     for lane in lanes_of(wave.live):
-        state, pc = "active" if has_lane(wave.exec, lane) else "divergent", wave.lane_pc(lane)
+        state, pc = "active" if has_lane(wave.exec, lane) else "divergent", wave.lane_pcs()[lane]
         cells = (
             lane,
             state,
@@ -186,7 +186,9 @@ def _lane_runs(session: Session) -> Iterator[tuple[Wave, list[int], int]]:
         if wave.exec == wave.live:
             yield wave, list(lanes_of(wave.live)), wave.pc
         else:
-            yield from ((wave, list(run), pc) for pc, run in groupby(lanes_of(wave.live), wave.lane_pc))
+            yield from (
+                (wave, list(run), pc) for pc, run in groupby(lanes_of(wave.live), wave.lane_pcs().__getitem__)
+            )
 
 
 @command("info cuda threads", group="Device")
@@ -199,7 +201,7 @@ def threads(session: Session, text: str) -> None:
         ends = [(span[0][0], span[0][1][0]), (span[-1][0], span[-1][1][-1])]
         positions = [parenthesised(at) for wave, lane in ends for at in (wave.block, wave.thread_idx(lane))]
         place = session.code_of(span[0][0]).places[pc]
-        where = (short_path(place.file), place.line) if place else ("n/a", 0)
+        where = (file_label(place.file), place.line) if place else ("n/a", 0)
         cells = (grid - 1, *positions, sum(len(run) for _, run in span), pc, *where)
         rows.append((any(wave.id == focus.wave_id and focus.lane in run for wave, run in span), cells))
     headers = (

@@ -22,7 +22,7 @@ from lanestep.debugger.commands.registry import (
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
 
-#: What ROCgdb and cuda-gdb scripts often set, and what has no counterpart here: it always holds, or never matters.
+#: Settings that ROCgdb and cuda-gdb scripts often make, and that here always hold or never matter.
 _WITHOUT_EFFECT = (
     "pagination",
     "confirm",

@@ -16,8 +16,7 @@ from lanestep.debugger.locations import (
     resolve,
 )
 from lanestep.debugger.settings import setting
-from lanestep.debugger.sources import SourceLine
-from lanestep.findings.render import short_path
+from lanestep.debugger.sources import SourceLine, file_label
 from lanestep.toolchain.demangle import demangle
 
 if TYPE_CHECKING:
@@ -40,7 +39,7 @@ class Listing(Extension):
         sources = self.session.sources
         length, first = len(sources.lines(file)), max(first, 1)
         if first > length:
-            raise CommandError(f'Line number {first} out of range; "{short_path(file)}" has {length} lines.')
+            raise CommandError(f'Line number {first} out of range; "{file_label(file)}" has {length} lines.')
         last = min(last, length)
         self.shown, self.around = (SourceLine(file, first), last), current_line(self.session)
         self.session.warn_of_edits()
@@ -79,7 +78,7 @@ def list_(session: Session, text: str) -> None:
     elif text == "-":
         end = previous[0].line if previous else here.line - size // 2
         if end <= 1:
-            raise CommandError(f'Already at the start of "{short_path(file)}".')
+            raise CommandError(f'Already at the start of "{file_label(file)}".')
         listing.show(file, end - size, end - 1)
     elif span := re.fullmatch(r"(.*?)\s*,\s*([0-9]{0,9})", text):
         start = (
@@ -109,7 +108,7 @@ def info_source(session: Session, text: str) -> None:
     file = current_line(session).file
     length = len(session.sources.lines(file))
     session.console.say(
-        f"Current source file is {short_path(file)}\nLocated in {file}\nContains {length} lines."
+        f"Current source file is {file_label(file)}\nLocated in {file}\nContains {length} lines."
     )
     session.warn_of_edits()
 
@@ -127,11 +126,11 @@ def info_line(session: Session, text: str) -> None:
     location = parse_location(session, text)
     sites = resolve(session, location)
     if location.line and location.line != sites[0].place.line:
-        session.console.say(f'Line {location.line} of "{short_path(sites[0].place.file)}" contains no code.')
+        session.console.say(f'Line {location.line} of "{file_label(sites[0].place.file)}" contains no code.')
     for site in sites:
         side = "host" if site.unit is None else "device"
         session.console.say(
-            f'Line {site.place.line} of "{short_path(site.place.file)}" is {side} code in {site.function}.'
+            f'Line {site.place.line} of "{file_label(site.place.file)}" is {side} code in {site.function}.'
         )
 
 

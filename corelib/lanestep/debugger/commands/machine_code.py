@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 from lanestep.debugger.codemap import kernel_name
 from lanestep.debugger.commands.registry import CommandError, command
 from lanestep.debugger.locations import complete_location, current_line, kernel_with, parse_location, resolve
-from lanestep.debugger.sources import SourceLine
+from lanestep.debugger.sources import SourceLine, file_label
 from lanestep.debugger.views.code import RegisterRow, focused_function, instruction_line, register_rows
-from lanestep.findings.render import short_path
 
 if TYPE_CHECKING:
     from lanestep.debugger.codemap import CodeMap
@@ -111,7 +110,7 @@ def _show_beside_source(session: Session, lines: Iterable[tuple[SourceLine | Non
     for place, text in lines:
         if place and place != last:
             if last is None or last.file != place.file:
-                session.console.say(f"{short_path(place.file)}:")
+                session.console.say(f"{file_label(place.file)}:")
             session.console.say(session.sources.numbered(place))
             last = place
         session.console.say(text)
@@ -122,7 +121,7 @@ def _show_assembly(
 ) -> None:
     unit = session.machine.image.build.units[kernel.unit]
     lines = [
-        (SourceLine(line.file, line.line) if line.line else None, line.text)
+        (SourceLine(line.file, line.line) if line.file else None, line.text)
         for line in unit.assembly(kernel.symbol)
     ]
     if not lines:
@@ -133,7 +132,7 @@ def _show_assembly(
     what = place or code.function_name(function)
     if not lines:
         session.console.say(
-            f'The optimiser left no code for {what}. "disassemble /gpu {kernel_name(kernel)}" shows the whole kernel.'
+            f'The optimiser left no code for {what}. "disassemble /gpu {kernel_name(kernel)}" shows it all.'
         )
         return
     if session.profile.vendor == "nvidia":

@@ -12,7 +12,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from lanestep.errors import LanestepError
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from lanestep.debugger.session import Session
 
 Handler = Callable[["Session", str], None]
+AnyHandler = TypeVar("AnyHandler", bound=Handler)
 Completer = Callable[["Session", str], Iterable[str]]
 
 GROUPS = (
@@ -88,6 +89,7 @@ class _Node:
 
 
 _root = _Node("")
+_root.children["i"] = _root.children["inf"] = _root.reach(["info"])
 _commands: list[Command] = []
 
 
@@ -100,7 +102,7 @@ def command(
     complete: Completer | None = None,
     repeats: bool = False,
     host: bool = False,
-) -> Callable[[Handler], Handler]:
+) -> Callable[[AnyHandler], AnyHandler]:
     """Register `handler(session, text)`, whose docstring is the help (first line: the summary).
 
     `name` and `aliases` may have several words (`info locals`), and any unambiguous prefix of a
@@ -109,7 +111,7 @@ def command(
     that `repeats` again. While the focus is on the host, a `host` command goes to GDB instead.
     """
 
-    def register(handler: Handler) -> Handler:
+    def register(handler: AnyHandler) -> AnyHandler:
         node = _root.reach(name.split())
         node.command = Command(name, handler, group, usage, aliases, complete, repeats, host)
         _commands.append(node.command)
@@ -165,8 +167,8 @@ def find_command(line: str) -> tuple[Command, str]:
     found = _WORD.match(rest)
     word = found[1] if found else rest.split()[0]
     what = f"{node.name} command".lstrip()
-    if matches := node.matches(word):
-        names = ", ".join(match.name.split()[-1] for match in matches)
+    if node.matches(word):
+        names = ", ".join(name for name in _words(node) if name.startswith(word))
         raise CommandError(f'Ambiguous {what} "{word}": {names}.')
     advice = _suggestion(node, word) or f'Try "{f"help {node.name}".rstrip()}".'
     raise CommandError(f'Undefined {what}: "{word}".  {advice}')

@@ -79,7 +79,7 @@ def finish(session: Session, text: str) -> None:
 )
 def until(session: Session, text: str) -> None:
     """Run the focused lane to a location, or out of a loop.
-    With no location it is like `next`, but never stops on an earlier line. With one, it also stops
+    With no location it is like `next`, but never stops further back in the code. With one, it also stops
     if the focused frame returns, and it passes recursive calls."""
     if text:
         _run_to(session, text, in_recursive_calls=False)

@@ -36,8 +36,8 @@ class OccupancyView:
 
 
 def waves_per_unit(session: Session) -> list[int]:
-    units = session.machine.wave_table()["unit"] if session.is_live else []
-    counts: list[int] = np.bincount(np.asarray(units, np.int64), minlength=session.profile.units).tolist()
+    units = session.machine.wave_table()["unit"] if session.is_live else np.zeros(0)
+    counts: list[int] = np.bincount(units.astype(np.int64), minlength=session.profile.units).tolist()
     return counts
 
 

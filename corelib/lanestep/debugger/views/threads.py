@@ -160,10 +160,11 @@ def wave_lanes_by_line(session: Session, wave: Wave, file: str) -> dict[int, Lin
     """Where the lanes of one wave stand, in one file."""
     places = session.code(wave.dispatch.launch.kernel.program).places
     counts: dict[int, list[int]] = {}
+    pcs, active, waits_as = wave.lane_pcs(), wave.exec, _COUNTED_AS[wave.state]
     for lane in lanes_of(wave.live):
-        place = places[wave.lane_pc(lane)]
+        place = places[pcs[lane]]
         if place and place.file == file:
-            column = _COUNTED_AS[wave.state] if has_lane(wave.exec, lane) else 3
+            column = waits_as if has_lane(active, lane) else 3
             counts.setdefault(place.line, [0] * 4)[column] += 1
     return {line: LineLanes(*lanes) for line, lanes in counts.items()}
 
@@ -182,7 +183,7 @@ _NO_WAVES = np.dtype([(name, np.int64) for name in _FIELDS.split()])
 
 
 def _activities(table: NDArray[np.void]) -> Column:
-    activity = _ACTIVITIES[table["state"]]
+    activity: Column = _ACTIVITIES[table["state"]]
     activity[table["trapped"] != 0] = Activity.BREAKPOINT
     activity[table["held"] != 0] = Activity.HELD
     return activity
