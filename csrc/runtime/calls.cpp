@@ -11,11 +11,23 @@ enum { NOT_READY = 600 };
 thread_local int last_error;
 
 // A success leaves the last error alone, and "not ready" is an answer rather than an error.
-template <class... Arguments> int runtime_call(const char *name, Arguments... arguments) {
-  const Word words[] = {arguments..., 0};
-  int error = lanestep_stub::forward(name, words, sizeof...(arguments));
+int recorded(int error) {
   if (error && error != NOT_READY) last_error = error;
   return error;
+}
+
+template <class... Arguments> int runtime_call(const char *name, Arguments... arguments) {
+  const Word words[] = {arguments..., 0};
+  return recorded(lanestep_stub::forward(name, words, sizeof...(arguments)));
+}
+
+// The calls that start with a kernel, a grid, a block and the kernel's arguments.
+template <class... Rest>
+int runtime_call(const char *name, const void *kernel, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
+                 unsigned by, unsigned bz, void **pointers, Rest... rest) {
+  const Word words[] = {kernel, gx, gy, gz, bx, by, bz, pointers, rest...};
+  const lanestep_stub::KnownArguments known(kernel, pointers);
+  return recorded(lanestep_stub::forward(name, words, sizeof words / sizeof *words, known.bytes, known.size));
 }
 
 } // namespace

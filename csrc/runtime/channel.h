@@ -46,6 +46,14 @@ size_t backtrace(uint64_t *frames, size_t most);
 // Sends the answer that an order asked for.
 void answer(uint64_t value, const void *payload = nullptr, size_t payload_bytes = 0);
 
+// The arguments of a launch, joined, if lanestep has asked this thread for that kernel's before. Sending them
+// unasked saves a third of a small launch's time (orders.cpp).
+struct KnownArguments {
+  size_t size = 0;
+  char bytes[512];
+  KnownArguments(const void *kernel, void **pointers);
+};
+
 // Carries out any order but RETURN (orders.cpp).
 void obey(const Order &order, const char *payload);
 

@@ -14,14 +14,39 @@
 namespace lanestep_stub {
 namespace {
 
-// Sends the bytes that each of `count` pointers leads to. A bad pointer crashes here, as in a real runtime.
-void gather(char *const *pointers, const uint64_t *sizes, size_t count) {
+enum { SIGNATURES = 13, MOST_PARAMETERS = 30 };
+
+// The sizes of a kernel's parameters. Each kernel has one place, which others may take over.
+struct Signature {
+  const void *kernel;
+  size_t count;
+  uint64_t sizes[MOST_PARAMETERS];
+};
+
+Signature &signature_of(const void *kernel) {
+  static thread_local Signature signatures[SIGNATURES];
+  return signatures[(uintptr_t)kernel % SIGNATURES];
+}
+
+// A bad pointer crashes here, as it would in a real runtime.
+size_t join(char *into, void *const *pointers, const uint64_t *sizes, size_t count) {
+  char *next = into;
+  for (size_t i = 0; i < count; i++) next = (char *)mempcpy(next, pointers[i], sizes[i]);
+  return next - into;
+}
+
+// Sends the bytes that each of `count` pointers leads to. With a kernel, they are its arguments.
+void gather(void *const *pointers, const uint64_t *sizes, size_t count, const void *kernel = nullptr) {
   size_t total = 0;
   for (size_t i = 0; i < count; i++) total += sizes[i];
-  char *bytes = (char *)malloc(total + 1), *next = bytes;
-  for (size_t i = 0; i < count; i++) next = (char *)mempcpy(next, pointers[i], sizes[i]);
-  answer(0, bytes, total);
+  char *bytes = (char *)malloc(total + 1);
+  answer(0, bytes, join(bytes, pointers, sizes, count));
   free(bytes);
+  if (kernel && count <= MOST_PARAMETERS && total <= sizeof KnownArguments::bytes) {
+    Signature &signature = signature_of(kernel);
+    signature.kernel = kernel, signature.count = count;
+    memcpy(signature.sizes, sizes, count * sizeof *sizes);
+  }
 }
 
 char *page_of(char *address) { return address - (uintptr_t)address % getpagesize(); }
@@ -109,6 +134,11 @@ void spawn_helper() {
 
 } // namespace
 
+KnownArguments::KnownArguments(const void *kernel, void **pointers) {
+  const Signature &signature = signature_of(kernel);
+  if (pointers && signature.kernel == kernel) size = join(bytes, pointers, signature.sizes, signature.count);
+}
+
 void obey(const Order &order, const char *payload) {
   const uint64_t *words = order.words;
   char *address = (char *)words[0];
@@ -117,10 +147,11 @@ void obey(const Order &order, const char *payload) {
     memcpy(address, payload, order.payload_bytes);
     break;
   case Order::READ:
-    gather(&address, &words[1], 1);
+    gather((void *const *)words, &words[1], 1);
     break;
   case Order::GATHER:
-    gather((char *const *)address, (const uint64_t *)payload, order.payload_bytes / sizeof(uint64_t));
+    gather((void *const *)address, (const uint64_t *)payload, order.payload_bytes / sizeof(uint64_t),
+           (const void *)words[1]);
     break;
   case Order::MOVE:
     memmove(address, (char *)words[1], words[2]);

@@ -69,9 +69,9 @@ class Channel:
     def read(self, address: int, size: int) -> bytes:
         return self._ask(_READ, (address, size)).payload
 
-    def gather(self, pointers: int, sizes: Sequence[int]) -> bytes:
-        """What an array of pointers leads to, joined."""
-        return self._ask(_GATHER, (pointers,), struct.pack(f"{len(sizes)}Q", *sizes)).payload
+    def gather(self, kernel: int, pointers: int, sizes: Sequence[int]) -> bytes:
+        """A kernel's arguments, joined. The thread's later launches of it may bring them as their payload."""
+        return self._ask(_GATHER, (pointers, kernel), struct.pack(f"{len(sizes)}Q", *sizes)).payload
 
     def move(self, target: int, source: int, size: int) -> None:
         """Copies within plain host memory."""

@@ -222,6 +222,8 @@ class Execution:
 
     def _serve(self, channel: Channel, request: Request) -> None:
         self._patience.host_called()
+        if self.machine.history:
+            self.machine.history.host_has_run()
         self._runtime.serve(channel, request)
 
     def _recover(self) -> None:
@@ -255,6 +257,8 @@ class Execution:
         return self._judge(event)
 
     def _run_device(self, steering: Steering | None) -> Event:
+        if self.machine.history and not self._runtime.waiting and self._runtime.mappings.live:
+            self.machine.history.host_has_run()
         self._board.device_running = True
         self._runtime.set_host_waits(bool(self._runtime.waiting))
         try:
@@ -269,6 +273,8 @@ class Execution:
             runtime.queues.finish(runtime.running.pop(event.dispatch.id))
             if runtime.mappings.with_ends and (thread := runtime.idle_thread()):
                 runtime.mappings.exchange_ends(thread)
+            if findings := self.inspector.explain(event):
+                runtime.outcomes.append(Found(findings, fatal=False))
             return event if self.report_finishes else None
         if kind is EventKind.PAUSED:
             return None

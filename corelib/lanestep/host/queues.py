@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from lanestep.host.calls import ApiError, Call, Wait, Waits
@@ -157,16 +157,18 @@ class Queues:
         implied = self._implied(stream) if stream is self.legacy else []
         return [*implied, stream.last] if stream.last else implied
 
-    def wait_for(self, works: Iterable[Work]) -> Waits:
-        works = list(works)
-        self.settle()
+    def wait_for(self, works: Sequence[Work]) -> Waits:
+        if self.changed:
+            self.settle()
         for work in works:
             if not work.done:
                 yield Wait(work.is_done)
         self._runtime.inspector.order.waited(*[work.operation for work in works])
 
     def wait_for_all(self) -> Waits:
-        yield from self.wait_for([stream.pending[-1] for stream in self.busy])
+        for work in [stream.pending[-1] for stream in self.busy]:
+            if not work.done:
+                yield Wait(work.is_done)
         self._runtime.inspector.order.waited_for_all()
 
     def _implied(self, stream: Stream) -> list[Work]:

@@ -94,7 +94,7 @@ def _run_to_the_end(
 
 @contextlib.contextmanager
 def _handling_signals(execution: Execution) -> Iterator[None]:
-    """A first Ctrl-C pauses, to say where the time went. Any other signal to stop leaves through the clean-up."""
+    """A first Ctrl-C pauses, to say where the time went. Other signals leave through the clean-up."""
 
     def leave(number: int, _: object) -> None:
         sys.exit(128 + number)

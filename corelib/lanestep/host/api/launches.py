@@ -134,7 +134,9 @@ def plan_launch(call: Call, shadow: int, shape: Shape, pointers: int, extra: int
     kernel = function.kernel
     if extra and not pointers:
         return KernelRun(kernel, shape, _argument_buffer(call, extra, kernel))
-    values = call.channel.gather(needed(pointers), function.sizes) if function.sizes else b""
+    values = call.payload
+    if function.sizes and not values:
+        values = call.channel.gather(shadow, needed(pointers), function.sizes)
     if len(values) == kernel.argument_bytes:
         return KernelRun(kernel, shape, values)
     padded, taken = bytearray(kernel.argument_bytes), 0
