@@ -11,7 +11,7 @@ from lanestep.debugger.stops import State
 from lanestep.debugger.views.status import StatusView
 from lanestep_tui.bars import TROUBLE
 from lanestep_tui.drawing.inks import DARK, LIGHT
-from lanestep_tui.keys import Key, key
+from lanestep_tui.keys import Key, all_keys_of, key
 from lanestep_tui.overlays.help import Help
 from lanestep_tui.overlays.palette import open_palette
 from lanestep_tui.panes.catalog import PANES
@@ -308,7 +308,7 @@ _FIRST_HINTS = ("next", "step", "continue", "break", "←→:lane", "[ ]:wave", 
 class Actions(Running, GoingBack, Focusing, Looking, Showing, Arranging):
     """All of them, and what the screen does by itself after a command."""
 
-    def worth_hinting(self, hinted: list[tuple[object, Key]]) -> list[tuple[object, Key]]:
+    def hints(self) -> list[Key]:
         """The footer's keys for the program's state, the most useful first."""
         bench = self.bench
         if bench.running:
@@ -326,9 +326,8 @@ class Actions(Running, GoingBack, Focusing, Looking, Showing, Arranging):
                 "palette",
                 "restart",
             ]
-        shared = {each.hint: (owner, each) for owner, each in hinted if owner is self}
-        own = [pair for pair in hinted if pair[0] is not self and not bench.running]
-        return own + [shared[hint] for hint in [*wanted, "help", "quit"]]
+        by_hint = {each.hint: each for each in all_keys_of(Actions)}
+        return [by_hint[hint] for hint in [*wanted, "help", "quit"]]
 
     def react(self, before: StatusView, failed: bool) -> None:
         """Bring forward the pane that explains what has just happened."""

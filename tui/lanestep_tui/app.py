@@ -1,8 +1,8 @@
 """The Textual app. It brings keys, clicks and finished commands to the Bench, and paints the result."""
 
 import asyncio
+import os
 import signal
-import sys
 
 from textual import events
 from textual.app import App, ComposeResult
@@ -111,10 +111,9 @@ class DebuggerApp(App[object], inherit_bindings=False):
 
 def open_screen(session: Session) -> int:
     """Debug `session` until the user quits, and give the status to exit with."""
-    if not (sys.__stdin__ and sys.__stdin__.isatty() and sys.__stderr__ and sys.__stderr__.isatty()):
+    if not all(map(os.isatty, (0, 1, 2))):
         raise UsageError(
-            "the full-screen debugger needs a terminal; without one, use `lanestep run FILE`, "
-            "`lanestep check FILE` or `lanestep debug --batch -ex COMMAND FILE`"
+            "the screen needs a terminal; use `lanestep debug --batch -ex COMMAND` or `lanestep run`"
         )
     app = DebuggerApp(session)
     try:

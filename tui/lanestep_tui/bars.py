@@ -20,7 +20,9 @@ from lanestep_tui.drawing.spans import (
     spread,
     width_of,
 )
-from lanestep_tui.keys import Key, all_keys_of
+from lanestep_tui.keys import Key, keys_of
+from lanestep_tui.panes.base import Pane
+from lanestep_tui.prompt import Prompt
 
 if TYPE_CHECKING:
     from lanestep_tui.bench import Bench
@@ -64,7 +66,8 @@ def _state(bench: Bench) -> Line:
         return _badge("◀◀ PAST", "waiting", f"{summary} · {count(status.behind, 'instruction')} ago")
     if status.stop and status.stop.kind in TROUBLE:
         return _badge(f"✗ {status.stop.kind.name}", "bad", summary)
-    return _badge("STOPPED", "focus", summary)
+    where = f" in {status.function} " if status.function and status.function not in summary else ""
+    return [*_badge("STOPPED", "focus", summary), Span(where.lstrip(), "dim")]
 
 
 def _work(bench: Bench) -> str:
@@ -108,21 +111,15 @@ def footer(bench: Bench) -> Line:
     width = bench.size[0]
     if bench.notice:
         return backed(fit([Span(" "), bench.notice], width), "on-bar")
-    last: Line = []
-    if bench.overlay is not None:
-        owners: list[object] = [bench.overlay]
-    elif bench.prompt:
-        owners = [bench.prompt]
-    else:
-        owners = [bench.active, bench.actions]
-    hinted = [(owner, each) for owner in owners for each in all_keys_of(type(owner)) if each.hint]
-    if bench.actions in owners:
-        hinted = bench.actions.worth_hinting(hinted)
-        last = [span for pair in hinted if pair[1].hint in ("help", "quit") for span in _hint(bench, *pair)]
+    owner = bench.prompt if bench.prompt and bench.overlay is None else bench.active
+    own = owner.hints() if isinstance(owner, Pane) else [each for each in keys_of(Prompt) if each.hint]
+    hints, last = [_hint(bench, owner, each) for each in own], list[Span]()
+    if bench.overlay is None and not bench.prompt:
+        *shared, help_, quit_ = (_hint(bench, bench.actions, each) for each in bench.actions.hints())
+        hints, last = (hints if not bench.running else []) + shared, help_ + quit_
     line: Line = []
-    for owner, each in hinted:
-        hint = _hint(bench, owner, each)
-        if each.hint not in ("help", "quit") and width_of(line + hint + last) <= width:
+    for hint in hints:
+        if width_of(line + hint + last) <= width:
             line += hint
     return backed(spread(line, last, width), "on-bar")
 

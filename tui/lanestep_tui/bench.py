@@ -70,6 +70,8 @@ class Bench:
         opening, session.opening_commands = session.opening_commands, []
         for line in opening or ["start"] * (session.state is State.NOT_STARTED):
             self.run(line)
+        if session.greeting:
+            self.worker.submit(partial(session.console.say, session.greeting, Channel.NOTE))
 
     def close(self) -> None:
         self.worker.stop()

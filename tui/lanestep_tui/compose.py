@@ -1,5 +1,6 @@
 """Puts the bars, the panes and any overlay together into one frame, and finds what a click landed on."""
 
+from collections.abc import Callable
 from functools import partial
 
 from textual.geometry import Region
@@ -52,9 +53,8 @@ def _box(bench: Bench, pane: Pane, siblings: list[Pane], region: Region) -> list
     body = pane.draw(width, height - bool(prompt))
     if prompt:
         body.insert(0 if pane is bench.overlay else len(body), prompt.draw(width))
-    tabs = first_fitting(
-        region.width - 4, *(_tabs(bench, pane, siblings, letters) for letters in (99, 5, 3, 0))
-    )
+    namings = (lambda each: each.title, lambda each: each.short or each.title, lambda each: "")
+    tabs = first_fitting(region.width - 4, *(_tabs(bench, pane, siblings, naming) for naming in namings))
     cursor = None
     if pane.focused and pane.has_cursor and len(pane) and 0 <= pane.cursor - pane.top < pane.height:
         cursor = pane.cursor - pane.top + height - pane.height - bool(prompt and pane is not bench.overlay)
@@ -63,8 +63,8 @@ def _box(bench: Bench, pane: Pane, siblings: list[Pane], region: Region) -> list
     return box[: region.height]
 
 
-def _tabs(bench: Bench, front: Pane, panes: list[Pane], letters: int) -> Line:
-    """The titles of a slot's panes, those behind the front one cut down to so many letters."""
+def _tabs(bench: Bench, front: Pane, panes: list[Pane], name_of: Callable[[Pane], str]) -> Line:
+    """The titles of a slot's panes; `name_of` names those behind the front one."""
     tabs: Line = []
     for pane in panes:
         if pane is front:
@@ -76,7 +76,7 @@ def _tabs(bench: Bench, front: Pane, panes: list[Pane], letters: int) -> Line:
         else:
             tab = [
                 Span(f" {pane.hotkey}", "accent"),
-                Span(f" {pane.title[:letters]} " if letters else " ", "dim"),
+                Span(f" {name_of(pane)}".rstrip() + " ", "dim"),
             ]
         tabs += clickable(tab, partial(bench.actions.show, pane.title.lower())) if pane.hotkey else tab
     return tabs

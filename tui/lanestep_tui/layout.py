@@ -33,9 +33,9 @@ def _rows(*parts: tuple[int, _Split | str]) -> _Split:
 
 def _wide(console: int) -> _Split:
     return _columns(
-        (23, _rows((27, "threads"), (12, "dispatches"), (9, "stack"), (9, "breakpoints"))),
-        (45, _rows((39 - console, "source assembly memory"), (18 + console, "console findings"))),
-        (32, _rows((21, "variables"), (12, "registers"), (24, "occupancy"))),
+        (22, _rows((31, "threads"), (11, "dispatches"), (8, "stack"), (7, "breakpoints"))),
+        (44, _rows((39 - console, "source assembly memory"), (18 + console, "console findings"))),
+        (34, _rows((23, "variables"), (11, "registers"), (23, "occupancy"))),
     )
 
 

@@ -11,6 +11,7 @@ from lanestep_tui.drawing.inks import HEAT_LEVELS
 from lanestep_tui.drawing.spans import Line, Span
 
 LEVELS = "▁▂▃▄▅▆▇█"
+_LEFT_DOTS, _RIGHT_DOTS = (0, 0x40, 0x44, 0x46, 0x47), (0, 0x80, 0xA0, 0xB0, 0xB8)
 Glyph = tuple[str, str]
 
 ACTIVE: Glyph = ("■", "active")
@@ -68,11 +69,6 @@ def lane_strip(
     return runs(glyphs, (lambda index: pick(index * per_cell)) if pick else None)
 
 
-def gauge(share: float, width: int, ink: str) -> Line:
-    """A bar that is empty only at 0 and full only at 1."""
-    return stacked_bar([(share, ("━", ink)), (max(0.0, 1 - share), ("╌", "frame"))], width)
-
-
 def stacked_bar(parts: Sequence[tuple[float, Glyph]], width: int) -> Line:
     """Amounts side by side in `width` cells; an amount above zero gets at least one."""
     total = sum(amount for amount, _ in parts)
@@ -93,11 +89,14 @@ def levels_of(values: NDArray[Any], low: float, high: float) -> list[int]:
     return list(np.where(np.isfinite(numbers), levels, -1).tolist())
 
 
-def finite_range(values: NDArray[Any]) -> tuple[float, float]:
+def finite_range(values: NDArray[Any], tail: float = 0) -> tuple[float, float]:
+    """The least and the greatest finite value, after leaving out a share `tail` of them at each end."""
     with np.errstate(all="ignore"):
         numbers = values.astype(np.float64)
-    finite = numbers[np.isfinite(numbers)]
-    return (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
+    finite = np.sort(numbers[np.isfinite(numbers)])
+    cut = int(finite.size * tail)
+    cut = cut if finite.size and finite[cut] < finite[-1 - cut] else 0
+    return (float(finite[cut]), float(finite[-1 - cut])) if finite.size else (0.0, 0.0)
 
 
 def heat_glyph(level: int) -> Glyph:
@@ -136,10 +135,11 @@ def sparkline(
 
 
 def area_chart(values: Sequence[float], top: float, height: int, ink: str) -> list[Line]:
-    """A column per value, `height` lines high at `top`; the highest line comes first."""
-    steps = len(LEVELS)
-    tall = [max(1, round(value / top * height * steps)) if value > 0 else 0 for value in values]
-    return [
-        [Span("".join((" " + LEVELS)[max(0, min(steps, each - row * steps))] for each in tall), ink)]
-        for row in reversed(range(height))
-    ]
+    """In braille, two values to a column, `height` lines high at `top`. The highest line comes first."""
+    dots = [max(1, round(value / top * height * 4)) if value > 0 else 0 for value in values]
+    lines = []
+    for row in reversed(range(height)):
+        filled = [max(0, min(4, each - row * 4)) for each in dots]
+        pairs = zip(filled[::2], filled[1::2], strict=False)
+        lines.append([Span("".join(chr(0x2800 + _LEFT_DOTS[a] + _RIGHT_DOTS[b]) for a, b in pairs), ink)])
+    return lines

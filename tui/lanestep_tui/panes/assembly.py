@@ -19,6 +19,7 @@ class AssemblyPane(Pane):
     """The simulator's wave instructions for the focused function, under their source lines."""
 
     title = "Assembly"
+    short = "Asm"
     hotkey = "a"
     margin = 3
 

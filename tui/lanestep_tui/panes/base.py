@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from lanestep.errors import LanestepError
 from lanestep_tui.drawing.spans import Line, backed, fit, inked, paragraph
-from lanestep_tui.keys import key
+from lanestep_tui.keys import Key, key, keys_of
 
 if TYPE_CHECKING:
     from lanestep_tui.bench import Bench
@@ -16,6 +16,8 @@ class Pane:
     """In every pane"""
 
     title = ""
+    #: Its title on a crowded tab.
+    short = ""
     #: The key that brings it forward.
     hotkey = ""
     #: Whether `row` needs only what `load` copied, so that it can be drawn while the program runs.
@@ -63,6 +65,10 @@ class Pane:
 
     def when_empty(self) -> str:
         return ""
+
+    def hints(self) -> list[Key]:
+        """Its keys for the footer."""
+        return [each for each in keys_of(type(self)) if each.hint]
 
     def resized(self) -> None:
         """The width has changed."""
@@ -118,7 +124,7 @@ class Pane:
             self._followed = self.cursor
             margin = min(self.margin, (self.height - 1) // 2)
             if not self.top - 1 <= self.cursor <= self.top + self.height:
-                self.top = self.cursor - self.height // 2
+                self.top = self.cursor - self.height * 2 // 5
             self.top = max(min(self.top, self.cursor - margin), self.cursor + margin + 1 - self.height)
         self.top = max(0, min(self.top, len(self) - self.height))
 

@@ -22,6 +22,7 @@ class BreakpointsPane(Pane):
     """Breakpoints, watchpoints and catchpoints, with their conditions and hits."""
 
     title = "Breakpoints"
+    short = "Brk"
     hotkey = "9"
 
     def __init__(self, bench: Bench) -> None:

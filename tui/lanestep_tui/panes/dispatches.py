@@ -14,13 +14,14 @@ from lanestep_tui.panes.base import Pane
 if TYPE_CHECKING:
     from lanestep_tui.bench import Bench
 
-FINISHED, RESIDENT, QUEUED = ("█", "accent"), ("▒", "active"), ("░", "faint")
+FINISHED, RESIDENT, QUEUED = ("█", "accent"), ("▓", "active"), ("░", "faint")
 
 
 class DispatchesPane(Pane):
     """Every launch, by stream, newest first. One bar shows its finished, resident and queued workgroups."""
 
     title = "Dispatches"
+    short = "Disp"
     hotkey = "5"
     moving = True
 
@@ -57,9 +58,17 @@ class DispatchesPane(Pane):
             return [Span(f"stream {row.queue}", "dim")]
         if part == "shape":
             cluster = f" in clusters of {_size(row.cluster)}" if row.cluster else ""
-            return [Span(f"   {_size(row.grid)} workgroups of {_size(row.block)}{cluster}", "dim")]
+            return [
+                Span(f"   {_size(row.grid)} workgroups of {_size(row.block)}{cluster or ' threads'}", "dim")
+            ]
         if part == "limit":
-            return [Span("   the rest wait for ", "dim"), Span(row.limit, "changed")]
+            return first_fitting(
+                self.width,
+                *(
+                    [Span(lead, "dim"), Span(row.limit, "changed")]
+                    for lead in ("   the rest wait for ", "   limit: ")
+                ),
+            )
         if part == "counts":
             return self._counts(row)
         name_width = min(self._name_width, self.width * 2 // 5)
@@ -81,7 +90,7 @@ class DispatchesPane(Pane):
                 *(
                     span
                     for n, glyph, word in parts
-                    for span in (Span(" "), Span(*glyph), Span(f"{n:,}{word}"))
+                    for span in (Span(" "), Span(*glyph), Span(f" {n:,}{word}"))
                 ),
             ]
 

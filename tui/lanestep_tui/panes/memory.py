@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.values.objects import ELEMENT_TYPES, MemoryObject
 from lanestep.errors import LanestepError
 from lanestep_tui.drawing.spans import Line, Span, cell, count
-from lanestep_tui.keys import key
+from lanestep_tui.keys import Key, key
 from lanestep_tui.panes.base import Pane
 from lanestep_tui.panes.memory_grid import Grid
 
@@ -21,6 +22,7 @@ class MemoryPane(Pane):
     it as typed values or as a heat map."""
 
     title = "Memory"
+    short = "Mem"
     hotkey = "7"
     live = False
 
@@ -74,6 +76,9 @@ class MemoryPane(Pane):
 
     def legend(self) -> Line:
         return self._grid.legend if self._grid else []
+
+    def hints(self) -> list[Key]:
+        return super().hints() if self._grid else [replace(super().hints()[0], hint="open")]
 
     def when_empty(self) -> str:
         return "No device memory is allocated."

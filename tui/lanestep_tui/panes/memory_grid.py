@@ -10,10 +10,14 @@ from numpy.typing import NDArray
 from lanestep.debugger.values.formats import format_number
 from lanestep.debugger.values.objects import MemoryObject
 from lanestep.debugger.values.scalars import Scalar
-from lanestep_tui.drawing.charts import finite_range, levels_of, runs
+from lanestep.ir.source_types import Float
+from lanestep_tui.drawing.charts import Glyph, finite_range, levels_of, runs
 from lanestep_tui.drawing.spans import Line, Span
 
-SHADES = "░░▒▒▓▓██"
+#: Each level is a denser shade as well as a hotter colour.
+SHADES = [(shade, f"heat{level} on-heat{max(level - 1, 0)}") for level, shade in enumerate(" ░░▒▒▓▓█")]
+#: The share of values at each end that do not stretch the scale.
+_TAIL = 0.02
 _SEARCHED_AT_ONCE = 1 << 20
 
 
@@ -84,7 +88,7 @@ class Grid:
             self._columns = self._row_length or square or min(_power_of_two(room // 2), max(self.count, 1))
             self._cell = 2 if 2 * self._columns <= room else 1
         else:
-            self._cell = 1 + {1: 5, 2: 9, 4: 11}.get(self.element.size, 20)
+            self._cell = 1 + (10 if isinstance(self.element, Float) else len(str(256**self.element.size)) + 2)
             self._columns = self._row_length or _power_of_two(room // self._cell)
         fitting = max(1, min(room // self._cell, self._columns))
         column = self.index % self._columns
@@ -93,7 +97,9 @@ class Grid:
         self._row_drawn = self.row
         if self.as_heat:
             top = top if top <= self.row <= top + height else max(0, self.row - height // 2)
-            self._range = finite_range(np.concatenate([self._read(row) for row in range(top, top + height)]))
+            self._range = finite_range(
+                np.concatenate([self._read(row) for row in range(top, top + height)]), _TAIL
+            )
         self._describe()
 
     def _read(self, row: int) -> NDArray[Any]:
@@ -117,23 +123,28 @@ class Grid:
         values = self._read(row)[: max(0, self.count - start)]
         margin = [Span(f"{row * self._columns:>{self._margin - 1}}│", "faint")]
         if self.as_heat:
-            glyphs = [
-                (SHADES[level] * self._cell, f"heat{level}")
-                if level >= 0
-                else ("!" * self._cell, "page on-bad bold")
-                for level in levels_of(values, *self._range)
-            ]
+            levels = levels_of(values, *self._range)
+            glyphs = [self._shade(*pair) for pair in zip(levels, values.tolist(), strict=True)]
             if 0 <= self.index - start < len(glyphs):
                 glyphs[self.index - start] = ("◆".ljust(self._cell), "page on-text")
             return margin + runs(glyphs, partial(self._clicked, row, start, self._cell))
         for index, number in enumerate(values.tolist(), start):
             text = self._text(number)
-            text = f"{number:.4g}" if len(text) >= self._cell else text
+            text = f"{number:.4g}" if len(text) >= self._cell - 1 and isinstance(number, float) else text
             ink = "bad bold" if not np.isfinite(float(number)) else "" if number else "faint"
             if index == self.index:
                 text, ink = "◆" + text, "focus bold"
             margin.append(Span(text.rjust(self._cell), ink, partial(self._clicked, row, index, self._cell)))
         return margin
+
+    def _shade(self, level: int, number: float) -> Glyph:
+        low, high = self._range
+        if level < 0:
+            return "!" * self._cell, "page on-bad bold"
+        if not 2 * low - high <= number <= 2 * high - low:
+            return ("▲" if number > high else "▼").ljust(self._cell), "page on-changed"
+        shade, ink = SHADES[level]
+        return shade * self._cell, ink
 
     def _clicked(self, row: int, start: int, cell: int, column: int) -> None:
         self._row_drawn = row
@@ -143,7 +154,7 @@ class Grid:
         values = self.object.read(self.index, 1, self.element).tolist()
         self.legend = [Span(f"{self.label} = {self._text(values[0])}", "focus")] if values else []
         if self.as_heat:
-            scale = [Span(shade, f"heat{level}") for level, shade in enumerate(SHADES)]
+            scale = [Span(*shade) for shade in SHADES]
             low, high = self._range
             self.legend += [Span(f"   {low:.4g} ", "dim"), *scale, Span(f" {high:.4g}", "dim")]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,13 +14,13 @@ from lanestep.debugger.views.threads import Activity, ThreadsView
 from lanestep.machine.occupancy import Resource
 from lanestep.machine.occupancy_report import Gauge
 from lanestep_tui.drawing.charts import FOCUSED, Glyph, area_chart, runs, stacked_bar
-from lanestep_tui.drawing.inks import HEAT_LEVELS
 from lanestep_tui.drawing.spans import (
     Line,
     Span,
     brief,
     cell,
     count,
+    first_fitting,
     paragraph,
     side_by_side,
     spread,
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from lanestep_tui.bench import Bench
 
 TWO_COLUMNS = 76
+_FULLNESS = (("·", "faint"), ("▫", "heat2"), ("▪", "heat3"), ("▣", "heat4"), ("■", "heat5"))
 _DEVICE_WIDE = (Resource.DEVICE_WAVES, Resource.SCRATCH_WAVES)
 
 
@@ -42,6 +44,7 @@ class OccupancyPane(Listing):
     per wave, and resident waves over time. Click a unit or a wave."""
 
     title = "Occupancy"
+    short = "Occ"
     hotkey = "4"
     moving = True
     has_cursor = False
@@ -72,12 +75,12 @@ class OccupancyPane(Listing):
 
     def _one_column(self, height: int) -> list[Line]:
         gauges, unit = self._gauges(self.width), self._simds(self.width)
-        units = self._heat_map(self.width, height - len(gauges) - len(unit) - 6)
+        units = self._heat_map(self.width, height - len(gauges) - len(unit) - 1, spare=5)
         advice = self._advice(self.width)
         spare = height - len(gauges) - len(units) - len(unit)
         if spare < len(advice) + 3:
             return gauges + self._history(self.width, max(spare, 1)) + unit + units + advice
-        return gauges + advice + self._history(self.width, min(spare - len(advice), 6)) + unit + units
+        return gauges + advice + self._history(self.width, min(spare - len(advice), 9)) + unit + units
 
     def _two_columns(self, height: int) -> list[Line]:
         half = self.width // 2 - 1
@@ -94,7 +97,8 @@ class OccupancyPane(Listing):
             return [[Span("No kernel has been launched.", "dim")]]
         amounts = [self._in_use(gauge) for gauge in view.gauges]
         figures = [
-            f"{brief(used)}/{brief(gauge.total)}" for used, gauge in zip(amounts, view.gauges, strict=True)
+            f"{_amount(used, gauge)}/{_amount(gauge.total, gauge)}"
+            for used, gauge in zip(amounts, view.gauges, strict=True)
         ]
         labels, digits = max(len(gauge.label) for gauge in view.gauges), max(map(len, figures))
         limit = " ◀ limit" if width > 50 else " ◀"
@@ -135,28 +139,32 @@ class OccupancyPane(Listing):
         clocks, waves = np.array(history).T
         label = "over time "
         columns = width - len(label) * (height == 1)
-        moments = np.linspace(clocks[0], clocks[-1], max(columns, 1))
+        moments = np.linspace(clocks[0], clocks[-1], 2 * max(columns, 1))
         values = waves[np.searchsorted(clocks, moments, side="right") - 1].tolist()
-        chart = area_chart(values, max(int(waves.max()), 1) * 1.1, max(1, height - 1), "heat1")
+        chart = area_chart(values, max(int(waves.max()), 1), max(1, height - 1), "accent")
         if height == 1:
             return [[Span(label, "dim"), *chart[0]]]
         return [_rule("resident waves over time", f"peak {int(waves.max()):,}", width), *chart]
 
-    def _heat_map(self, width: int, height: int) -> list[Line]:
+    def _heat_map(self, width: int, height: int, spare: int = 0) -> list[Line]:
+        """All units in `height` lines: two cells each if that leaves some `spare`, or several to a cell."""
         waves, full = self._view.waves_per_unit, self._profile.waves_per_unit
-        spaced = -(-len(waves) // max(width // 2, 1)) <= height
-        self._per_row = per_row = max(1, width // (1 + spaced))
-        glyphs = [_unit_glyph(each, full) for each in waves]
-        glyphs[self._unit] = FOCUSED
-        if spaced:
-            glyphs = [(glyph + " ", ink) for glyph, ink in glyphs]
+        cells = 2 if ceil(len(waves) / max(width // 2, 1)) <= height - spare else 1
+        across = max(1, width // cells)
+        folded = ceil(len(waves) / (across * max(height, 2)))
+        self._per_row = across * folded
+        glyphs = [
+            _unit_glyph(max(waves[first : first + folded]), full) for first in range(0, len(waves), folded)
+        ]
+        glyphs[self._unit // folded] = FOCUSED
+        glyphs = [(glyph.ljust(cells), ink) for glyph, ink in glyphs]
         return [
-            runs(glyphs[first : first + per_row], partial(self._unit_clicked, first, 1 + spaced))
-            for first in range(0, len(glyphs), per_row)
+            runs(glyphs[first : first + across], partial(self._unit_clicked, first, cells, folded))
+            for first in range(0, len(glyphs), across)
         ]
 
-    def _unit_clicked(self, first: int, cells: int, column: int) -> None:
-        self._select(first + column // cells)
+    def _unit_clicked(self, first: int, cells: int, folded: int, column: int) -> None:
+        self._select((first + column // cells) * folded)
 
     def _simds(self, width: int) -> list[Line]:
         profile, waves = self._profile, self._waves
@@ -197,9 +205,10 @@ class OccupancyPane(Listing):
         return [Span(f"{self._view.resident_waves:,} of {most:,} waves", "dim")]
 
     def legend(self) -> Line:
-        scale = [Span(*_unit_glyph(level, HEAT_LEVELS)) for level in (0, 1, 4, 6, HEAT_LEVELS)]
+        scale = [Span(*glyph) for glyph in _FULLNESS]
         limit = [Span(f"◀ limit: {self._view.limit}  ", "changed")] if self._view.limit else []
-        return [*limit, Span("empty ", "dim"), *scale, Span(" full", "dim")]
+        fullness = [Span("empty ", "dim"), *scale, Span(" full", "dim")]
+        return first_fitting(self.width - 5, limit + fullness, limit or fullness)
 
     def _select(self, unit: int) -> None:
         self._unit = max(0, min(unit, self._profile.units - 1))
@@ -238,10 +247,11 @@ class OccupancyPane(Listing):
 
 
 def _unit_glyph(waves: int, full: int) -> Glyph:
-    if not waves:
-        return ("·", "faint")
-    level = min(HEAT_LEVELS - 1, (waves * HEAT_LEVELS - 1) // full)
-    return ("▫▫▪▪▪■■■"[level], f"heat{level}")
+    return _FULLNESS[min(ceil(waves * 4 / full), 4)]
+
+
+def _amount(number: int, gauge: Gauge) -> str:
+    return f"{number / 1024:.3g}K" if gauge.resource is Resource.LDS and number else brief(number)
 
 
 def _rule(title: str, remark: str, width: int) -> Line:

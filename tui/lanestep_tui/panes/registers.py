@@ -9,6 +9,7 @@ import numpy as np
 
 from lanestep.debugger.masks import has_lane
 from lanestep.debugger.views.code import RegisterRow, RegistersView
+from lanestep.ir.source_types import Float, Integer
 from lanestep_tui.drawing.spans import Line, Span, cell, clickable
 from lanestep_tui.keys import key
 from lanestep_tui.panes.base import Pane
@@ -16,8 +17,8 @@ from lanestep_tui.panes.base import Pane
 if TYPE_CHECKING:
     from lanestep_tui.bench import Bench
 
-FORMATS = ("integer", "hex", "float")
-_CELL = {"integer": 11, "hex": 8, "float": 10}
+FORMATS = ("declared", "hex", "integer", "float")
+_CELL = {"declared": 10, "integer": 11, "hex": 8, "float": 10}
 _LABEL = 13
 
 
@@ -26,6 +27,7 @@ class RegistersPane(Pane):
     one value; vector ones show the lanes around the focused one."""
 
     title = "Registers"
+    short = "Regs"
     hotkey = "6"
 
     def __init__(self, bench: Bench) -> None:
@@ -83,12 +85,17 @@ class RegistersPane(Pane):
 
     def _text(self, register: RegisterRow, lane: int) -> str:
         bits = int(register.values[lane]) & (1 << register.bits) - 1
-        if self._format == "hex":
-            return f"{bits:0{min(8, (register.bits + 3) // 4)}x}"
-        if self._format == "float" and register.bits in (16, 32, 64):
+        form, type_ = self._format, register.type.resolved if register.type else None
+        if form == "declared":
+            form = "float" if isinstance(type_, Float) and not type_.is_bfloat else "hex"
+            if isinstance(type_, Integer):
+                return str(_signed(bits, register.bits) if type_.signed else bits)
+        if form == "hex":
+            return hex(bits) if self._format == "declared" else f"{bits:0{min(8, (register.bits + 3) // 4)}x}"
+        if form == "float" and register.bits in (16, 32, 64):
             size = register.bits // 8
             return f"{float(np.frombuffer(bits.to_bytes(size, 'little'), f'<f{size}')[0]):.4g}"
-        return str(bits - (bits >> register.bits - 1 << register.bits) if register.bits > 1 else bits)
+        return str(_signed(bits, register.bits))
 
     def legend(self) -> Line:
         return [Span(f"simulated, as {self._format}", "dim")] if self._view else []
@@ -96,7 +103,11 @@ class RegistersPane(Pane):
     def when_empty(self) -> str:
         return "Registers are shown while a wave has the focus."
 
-    @key("x", "integer/hex/float", anytime=True)
+    @key("x", "hex/integer/float", anytime=True)
     def next_format(self) -> None:
-        """Show them as integers, in hex, or as floats."""
+        """Show them as their variables are declared, in hex, as integers, or as floats."""
         self._format = FORMATS[(FORMATS.index(self._format) + 1) % len(FORMATS)]
+
+
+def _signed(bits: int, size: int) -> int:
+    return bits - (bits >> size - 1 << size) if size > 1 else bits

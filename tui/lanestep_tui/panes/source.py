@@ -107,10 +107,10 @@ class SourcePane(Pane):
         point = self._breakpoints.get(number)
         arrow = Span("▶ ", "focus bold") if here else Span("✗ " * (number in self._troubled) or "  ", "bad")
         gutter = [
+            breakpoint_mark(point) if point else Span(" "),
             *self._heat_cell(number),
             *_lane_count(self._lanes.get(number)),
             Span(f" {number:>{len(str(len(self)))}}", "text bold" if here else "faint"),
-            breakpoint_mark(point) if point else Span(" "),
         ]
         line = [*(span._replace(click=partial(self._gutter_clicked, index)) for span in gutter), arrow]
         line += self._code(index)

@@ -26,6 +26,7 @@ class ThreadsPane(Pane):
     wave has its lanes, its line and its state."""
 
     title = "Threads"
+    short = "Thr"
     hotkey = "3"
 
     def __init__(self, bench: Bench) -> None:

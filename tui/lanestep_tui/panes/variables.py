@@ -40,6 +40,7 @@ class VariablesPane(Pane):
     Click a sparkline to go to a lane."""
 
     title = "Variables"
+    short = "Vars"
     hotkey = "2"
     live = False
 
@@ -76,22 +77,34 @@ class VariablesPane(Pane):
 
     def resized(self) -> None:
         self._rows = [row for node in self._roots for row in self._flatten(node, 0)]
-        widest = max((2 * row.depth + len(row.node.name) for row in self._rows), default=0)
-        self._name_width = min(widest, self.width // 3)
+        widest = max(
+            (2 * row.depth + len(row.node.name) for row in self._rows if "::" not in row.node.name), default=0
+        )
+        self._name_width = min(max(widest, 6), self.width // 3)
 
     def _flatten(self, node: Node, depth: int) -> Iterator[Row]:
         yield Row(node, depth)
-        if node.expression in self._tabled and (texts := node.lane_texts()):
+        if node.expression in self._tabled and (texts := self._lane_texts(node)):
             fitting = max(1, (self.width - 5) // (max(map(len, texts)) + 2))
-            across = min(1 << fitting.bit_length() - 1, 16)
+            across = max(each for each in (1, 2, 4, 6, 8, 16) if each <= fitting)
             for first in range(0, len(texts), across):
                 if any(texts[first : first + across]):
-                    yield Row(node, depth, range(first, first + across), texts)
+                    yield Row(node, depth, range(first, min(first + across, len(texts))), texts)
         if shown := self._opened.get(node.expression):
             for child in node.children(0, shown):
                 yield from self._flatten(child, depth + 1)
             if node.child_count > shown:
                 yield Row(node, depth + 1, more=node.child_count - shown)
+
+    def _lane_texts(self, node: Node) -> list[str]:
+        """Floats lose digits rather than make the table long: the focused lane's row has them all."""
+        texts, numbers = node.lane_texts(), node.numbers()
+        if numbers is None or numbers.dtype.kind != "f" or self.width > 8 * max(map(len, texts)) + 21:
+            return texts
+        return [
+            text and min(text, f"{number:.4g}", key=len)
+            for text, number in zip(texts, numbers.data.tolist(), strict=True)
+        ]
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -109,10 +122,15 @@ class VariablesPane(Pane):
             Span(indent + fold, "dim"),
             Span(node.name, "keyword" if node.role == "expression" else "accent"),
         ]
-        line = [*fit(name, self._name_width + 1), Span(" ")]
+        column = (
+            max(self._name_width + 1, min(width_of(name), self.width // 2))
+            if node.child_count
+            else self._name_width + 1
+        )
+        line = [*fit(name, column), Span(" ")]
+        now = self._seen[node.expression] = node.fingerprint if node.ready else None
         if not node.ready:
             return inked([*line, Span(" not yet set", "italic")], "faint")
-        now = self._seen[node.expression] = node.fingerprint
         changed = self._seen_before.get(node.expression, now) != now
         line.append(Span("*" if changed else " ", "changed"))
         ink = "changed bold" if changed else "bold" if self._is_active else "dim"
@@ -125,7 +143,7 @@ class VariablesPane(Pane):
                 Span(node.text, "changed" * changed),
             ]
         text = f"→ {node.note}" if node.note and node.note != "shared" else node.text
-        column = max(min(13, room // 3), min(len(text), room - 10))
+        column = max(min(12, room // 3 + 1), min(len(text), room - 10))
         return line + cell(text, column, ink) + self._shape(node, shape, room - column - 1)
 
     @property
@@ -137,10 +155,14 @@ class VariablesPane(Pane):
         numbers, lane = node.numbers(), self.bench.status.device
         if shape.kind is Kind.UNIFORM:
             return [Span(shape.summary, "bad bold" if odd else "faint")]
-        words = Span(shape.summary, "bad" if odd else "shape" if shape.kind is Kind.RAMP else "dim")
         if numbers is None or lane is None or room < 8 or (shape.kind is Kind.RAMP and not odd):
-            return [words]
-        cells = max(8, min(room - len(shape.summary) - 1, room // 2 + 4)) if room < 34 else max(16, room - 32)
+            return [Span(shape.summary, "bad" if odd else "shape")]
+        cells = 64 if room > 96 else 32 if room > 44 else 16 if room > 21 else 8
+        # What is wrong comes last in a summary, and is the part to keep.
+        summary = shape.summary
+        while odd and len(summary) > room - cells - 1 and ", " in summary:
+            summary = summary.partition(", ")[2]
+        words = Span(summary, "bad bold" if odd else "dim")
         present = ~np.ma.getmaskarray(numbers)
         picture = sparkline(numbers.data, present, cells, lane.lane, odd, self.bench.actions.select_lane)
         return [*picture, Span(" "), words]
@@ -150,17 +172,13 @@ class VariablesPane(Pane):
         width = max(map(len, texts))
         line = [Span(f" {lanes.start:>2}│", "faint")]
         for lane in lanes:
-            active = focus is None or has_lane(focus.exec, lane)
-            mark = (
-                "◆"
-                if focus and focus.lane == lane
-                else "!"
-                if lane in odd
-                else ""
-                if active or not texts[lane]
-                else "□"
-            )
-            ink = "focus bold" if mark == "◆" else "bad bold" if lane in odd else "" if active else "dim"
+            mark, ink = "", ""
+            if focus and focus.lane == lane:
+                mark, ink = "◆", "focus bold"
+            elif lane in odd:
+                mark, ink = "!", "bad bold"
+            elif focus and not has_lane(focus.exec, lane):
+                mark, ink = "□" if texts[lane] else "", "dim"
             entry = [Span((mark + (texts[lane] or "·")).rjust(width + 2), ink)]
             line += clickable(entry, partial(self.bench.actions.select_lane, lane))
         return line

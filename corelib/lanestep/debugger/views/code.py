@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from lanestep.debugger.codemap import CodeMap
     from lanestep.debugger.session import Session
+    from lanestep.ir.source_types import SourceType
     from lanestep.lowering.program import Function
     from lanestep.machine.waves import Wave
 
@@ -26,6 +27,8 @@ class RegisterRow:
     bits: int
     variable: str
     values: NDArray[np.uint64]
+    #: The variable's type.
+    type: SourceType | None = None
 
 
 @dataclass(frozen=True)
@@ -57,17 +60,15 @@ class DisassemblyView:
 def register_rows(session: Session, wave: Wave, function: Function) -> list[RegisterRow]:
     """The registers that a function uses, those that hold variables first."""
     debug_info = session.machine.image.debug_info(function.unit)
-    labels = {
-        variable.register: debug_info.variable(variable.metadata).name
-        for variable in function.variables
-        if variable.register
-    }
-    return [
-        RegisterRow(
-            register.name, register.is_vector, register.bits, labels.get(register, ""), wave.read(register)
+    held = {each.register: debug_info.variable(each.metadata) for each in function.variables if each.register}
+    rows = []
+    for register in dict.fromkeys([*held, *session.code_of(wave).registers(function)]):
+        variable = held.get(register)
+        name, type_ = (variable.name, debug_info.type(variable.type)) if variable else ("", None)
+        rows.append(
+            RegisterRow(register.name, register.is_vector, register.bits, name, wave.read(register), type_)
         )
-        for register in dict.fromkeys([*labels, *session.code_of(wave).registers(function)])
-    ]
+    return rows
 
 
 def registers_view(session: Session) -> RegistersView | None:

@@ -1,0 +1,91 @@
+"""Drives the real app over a real session, by keys."""
+
+import asyncio
+import contextlib
+
+from textual import events
+from textual.keys import _character_to_key
+
+from lanestep.demos.registry import FOLDER, find_demo
+from lanestep_tui.app import DebuggerApp
+from lanestep_tui.cli.debug import open_session
+from lanestep_tui.compose import compose
+
+SMALL, MEDIUM, WIDE = (80, 24), (132, 40), (200, 60)
+
+
+def demo_arguments(name):
+    """Run these in FOLDER, so that no path of the checkout is shown."""
+    return [argument.removeprefix(f"{FOLDER}/") for argument in find_demo(name).command_line()]
+
+
+class User:
+    def __init__(self, app):
+        self.app = app
+        self.bench = app.bench
+
+    def send(self, *keys):
+        """Keys as a terminal delivers a burst of them, with no wait between."""
+        for key in keys:
+            character = key if len(key) == 1 else " " if key == "space" else None
+            name = _character_to_key(key) if len(key) == 1 else key
+            self.app.post_message(events.Key(name, character))
+
+    async def until(self, condition):
+        async with asyncio.timeout(120):
+            while True:
+                seen = asyncio.Event()
+                self.app.call_later(seen.set)
+                while not seen.is_set():
+                    assert self.app.return_code is None, "the app has closed"
+                    await asyncio.sleep(0.001)
+                if condition():
+                    return
+                await asyncio.sleep(0.002)
+
+    async def settle(self):
+        await self.until(lambda: not self.bench.worker.busy)
+        assert "Internal error" not in self.transcript, self.transcript
+
+    async def press(self, keys):
+        """Keys with spaces between them. A word in quotes is typed, with `_` for a space."""
+        await self.settle()
+        for word in keys.split():
+            self.send(*(word.strip('"').replace("_", " ") if word.startswith('"') else [word]))
+            await self.settle()
+
+    async def command(self, *lines):
+        await self.settle()
+        for line in lines:
+            self.send(":", *line, "enter")
+            await self.settle()
+            await self.press("escape")
+
+    async def click(self, text, offset=0):
+        """Click on the first place where the screen shows `text`."""
+        y, line = next((y, line) for y, line in enumerate(self.lines) if text in line)
+        x = line.index(text) + offset
+        self.app.post_message(events.MouseDown(None, x, y, 0, 0, 1, False, False, False))
+        await self.settle()
+
+    @property
+    def lines(self):
+        return ["".join(span.text for span in line) for line in compose(self.bench)]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    @property
+    def transcript(self):
+        return "\n".join(entry.text for entry in self.bench.transcript.entries()[1])
+
+
+@contextlib.asynccontextmanager
+async def debugging(arguments, size=WIDE):
+    with open_session([*map(str, arguments)]) as session:
+        app = DebuggerApp(session)
+        async with app.run_test(size=size):
+            user = User(app)
+            await user.settle()
+            yield user
