@@ -1,19 +1,25 @@
-"""The one object through which a run is checked, profiled and explained."""
+"""The one object through which a run is checked, profiled and explained.
+
+Every run has one, so the modules that only a bug or the checks need are imported when they are.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from lanestep.findings.finding import Finding
 from lanestep.findings.ordering import Operation, Ordering
 from lanestep.findings.report import Report
 from lanestep.findings.suppressions import Suppression
+from lanestep.machine.events import Event, EventKind
 
 if TYPE_CHECKING:
     from lanestep.findings.profile import Profile
+    from lanestep.findings.progress import Progress
+    from lanestep.findings.observation import Observation
     from lanestep.machine.dispatch import Dispatch
-    from lanestep.machine.events import Event
     from lanestep.machine.machine import Machine
     from lanestep.machine.memory import Allocation
 
@@ -21,7 +27,7 @@ if TYPE_CHECKING:
 class Inspector:
     """Watches one machine. Methods that return findings have added them to `report`, and return only news.
 
-    An origin is any object whose `.location` is None or has `.file` and `.line`.
+    An origin is any object whose `.location` is a Place or None.
     """
 
     def __init__(
@@ -34,60 +40,157 @@ class Inspector:
         self.machine = machine
         self.report = Report(suppressions)
         self.order = Ordering()
-        self.checks = checks
-        self.profiling = profile
+        self._checks = self._profiling = False
+        self._observation: Observation | None = None
+        self._operations: WeakKeyDictionary[Dispatch, Operation] = WeakKeyDictionary()
+        # The clock, and how many workgroups had finished, at each dispatch's launch and latest looks.
+        self._sightings: WeakKeyDictionary[Dispatch, list[tuple[int, int]]] = WeakKeyDictionary()
+        self._faults: dict[Hashable, Finding] = {}
+        self._observe(checks, profile)
+
+    @property
+    def checks(self) -> bool:
+        """Switched on in mid-run, they take all that has happened so far to be correct."""
+        return self._checks
+
+    @checks.setter
+    def checks(self, on: bool) -> None:
+        self._observe(on, self._profiling)
+
+    @property
+    def profiling(self) -> bool:
+        return self._profiling
+
+    @profiling.setter
+    def profiling(self, on: bool) -> None:
+        self._observe(self._checks, on)
+
+    def _observe(self, checks: bool, profiling: bool) -> None:
+        if (checks, profiling) == (self._checks, self._profiling):
+            return
+        from lanestep.findings.observation import Observation
+
+        self._checks, self._profiling = checks, profiling
+        self._observation = self._observation or Observation(self.machine, self.report)
+        running = [
+            (self._operations[each], each) for each in self.machine.dispatches if each in self._operations
+        ]
+        self._observation.switch(checks, profiling, running)
+
+    def _add(self, finding: Finding) -> list[Finding]:
+        return [finding] if self.report.add(finding) else []
 
     def explain(self, event: Event) -> list[Finding]:
-        """Explain a FAULT, a REPORT (run on afterwards), or a STALLED that the host cannot end."""
-        raise NotImplementedError
+        """Takes every FAULT, REPORT and FINISHED, and a STALLED that the host cannot end."""
+        news = self._observation.collect(event) if self._observation else []
+        if event.kind is EventKind.FAULT:
+            news += self._fault(event)
+        elif event.kind is EventKind.STALLED:
+            from lanestep.findings.hangs import Hang
+
+            running = (self._operations[each] for each in self.machine.dispatches if each in self._operations)
+            behind = next(filter(None, map(self.order.last_behind, running)), None)
+            news += self._add(Hang(self.machine, behind).finding())
+        return news
+
+    def _fault(self, event: Event) -> list[Finding]:
+        from lanestep.findings.faults import device_fault
+
+        # With --keep-going one line can fault millions of times. Each object has its own upper address bits.
+        key = (
+            event.dispatch and event.dispatch.launch.kernel,
+            event.pc,
+            event.fault,
+            (event.address + (1 << 35)) >> 36,
+        )
+        if known := self._faults.get(key):
+            known.count += 1
+            return []
+        finding = device_fault(self.machine, event)
+        news = self._add(finding)
+        self._faults[key] = self.report.original(finding)
+        return news
+
+    def _progresses(self) -> list[Progress]:
+        from lanestep.findings.progress import Progress, Sighting
+
+        machine, waves, found = self.machine, self.machine.waves(), []
+        for dispatch in machine.dispatches:
+            earlier = [each for each in self._sightings.get(dispatch, [(0, 0)]) if each[0] < machine.clock]
+            found.append(
+                Progress(machine, dispatch, waves, Sighting(*earlier[-1] if earlier else (machine.clock, 0)))
+            )
+            self._sightings[dispatch] = [*earlier[:1], *earlier[-1:], (machine.clock, dispatch.finished)]
+        return found
 
     def timed_out(self, seconds: float, host: object = None) -> Finding:
-        """Say where the time went; `host` is the origin of the call that the host waits in."""
-        raise NotImplementedError
+        """Says where the time went; `host` is the origin of the call that the host waits in."""
+        from lanestep.findings.progress import time_out
+
+        finding = time_out(self.machine, seconds, self._progresses(), host)
+        self.report.add(finding)
+        return finding
 
     def why(self) -> list[str]:
         """Whether work still advances, and where it goes."""
-        raise NotImplementedError
+        lines = [line for progress in self._progresses() for line in progress.lines()]
+        return lines or ["no kernel is running: the time goes to the host"]
 
     def profile(self) -> Profile:
         """The counts so far, per kernel and line."""
-        raise NotImplementedError
+        from lanestep.findings.profile import Profile
+
+        return self._observation.profile() if self._observation else Profile()
 
     def finish(self) -> None:
-        """Bring the counts of repeats up to date. Call before showing the report."""
+        """Brings the counts of repeats up to date. Call before showing the report."""
+        if self._observation:
+            self._observation.recount()
 
     def launched(self, operation: Operation, dispatch: Dispatch) -> None:
         """Call right after `machine.launch`, before the machine runs."""
+        self._operations[dispatch] = operation
+        self._sightings[dispatch] = [(self.machine.clock, 0)]
+        if self._observation:
+            self._observation.launched(operation, dispatch)
 
     def will_copy(self, operation: Operation, target: int, size: int) -> None:
-        """Call just before the bytes of a copy or memset land in device-visible memory."""
+        """Call just before a copy or memset changes memory that the device can reach."""
+        if self._checks and self._observation and self._observation.checker:
+            self._observation.checker.will_copy(operation, target, size)
 
     def copied(
         self, operation: Operation, target: int | None, source: int | None, size: int
     ) -> list[Finding]:
-        """Call as a copy (or a row of one) is made. None stands for plain host memory, or a memset's value."""
-        return []
+        """Call after a copy, or a row of one. None stands for plain host memory, or a memset's value."""
+        if not (self._checks and self._observation and self._observation.checker):
+            return []
+        self._observation.checker.copied(operation, target, source, size)
+        return self._observation.collect()
 
-    def host_touched(
-        self, address: int, size: int, write: bool, origin: object
-    ) -> list[Finding]:
+    def host_touched(self, address: int, size: int, write: bool, origin: object) -> list[Finding]:
         """The host's own access to managed or pinned memory, while `checks and not order.settled`."""
-        return []
+        if self.order.settled or not (self._checks and self._observation and self._observation.checker):
+            return []
+        self._observation.checker.host_touched(self.order.on_host("the host", origin), address, size, write)
+        return self._observation.collect()
 
-    def host_fault(
-        self, address: int, write: bool | None, origin: object
-    ) -> Finding | None:
-        """Explain the host's crash at an address, if that is a device pointer or freed device memory."""
-        raise NotImplementedError
+    def host_fault(self, address: int, write: bool | None, origin: object) -> Finding | None:
+        """Explains the host's crash at an address, if that is a device pointer or freed device memory."""
+        from lanestep.findings.faults import at_host_call, host_fault
 
-    def bad_range(
-        self, call: str, address: int, size: int, write: bool, origin: object
-    ) -> list[Finding]:
-        """A copy or memset whose device side overruns an allocation, or lies in a freed one."""
-        raise NotImplementedError
+        if finding := host_fault(self.machine, address, write):
+            self.report.add(at_host_call(finding, origin))
+        return finding
 
-    def bad_free(
-        self, call: str, allocation: Allocation, address: int, origin: object
-    ) -> list[Finding]:
+    def bad_range(self, call: str, address: int, size: int, write: bool, origin: object) -> list[Finding]:
+        """A copy or memset that overruns its memory, or whose memory was freed."""
+        from lanestep.findings.faults import at_host_call, bad_range
+
+        return self._add(at_host_call(bad_range(self.machine, call, address, size, write), origin))
+
+    def bad_free(self, call: str, allocation: Allocation, address: int, origin: object) -> list[Finding]:
         """A second free of `allocation`, or a free of an address inside it."""
-        raise NotImplementedError
+        from lanestep.findings.faults import at_host_call, bad_free
+
+        return self._add(at_host_call(bad_free(self.machine, call, allocation, address), origin))

@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field
+
+from lanestep.findings.finding import Place
+from lanestep.findings.render import source_line
+from lanestep.text import printable
+
+_HEADINGS = ("instructions", "share", "active", "waiting", "atomics", "segments", "conflicts")
+_SOURCE_WIDTH = 60
 
 
 @dataclass
@@ -39,9 +47,7 @@ class KernelProfile:
     name: str
     launches: int = 0
     total: Counts = field(default_factory=Counts)
-    lines: dict[tuple[str, int], Counts] = field(
-        default_factory=dict
-    )  # by (file, line)
+    lines: dict[tuple[str, int], Counts] = field(default_factory=dict)  # by (file, line)
 
 
 @dataclass
@@ -56,3 +62,46 @@ class Profile:
                 if name == file:
                     lines.setdefault(line, Counts()).add(counts)
         return lines
+
+
+def render_profile(profile: Profile, most_lines: int = 12) -> str:
+    """A table for each kernel: its totals, then its busiest lines."""
+    if not profile.kernels:
+        return "No kernel has run with the profile on."
+    everything = sum(kernel.total.instructions for kernel in profile.kernels)
+    lines = ["Profile: counts of simulated work, not a GPU's time."]
+    for kernel in profile.kernels:
+        busiest = sorted(kernel.lines.items(), key=lambda item: -item[1].instructions)
+        # A line that waits or conflicts matters even where it is not among the busiest.
+        chosen = [
+            item for n, item in enumerate(busiest) if n < most_lines or _stands_out(item[1], kernel.total)
+        ]
+        rows = [[*_HEADINGS, "line"], [*_cells(kernel.total, everything), "all lines"]]
+        for (file, line), counts in chosen:
+            source = source_line(Place(file, line)).strip().expandtabs(1)[:_SOURCE_WIDTH]
+            rows.append([*_cells(counts, everything), f"{os.path.basename(file)}:{line}  {source}"])
+        widths = [max(len(row[column]) for row in rows) for column in range(len(_HEADINGS))]
+        lines += ["", f"{kernel.name}, {kernel.launches:,} launch{'es' * (kernel.launches != 1)}"]
+        lines += ["  ".join(["", *map(str.rjust, row[:-1], widths), row[-1]]) for row in rows]
+    return printable("\n".join(lines))
+
+
+def _stands_out(line: Counts, total: Counts) -> bool:
+    shares = (
+        (line.waiting, total.waiting),
+        (line.bank_conflicts, total.bank_conflicts),
+        (line.atomics, total.atomics),
+    )
+    return any(part * 10 > whole for part, whole in shares)
+
+
+def _cells(counts: Counts, everything: int) -> list[str]:
+    return [
+        f"{counts.instructions:,}",
+        f"{counts.instructions / everything:.1%}",
+        f"{counts.active_share:.0%}",
+        f"{counts.waiting_share:.0%}" if counts.waiting else "-",
+        f"{counts.atomics:,}" if counts.atomics else "-",
+        f"{counts.segments_per_access:.1f}" if counts.global_accesses else "-",
+        f"{counts.bank_conflicts:,}" if counts.shared_accesses else "-",
+    ]

@@ -27,9 +27,7 @@ def finding_lines(finding: Finding, reopen: str = "") -> list[Line]:
     """A finding as lines of (role, printable text), for any medium to style."""
     repeats = f" ({finding.count:,} times)" if finding.count > 1 else ""
     first = finding.places[0] if finding.places else None
-    lines = [
-        _heading(first, "error", f"error[{finding.kind}]", finding.message + repeats)
-    ]
+    lines = [_heading(first, "error", f"error[{finding.kind}]", finding.message + repeats)]
     shown = first
     for place in finding.places:
         if shown and place.file != shown.file:
@@ -52,13 +50,8 @@ def render_finding(finding: Finding, reopen: str = "", color: bool = False) -> s
 def render_note(note: Note, color: bool = False) -> str:
     message = note.message + (f" ({note.count:,} times)" if note.count > 1 else "")
     first, *rest = message.split("\n")
-    heading = [
-        (role, printable(text))
-        for role, text in _heading(note.place, "note", "note", first)
-    ]
-    return "\n".join(
-        [_paint(heading, color), *(f"  {printable(text)}" for text in rest)]
-    )
+    heading = [(role, printable(text)) for role, text in _heading(note.place, "note", "note", first)]
+    return "\n".join([_paint(heading, color), *(f"  {printable(text)}" for text in rest)])
 
 
 def short_path(file: str) -> str:
@@ -76,9 +69,7 @@ def source_line(place: Place) -> str:
 
 
 def _position(place: Place) -> str:
-    return f"{short_path(place.file)}:{place.line}" + (
-        f":{place.column}" if place.column else ""
-    )
+    return f"{short_path(place.file)}:{place.line}" + (f":{place.column}" if place.column else "")
 
 
 def _heading(place: Place | None, role: Role, title: str, message: str) -> Line:
@@ -89,14 +80,8 @@ def _heading(place: Place | None, role: Role, title: str, message: str) -> Line:
 def _excerpt(place: Place) -> Iterator[Line]:
     text = source_line(place)
     # clang counts columns in bytes
-    before = (
-        text.encode()[: place.column - 1].decode(errors="ignore")
-        if place.column
-        else ""
-    )
-    indent = len(
-        printable((before or text[: len(text) - len(text.lstrip())]).expandtabs(4))
-    )
+    before = text.encode()[: place.column - 1].decode(errors="ignore") if place.column else ""
+    indent = len(printable((before or text[: len(text) - len(text.lstrip())]).expandtabs(4)))
     text = printable(text.expandtabs(4)).rstrip()
     start = max(0, indent - _SOURCE_WIDTH // 2) if len(text) > _SOURCE_WIDTH else 0
     yield [
@@ -111,6 +96,5 @@ def _excerpt(place: Place) -> Iterator[Line]:
 
 def _paint(line: Line, color: bool) -> str:
     return "".join(
-        f"\x1b[{_ANSI[role]}m{text}\x1b[0m" if color and role in _ANSI else text
-        for role, text in line
+        f"\x1b[{_ANSI[role]}m{text}\x1b[0m" if color and role in _ANSI else text for role, text in line
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -20,6 +21,14 @@ class Report:
     @property
     def notes(self) -> list[Note]:
         return list(self._notes.values())
+
+    @property
+    def summary(self) -> str:
+        """`3 findings: 2 race, 1 barrier`."""
+        count, kinds = len(self.findings), Counter(finding.kind for finding in self.findings)
+        text = f"{count or 'no'} finding{'s' * (count != 1)}"
+        text += ": " * bool(kinds) + ", ".join(f"{number} {kind}" for kind, number in kinds.items())
+        return text + f" ({len(self.suppressed)} suppressed)" * bool(self.suppressed)
 
     def add(self, finding: Finding) -> bool:
         """Record a finding. True if it is news: neither a repeat nor suppressed."""

@@ -11,9 +11,7 @@ from lanestep.errors import UsageError
 from lanestep.findings.finding import Finding, Kind, Place
 from lanestep.text import read_text
 
-_RULE = re.compile(
-    r"(?P<kind>\S+)\s+(?P<file>.+?)(?::(?P<first>\d{1,9})(?:-(?P<last>\d{1,9}))?)?"
-)
+_RULE = re.compile(r"(?P<kind>\S+)\s+(?P<file>.+?)(?::(?P<first>\d{1,9})(?:-(?P<last>\d{1,9}))?)?")
 _COMMENT = re.compile(r"(^|\s)#.*")
 
 
@@ -24,9 +22,7 @@ class Suppression:
     lines: range | None
 
     def covers(self, finding: Finding) -> bool:
-        return self.kind in (None, finding.kind) and any(
-            map(self._covers_place, finding.places)
-        )
+        return self.kind in (None, finding.kind) and any(map(self._covers_place, finding.places))
 
     def _covers_place(self, place: Place) -> bool:
         path, tail = f"/{place.file}", f"/{self.file.removeprefix('./').lstrip('/')}"
@@ -38,30 +34,16 @@ def load_suppressions(path: str | Path) -> list[Suppression]:
     try:
         text = read_text(Path(path))
     except OSError as error:
-        raise UsageError(
-            f"cannot read the suppressions in {path}: {error.strerror}"
-        ) from None
+        raise UsageError(f"cannot read the suppressions in {path}: {error.strerror}") from None
     lines = (_COMMENT.sub("", line).strip() for line in text.split("\n"))
-    return [
-        _parse(line, f"{path}:{number}") for number, line in enumerate(lines, 1) if line
-    ]
+    return [_parse(line, f"{path}:{number}") for number, line in enumerate(lines, 1) if line]
 
 
 def _parse(line: str, where: str) -> Suppression:
     rule = _RULE.fullmatch(line)
     if not rule:
-        raise UsageError(
-            f"{where}: expected a kind and a place, such as `race kernel.cu:12`"
-        )
+        raise UsageError(f"{where}: expected a kind and a place, such as `race kernel.cu:12`")
     if rule["kind"] not in ("*", *Kind):
-        raise UsageError(
-            f"{where}: unknown kind '{rule['kind']}'; use * or one of {', '.join(Kind)}"
-        )
-    lines = (
-        range(int(rule["first"]), int(rule["last"] or rule["first"]) + 1)
-        if rule["first"]
-        else None
-    )
-    return Suppression(
-        None if rule["kind"] == "*" else Kind(rule["kind"]), rule["file"], lines
-    )
+        raise UsageError(f"{where}: unknown kind '{rule['kind']}'; use * or one of {', '.join(Kind)}")
+    lines = range(int(rule["first"]), int(rule["last"] or rule["first"]) + 1) if rule["first"] else None
+    return Suppression(None if rule["kind"] == "*" else Kind(rule["kind"]), rule["file"], lines)

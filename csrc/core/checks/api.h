@@ -133,6 +133,7 @@ typedef struct {
 
 /* Becomes the machine's observer. Work that is under way counts as correct so far. */
 Checker *ls_checks_attach(Machine *machine, const CheckOptions *options);
+void ls_checks_count(Checker *checker, bool profile);
 void ls_checks_detach(Checker *checker);
 /* A new incident stops the run at the next instruction, unless this is called first. */
 const Log *ls_checks_log(Checker *checker);

@@ -15,7 +15,10 @@ static u64 key_of(const Checker *c, const Party *party) {
 }
 
 void log_incident(Checker *c, const Incident *incident) {
-  u64 key = mix(mix(key_of(c, &incident->here), incident->cause), key_of(c, &incident->there));
+  const Party *here = &incident->here, *there = &incident->there;
+  /* The further apart the two are, the more it takes to order them. */
+  u32 distance = here->group != there->group ? 2 : here->wave != there->wave;
+  u64 key = mix(mix(key_of(c, here), incident->cause * 3 + distance), key_of(c, there));
   u32 *bucket = &c->incident_buckets[key % BUCKETS];
   for (u32 number = *bucket; number; number = c->log.incidents[number - 1].next) {
     Incident *known = &c->log.incidents[number - 1];

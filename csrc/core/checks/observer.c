@@ -3,7 +3,7 @@
 
 static __attribute__((noinline)) bool switch_wave(Checker *c, const Wave *w) {
   c->running = NULL;
-  GroupShadow *group = c->machine->replaying ? NULL : group_shadow(c, w->group, true);
+  GroupShadow *group = group_shadow(c, w->group, true);
   if (!group) return false;
   WaveShadow *wave = &group->waves[w->index];
   c->tables = *group->activity->operation.tables;
@@ -21,9 +21,8 @@ static __attribute__((noinline)) bool switch_wave(Checker *c, const Wave *w) {
 
 /* The checker, turned to this wave; NULL if the wave is not to be followed. */
 INLINE Checker *follow(const Wave *w) {
-  const Machine *machine = machine_of(w);
-  Checker *c = machine->observer_data;
-  if (LIKELY(c->running == w && !machine->replaying)) return c;
+  Checker *c = machine_of(w)->observer_data;
+  if (LIKELY(c->running == w)) return c;
   return !w->probing && switch_wave(c, w) ? c : NULL;
 }
 
@@ -88,21 +87,17 @@ static void on_arrival(Wave *w, const Instruction *ip) {
   if (c) check_arrival(c, w, ip);
 }
 
-static GroupShadow *follow_group(Machine *machine, const Group *group, bool adopt) {
-  return machine->replaying ? NULL : group_shadow(machine->observer_data, group, adopt);
-}
-
 static void on_release(Machine *machine, Group *group, u32 scope) {
-  GroupShadow *shadow = follow_group(machine, group, true);
+  GroupShadow *shadow = group_shadow(machine->observer_data, group, true);
   if (!shadow) return;
   check_release(machine->observer_data, group, shadow, scope);
   note_barrier(machine->observer_data, shadow, scope);
 }
 
-static void on_group_start(Machine *machine, Group *group) { follow_group(machine, group, false); }
+static void on_group_start(Machine *machine, Group *group) { group_shadow(machine->observer_data, group, false); }
 
 static void on_group_end(Machine *machine, Group *group) {
-  GroupShadow *shadow = follow_group(machine, group, true);
+  GroupShadow *shadow = group_shadow(machine->observer_data, group, true);
   if (shadow) drop_group(machine->observer_data, shadow);
 }
 
@@ -118,13 +113,18 @@ static const Observer CHECKING = {.instruction = check_instruction, CHECKS};
 static const Observer PROFILING = {.instruction = count_instruction, LIFE};
 static const Observer BOTH = {.instruction = check_and_count, CHECKS};
 
+void ls_checks_count(Checker *c, bool profile) {
+  c->options.profile = profile;
+  c->machine->observer = !c->options.checks ? &PROFILING : profile ? &BOTH : &CHECKING;
+}
+
 Checker *ls_checks_attach(Machine *machine, const CheckOptions *options) {
   Checker *c = calloc(1, sizeof(Checker));
   if (!c) return NULL;
   c->machine = machine;
   c->options = *options;
   c->turn = c->first_activity = c->ledger.first = c->ledger.next = 1;
-  machine->observer = !options->checks ? &PROFILING : options->profile ? &BOTH : &CHECKING;
+  ls_checks_count(c, options->profile);
   machine->observer_data = c;
   machine->epoch++;
   return c;

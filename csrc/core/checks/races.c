@@ -54,7 +54,7 @@ static const Record *own_read(const Visit *v, u64 word) {
     if (!v->live[plane] || v->planes[plane][word] < v->horizon) continue;
     const Record *read = record_at(v, v->planes[plane][word]);
     if (read->activity == v->record.activity && read->group == v->record.group && read->wave == v->record.wave &&
-        read->time >= v->wave->group->barrier_at[SCOPE_WORKGROUP])
+        !(read->traits & ACCESS_WRITE) && read->time >= v->wave->group->barrier_at[SCOPE_WORKGROUP])
       return read;
   }
   return NULL;
@@ -339,11 +339,15 @@ static void visit_atomics(Visit *v, const Access *access, u64 origin, u32 traits
       const Record *read = own_read(v, (origin + access_offset(access, lane)) / 4);
       if (read) site_of(v, read)->traits |= SITE_PEEKS;
     }
-  EACH_BIT(lane, access->changed) {
-    u64 offset = origin + access_offset(access, lane);
-    write_word(v, offset, lane, false);
-    if (access->size == 8) write_word(v, offset + 4, lane, false);
-  }
+  EACH_BIT(lane, access->changed)
+    for (u64 offset = origin + access_offset(access, lane), end = offset + access->size; offset < end; offset += 4) {
+      Stamp replaced = v->live[PLANE_WRITE] ? v->planes[PLANE_WRITE][offset / 4] : 0;
+      write_word(v, offset, lane, false);
+      /* Other atomics do not race with this one, but may with the plain write that it follows. */
+      if (replaced < v->horizon || record_at(v, replaced)->traits & ACCESS_ATOMIC || !rereads(v)) continue;
+      v->planes[PLANE_REREAD][offset / 4] = replaced;
+      v->live[PLANE_REREAD] = true;
+    }
 }
 
 /* Block copies, and accesses to packed structures. */

@@ -287,6 +287,8 @@ void track_values(Checker *c, const Wave *w, const Access *access, Shadow *shado
 
   u64 lanes = access->lanes;
   bool atomic = is_atomic(access), swaps = atomic && ip->operation == RMW_XCHG;
+  u32 value = site->operands[2];
+  if (wave->unset[value] && (atomic || wave->origins[value].absent)) use(c, w, ip, value, lanes);
   if (atomic || !access->write) {
     u64 unset = unset_lanes(&bits, access);
     Origin source = unset ? origin_in_memory(access, unset) : (Origin){0};
@@ -294,9 +296,7 @@ void track_values(Checker *c, const Wave *w, const Access *access, Shadow *shado
     set_result(wave, site, lanes, unset, &source);
     if (!atomic) return;
   }
-  u32 value = site->operands[2];
-  u64 unset = wave->unset[value] & lanes;
-  if (unset && (atomic || wave->origins[value].absent)) use(c, w, ip, value, lanes), unset = 0;
+  u64 unset = atomic ? 0 : wave->unset[value] & lanes;
   /* Clearing some bits of a word is how a bit-field is set to zero. */
   if (unset && wave->origins[value].masked) unset = 0;
   mark_lanes(&bits, access, lanes & ~unset, true);

@@ -1,0 +1,155 @@
+"""The checks, their findings, and where the work goes."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from lanestep.debugger.arguments import count, no_arguments
+from lanestep.debugger.commands.registry import CommandError, command
+from lanestep.debugger.extensions import Extension, always_on
+from lanestep.debugger.settings import setting
+from lanestep.debugger.stops import State, Stop, StopKind
+from lanestep.findings.finding import Finding
+from lanestep.findings.profile import render_profile
+from lanestep.findings.render import render_finding, render_note, short_path
+from lanestep.host.outcomes import Exited, Found, Paused
+
+if TYPE_CHECKING:
+    from lanestep.debugger.session import Session
+
+
+def _apply(session: Session) -> None:
+    if not session.is_live:
+        return
+    inspector, history = session.inspector, session.machine.memory.history
+    if history and history.in_past:
+        session.settings[CHECKS.name] = "on" if inspector.checks else "off"
+        session.settings[PROFILE.name] = "on" if inspector.profiling else "off"
+        raise CommandError('The checks and the profile follow the present. "record goto end" returns to it.')
+    inspector.checks, inspector.profiling = CHECKS.is_on(session), PROFILE.is_on(session)
+
+
+CHECKS = setting(
+    "checks",
+    "off",
+    "Whether to look for races, uninitialised values, missed barriers and bad masks, as `lanestep check` does.\n"
+    "Each new finding stops the program. Switched on in mid-run, they take all that has happened so far to be\n"
+    "correct; `restart` checks from the start.",
+    group="Checks",
+    changed=_apply,
+)
+PROFILE = setting(
+    "profile", "off", "Whether to count the work of each kernel and line.", group="Checks", changed=_apply
+)
+
+
+@always_on
+class _Observing(Extension):
+    def started(self) -> None:
+        _apply(self.session)
+
+
+@command("info findings", group="Checks", usage="[N]")
+def info_findings(session: Session, text: str) -> None:
+    """List what this run has found, or explain finding N in full."""
+    findings = _findings(session)
+    if text:
+        number = count(text)
+        if number > len(findings):
+            raise CommandError(f"No finding number {number}.")
+        session.console.say(render_finding(findings[number - 1]))
+        return
+    notes = session.inspector.report.notes if session.is_built else []
+    lines = [_row(finding) for finding in findings] + [render_note(note) for note in notes]
+    advice = (
+        "" if CHECKS.is_on(session) else ' "set checks on" also looks for races and uninitialised values.'
+    )
+    session.console.say("\n".join(lines) or f"No findings.{advice}")
+
+
+def _findings(session: Session) -> list[Finding]:
+    if not session.is_built:
+        return []
+    session.inspector.finish()
+    return session.inspector.report.findings
+
+
+def _row(finding: Finding) -> str:
+    where = short_path(str(finding.places[0])) if finding.places else "-"
+    repeats = f" ({finding.count:,} times)" if finding.count > 1 else ""
+    return f"{finding.number:<3} {finding.kind:<14} {where}  {finding.message}{repeats}"
+
+
+@command("finding", group="Checks", usage="N")
+def go_to_finding(session: Session, text: str) -> None:
+    """Go to the lane and the moment of finding N.
+    If it has yet to be found the program runs on until it is, past other findings and breakpoints.
+    If its moment has passed the program is run again up to it."""
+    if not text:
+        raise CommandError('Which finding? "info findings" lists them.')
+    number, findings = count(text), _findings(session)
+    known = findings[number - 1] if number <= len(findings) else None
+    stop = session.control.stop
+    if known and session.is_live and stop and any(known is each for each in stop.findings):
+        session.control.report(_at(session, known, stop))
+        return
+    if known or not session.is_live:
+        if known and session.state is not State.NOT_STARTED:
+            session.console.say(f"Running the program again, up to finding {number}.")
+        session.control.begin()
+    session.control.report(_run_to(session, number, known))
+
+
+def _run_to(session: Session, number: int, known: Finding | None) -> Stop:
+    """A finding that is already known is recognised by what it is: other settings would number it anew."""
+    from lanestep.debugger.control import KEEP_GOING
+
+    setting_was = KEEP_GOING.value(session)
+    KEEP_GOING.set(session, "on")
+    try:
+        while True:
+            outcome = session.control.advance()
+            news = outcome.findings if isinstance(outcome, Found) else []
+            wanted = [
+                each for each in news if (each.identity == known.identity if known else each.number == number)
+            ]
+            is_end = isinstance(outcome, Exited | Paused) or (isinstance(outcome, Found) and outcome.fatal)
+            if (wanted or is_end) and (stop := session.control.interpret(outcome)):
+                break
+    finally:
+        KEEP_GOING.set(session, setting_was)
+    if wanted:
+        return _at(session, wanted[0], stop)
+    if stop.kind is StopKind.EXITED:
+        return replace(stop, before=f"{stop.before}\nThis run had no finding number {number}.")
+    return stop
+
+
+def _at(session: Session, finding: Finding, stop: Stop) -> Stop:
+    stop = replace(stop, summary=f"{finding.kind}: {finding.message}", first=render_finding(finding))
+    moment = finding.moment
+    return (
+        replace(stop, wave=moment.wave, lane=moment.lane)
+        if moment and session.find_wave(moment.wave)
+        else stop
+    )
+
+
+@command("why", group="Checks")
+def why(session: Session, text: str) -> None:
+    """Say whether the running kernels still advance, and where their waves are.
+    Ask again after `continue` and a pause, and it compares the two moments."""
+    no_arguments(text)
+    session.require_live()
+    session.console.say("\n".join(session.inspector.why()))
+
+
+@command("info profile", group="Checks")
+def info_profile(session: Session, text: str) -> None:
+    """Show the counts of work for each kernel and line, since `set profile on`."""
+    no_arguments(text)
+    profile = session.inspector.profile() if session.is_built else None
+    if not PROFILE.is_on(session) and not (profile and profile.kernels):
+        raise CommandError('Nothing has been counted. Use "set profile on", and then "run" or "continue".')
+    session.console.say(render_profile(profile) if profile else "No kernel has run yet.")

@@ -1,0 +1,151 @@
+"""The object behind an address, in the words of the user's source."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from lanestep.findings.code import Code
+from lanestep.findings.finding import Place
+from lanestep.findings.words import counted, known, place_of, position
+from lanestep.ir.source_types import Array, SourceType
+from lanestep.lowering.program import FIELD_MASK, INSTANCE_SHIFT, LocalObject, Space, space_of
+from lanestep.machine.memory import Allocation, Kind
+from lanestep.toolchain.demangle import demangle
+from lanestep.toolchain.paths import is_user_file
+
+if TYPE_CHECKING:
+    from lanestep.machine.dispatch import Dispatch
+    from lanestep.machine.image import Image
+
+_MEMORY = {
+    Kind.DEVICE: "device memory",
+    Kind.MANAGED: "managed memory",
+    Kind.PINNED: "pinned host memory",
+    Kind.REGISTERED: "registered host memory",
+    Kind.VARIABLE: "device memory",
+    Kind.HEAP: "the device's heap",
+}
+_LOCAL_MEMORY = {Space.SHARED: "shared memory", Space.PRIVATE: "local memory", Space.ARGUMENTS: "arguments"}
+
+
+@dataclass(frozen=True)
+class Object:
+    name: str | None
+    size: int
+    memory: str
+    created: Place | None  # where it was allocated or declared
+    freed: Place | None = None
+    live: bool = True
+    dynamic: bool = False
+    type: SourceType | None = None
+
+    @property
+    def title(self) -> str:
+        if self.name:
+            return f"`{self.name}`"
+        return (
+            f"the allocation from {position(self.created)}" if self.created else f"an object in {self.memory}"
+        )
+
+    @property
+    def summary(self) -> str:
+        typed = f", as `{self.type}`" if self.type and not self.dynamic else ""
+        launch = ", set by the launch" * self.dynamic
+        return f"{self.title} {'has' if self.live else 'had'} {counted(self.size, 'byte')} of {self.memory}{typed}{launch}"
+
+    @property
+    def places(self) -> list[Place]:
+        return known(self.freed, self.created)
+
+    def element_bytes(self, guess: int) -> int:
+        """`guess` stands in for a type that is not known."""
+        element = self.type.resolved if self.type else None
+        while isinstance(element, Array):
+            element = element.element.resolved
+        return max(element.size if element and not self.dynamic else guess, 1)
+
+    def part(self, offset: int, guess: int) -> str:
+        """What lies at an offset: `tile[3][16]`, `d_x[1000]`, or `total`."""
+        step = self.element_bytes(guess)
+        if not self.name:
+            return f"element {offset // step:,} of {self.title}"
+        indices, array = "", self.type.resolved if self.type and not self.dynamic else None
+        while isinstance(array, Array) and array.element.size:
+            index, offset = divmod(offset, array.element.size)
+            indices, array = f"{indices}[{index}]", array.element.resolved
+        if not indices and not (0 <= offset < step and step == self.size):
+            indices = f"[{offset // step}]"
+        return f"`{self.name}{indices}`"
+
+
+def allocation_name(allocation: Allocation) -> str:
+    """A short name for an allocation: its variable's, or else where it was made."""
+    if allocation.name:
+        return allocation.name
+    place = place_of(allocation.origin)
+    return f"allocation at {position(place)}" if place else f"allocation {allocation.id}"
+
+
+def _declared(
+    image: Image, unit: int, metadata: int | None
+) -> tuple[str | None, Place | None, SourceType | None]:
+    if metadata is None:
+        return None, None, None
+    info = image.debug_info(unit)
+    variable = info.variable(metadata)
+    place = (
+        Place(variable.file, variable.line, label="declared here") if is_user_file(variable.file) else None
+    )
+    return variable.name or None, place if variable.line else None, info.type(variable.type)
+
+
+def global_object(image: Image, allocation: Allocation) -> Object:
+    memory = _MEMORY[allocation.kind]
+    for symbol, variable in image.variables.items() if allocation.label else ():
+        if variable is allocation:
+            name, place, kind = _declared(
+                image, symbol.unit, image.modules[symbol.unit].globals[symbol.name].dbg
+            )
+            return Object(name or allocation.name, allocation.size, memory, place, type=kind)
+    created, freed = (
+        place_of(allocation.origin, "allocated here"),
+        place_of(allocation.freed_at, "freed here"),
+    )
+    return Object(allocation.name, allocation.size, memory, created, freed, allocation.live)
+
+
+def local_object(dispatch: Dispatch, local: LocalObject) -> Object:
+    name, place, kind = _declared(dispatch.launch.kernel.image, local.unit, local.metadata)
+    size = dispatch.launch.dynamic_shared if local.dynamic else local.size
+    name = name or (demangle(local.name).rpartition("::")[2] if local.shared else None)
+    memory = "dynamic " * local.dynamic + _LOCAL_MEMORY[local.space]
+    return Object(name, size, memory, place, dynamic=local.dynamic, type=kind)
+
+
+def object_near(dispatch: Dispatch, address: int) -> tuple[Object, int] | None:
+    """The object that a kernel's address was meant for, and the offset from its start."""
+    kernel = dispatch.launch.kernel
+    if space_of(address) is Space.GLOBAL:
+        allocation = kernel.image.memory.nearest(address)
+        return allocation and (global_object(kernel.image, allocation), address - allocation.address)
+    local = kernel.program.object_at(address)
+    return local and (
+        local_object(dispatch, local),
+        (address & ~(FIELD_MASK << INSTANCE_SHIFT)) - local.address,
+    )
+
+
+def element_guess(code: Code, pc: int) -> int:
+    """The size of what an access indexes, going by the step that its address was computed with."""
+    access = code.instructions[pc]
+    digits = access.name.lstrip("abcdefghijklmnopqrstuvwxyz_")
+    size = int(digits) // 8 if digits.isdigit() else 1
+    sources = {operand.offset for operand in access.operands[:2]}
+    for at in range(pc - 1, code.program.function_at(pc).entry - 1, -1):
+        earlier = code.instructions[at]
+        if earlier.result and earlier.result.offset in sources:
+            if earlier.name.startswith(("plan_", "index_")) and earlier.imm >= size:
+                return earlier.imm
+            sources.remove(earlier.result.offset)
+    return size

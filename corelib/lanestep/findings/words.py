@@ -1,0 +1,68 @@
+"""Phrases that all explanations share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from lanestep.findings.finding import Place
+from lanestep.findings.render import short_path
+from lanestep.machine.dispatch import Dispatch, Triple, position_in
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def coordinates(values: Iterable[int]) -> str:
+    return f"({','.join(map(str, values))})"
+
+
+def lane_ranges(mask: int) -> str:
+    """`lane 4`, or `lanes 4-11, 20`."""
+    starts, ends = mask & ~(mask << 1), mask & ~(mask >> 1)
+    bits = range(mask.bit_length())
+    runs = zip((n for n in bits if starts >> n & 1), (n for n in bits if ends >> n & 1), strict=True)
+    text = ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in runs)
+    return f"lane{'s' * (mask.bit_count() > 1)} {text}"
+
+
+def thread_name(dispatch: Dispatch, block: Triple, wave_index: int, lane: int) -> str:
+    flat = wave_index * dispatch.launch.kernel.program.lanes + lane
+    return f"thread {coordinates(position_in(dispatch.size_of(block), flat))} of block {coordinates(block)}"
+
+
+def kernel_name(dispatch: Dispatch) -> str:
+    """`scale<float>`: the name without its parameters or return type."""
+    name, depth = dispatch.launch.kernel.name, 0
+    for end in range(len(name) - 1, 0, -1) if name.endswith(")") else ():
+        depth += (name[end] == ")") - (name[end] == "(")
+        if not depth:
+            return name[:end].removeprefix("void ")
+    return name
+
+
+def lanes_detail(dispatch: Dispatch, block: Triple, wave_index: int, lanes: int) -> str:
+    """Which lanes, of which launch."""
+    launch = dispatch.launch
+    shape = f"<<<{coordinates(launch.grid)}, {coordinates(launch.block)}>>>"
+    place = place_of(launch.origin)
+    launched = f", launched at {position(place)}" if place else ""
+    where = f"{lane_ranges(lanes)} of wave {wave_index} in block {coordinates(block)}"
+    return f"{where} of {kernel_name(dispatch)}{shape}{launched}"
+
+
+def position(place: Place) -> str:
+    return short_path(str(place))
+
+
+def place_of(origin: object, label: str = "") -> Place | None:
+    """Where a call of the host's, or a malloc of the device's, stands in the user's source."""
+    location = getattr(origin, "location", None)
+    if location is None:
+        return None
+    return replace(location, label=label) if isinstance(location, Place) else Place(*location, label=label)
+
+
+def known(*places: Place | None) -> list[Place]:
+    return [place for place in places if place]

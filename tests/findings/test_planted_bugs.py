@@ -1,0 +1,91 @@
+"""Every planted bug is reported as its kind at its line, and nothing else is."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.findings.bugs import BUGS, KINDS, as_hip, check, lines_of, markers
+
+FAULTS, HANGS = BUGS / "planted" / "faults.cu", BUGS / "planted" / "hangs.cu"
+SAMPLES = sorted(BUGS.glob("*.cu"))
+CATALOGUES = sorted((BUGS / "planted").glob("*-*.cu"))
+
+
+@pytest.fixture(scope="module")
+def hip_folder():
+    """A lasting place for the HIP versions, so that their builds stay in the cache."""
+    folder = Path(os.environ["LANESTEP_CACHE"]).with_name("hip-bugs")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@pytest.fixture(params=["cuda", "hip"])
+def dialect(request, hip_folder):
+    """Gives a program as CUDA, for 32 independent lanes, or as HIP, for 64 in lock-step."""
+    return lambda path: as_hip(path, hip_folder) if request.param == "hip" else path
+
+
+@pytest.mark.parametrize("program", SAMPLES, ids=lambda path: path.stem)
+def test_sample(cli, tmp_path, program):
+    endless = program.stem == "hang-unsigned-loop"
+    done, findings = check(cli, tmp_path, program, "--timeout", 1 if endless else 100)
+    assert done.returncode == 66
+    assert [finding["kind"] for finding in findings] == [
+        "timeout" if endless else KINDS[program.stem.split("-")[0]]
+    ]
+    assert findings[0]["locations"][0]["line"] in markers(program)
+    assert set(markers(program)) <= lines_of(findings[0])
+
+
+@pytest.mark.parametrize("catalogue", CATALOGUES, ids=lambda path: path.stem)
+def test_catalogue(cli, tmp_path, dialect, catalogue):
+    program = dialect(catalogue)
+    planted = {line for line, words in markers(program).items() if program.suffix == ".cu" or not words}
+    done, findings = check(cli, tmp_path, program)
+    assert done.returncode == 66
+    assert {finding["kind"] for finding in findings} == {KINDS[catalogue.stem.split("-")[0]]}, done.stderr
+    assert planted - set().union(*map(lines_of, findings)) == set(), done.stderr
+    assert [finding["message"] for finding in findings if not lines_of(finding) & planted] == [], done.stderr
+
+
+@pytest.mark.parametrize("correct", sorted((BUGS / "correct").glob("*.cu")), ids=lambda path: path.stem)
+def test_correct_program_is_clean(cli, tmp_path, dialect, correct):
+    done, findings = check(cli, tmp_path, dialect(correct))
+    assert (findings, done.returncode) == ([], 0), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "name", "kind"), [(line, *words) for line, words in markers(FAULTS).items()]
+)
+def test_fault_stops_a_plain_run(cli, hip_folder, line, name, kind):
+    done = cli("run", as_hip(FAULTS, hip_folder), "--", name)
+    assert done.returncode == 66
+    heading = next(text for text in done.stderr.splitlines() if "error[" in text)
+    assert f"faults.hip:{line}:" in heading and f"error[{kind}]" in heading
+
+
+CAUSES = {
+    "lock": "masked off",
+    "unreleased": "which has finished",
+    "counted": "no atomic or volatile write",
+    "barrier": "behind a barrier",
+    "queued": "fit on the mi300x",
+    "passed": "which stays 8",
+    "deadlock": "is itself waiting",
+    "stream": "setter",
+}
+
+
+@pytest.mark.parametrize(("line", "name"), [(line, name) for line, (name,) in markers(HANGS).items()])
+def test_hang_is_explained(cli, hip_folder, line, name):
+    done = cli("run", "--timeout", 60, as_hip(HANGS, hip_folder), "--", name)
+    assert done.returncode == 66
+    heading = done.stderr.splitlines()[0]
+    assert f"hangs.hip:{line}:" in heading and "error[hang]" in heading
+    assert CAUSES[name] in done.stderr
+
+
+def test_lock_within_a_wave_ends_where_lanes_can_overtake(cli, hip_folder):
+    done = cli("run", "--timeout", 60, "--device", "h100", as_hip(HANGS, hip_folder), "--", "lock")
+    assert (done.returncode, done.stderr) == (0, "")
