@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import codecs
 import sys
-import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from math import prod
 from typing import TYPE_CHECKING
@@ -20,6 +20,7 @@ from lanestep.debugger.targets import MachineRun
 from lanestep.findings.finding import Finding
 from lanestep.host.outcomes import Exited, Found, Paused
 from lanestep.machine.dispatch import Dispatch, Launch
+from lanestep.machine.events import Event, Steering
 from lanestep.machine.limits import Request, judge
 from lanestep.machine.memory import Allocation, Kind
 
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 Variables = dict[str, NDArray[np.uint8]]
 
 _STREAM = 0
+#: A launch that ends within this many wave instructions is not worth a thread.
+_BRIEF = 1 << 15
 
 
 def writable_variables(machine: Machine) -> dict[str, Allocation]:
@@ -145,34 +148,32 @@ class Call:
 
     def _findings(self, runner: MachineRun, timeout: float | None) -> list[Finding]:
         findings: list[Finding] = []
-        ending: list[object] = []
-        has_ended = threading.Event()
 
-        def advance() -> None:
-            try:
-                while not isinstance(outcome := runner.advance(), Exited | Paused):
-                    findings.extend(outcome.findings if isinstance(outcome, Found) else ())
-                    if isinstance(outcome, Found) and outcome.fatal:
-                        break
-                ending.append(outcome)
-            except BaseException as error:
-                ending.append(error)
-            has_ended.set()
+        def advance(steering: Steering | None = None) -> object:
+            while isinstance(outcome := runner.advance(steering), Found):
+                findings.extend(outcome.findings)
+                if outcome.fatal:
+                    break
+            return outcome
 
-        # Lowering, which the time limit should not count, happens here. The core then runs on a thread of its
-        # own, since Python handles Ctrl-C only between calls into C.
         runner.advance()
-        threading.Thread(target=advance, name="lanestep").start()
-        try:
-            has_ended.wait(timeout)
-        finally:
-            if not has_ended.is_set():
-                runner.pause()
-                has_ended.wait()
-        if isinstance(ending[0], BaseException):
-            raise ending[0]
-        if isinstance(ending[0], Paused):
+        ending = advance(Steering(until=self.machine.clock + _BRIEF))
+        if isinstance(ending, Event):
+            ending = _on_a_thread(advance, runner.pause, timeout)
+        if isinstance(ending, Paused):
             findings.append(self.inspector.timed_out(timeout or 0))
-        elif isinstance(ending[0], Exited):
+        elif isinstance(ending, Exited):
             self.collect()
         return findings
+
+
+def _on_a_thread(work: Callable[[], object], stop: Callable[[], None], timeout: float | None) -> object:
+    """Python handles Ctrl-C only between calls into C, so the main thread must not be the one in the core."""
+    with ThreadPoolExecutor(1, "lanestep") as pool:
+        future = pool.submit(work)
+        try:
+            wait([future], timeout)
+        finally:
+            if not future.done():
+                stop()
+    return future.result()

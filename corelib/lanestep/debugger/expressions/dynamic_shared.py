@@ -16,16 +16,17 @@ class Declaration(NamedTuple):
     name: str
     #: The type of an element, as written.
     element: str
+    file: str
     line: int
 
 
-def declarations(lines: Sequence[str]) -> Iterator[Declaration]:
+def declarations(file: str, lines: Sequence[str]) -> Iterator[Declaration]:
     for number, line in enumerate(lines, 1):
         if "__shared__" not in line and "HIP_DYNAMIC_SHARED" not in line:
             continue
         code = _ALIGNMENT.sub("", line.partition("//")[0])
         if macro := _MACRO.search(code):
-            yield Declaration(macro[2], macro[1], number)
+            yield Declaration(macro[2], macro[1], file, number)
         for match in _DECLARATION.finditer(code):
             if "extern" in _STORAGE.findall(match[1]):
-                yield Declaration(match[2], _STORAGE.sub("", match[1]) + match[3], number)
+                yield Declaration(match[2], _STORAGE.sub("", match[1]) + match[3], file, number)

@@ -276,6 +276,7 @@ def _whole_number(value: Value) -> int:
 
 def _copied(value: Value) -> Term:
     """The focused lane's value as it is now. A very large one is only referred to."""
-    if value.type.size > MAX_VALUE_SIZE and value.address is not None:
+    is_copyable = value.type.size <= MAX_VALUE_SIZE and not isinstance(value.type.resolved, Signature)
+    if not is_copyable and value.address is not None:
         return Term(value.type, Memory(Operand(UNSIGNED_LONG, value.address)))
     return Term(value.type, value.read())

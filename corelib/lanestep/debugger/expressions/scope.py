@@ -21,7 +21,7 @@ from lanestep.toolchain.demangle import demangle
 from lanestep.toolchain.paths import is_user_file
 
 if TYPE_CHECKING:
-    from lanestep.lowering.program import LocalObject, Program, Variable
+    from lanestep.lowering.program import Function, Program, Variable
     from lanestep.machine.machine import Machine
 
 _STEP = re.compile(r"DW_OP_deref|DW_OP_plus_uconst,? (\d+)")
@@ -69,8 +69,15 @@ class Catalog:
     def __init__(self, machine: Machine, source_lines: Callable[[str], Sequence[str]]) -> None:
         self.machine = machine
         self.names = cache(lambda unit: Names(machine.image.debug_info(unit)))
-        self.dynamic_arrays = cache(lambda file: list(dynamic_shared.declarations(source_lines(file))))
+        self._source_lines = source_lines
         self.scope_at = cache(lambda program, pc: KernelScope(self, program, pc))
+
+    @cached_property
+    def dynamic_arrays(self) -> list[dynamic_shared.Declaration]:
+        files = map(str, self.machine.image.build.sources)
+        return [
+            each for file in files for each in dynamic_shared.declarations(file, self._source_lines(file))
+        ]
 
     def device_variable(self, unit: int, variable: SourceVariable) -> Symbol | None:
         """A variable in global or constant memory."""
@@ -190,8 +197,12 @@ class KernelScope(Scope):
 
     @cached_property
     def _locals(self) -> list[tuple[SourceVariable, Symbol]]:
+        return self._declared_in(self.function)
+
+    def _declared_in(self, function: Function) -> list[tuple[SourceVariable, Symbol]]:
+        """Those of a function's variables that are in view."""
         found = []
-        for variable in self.function.variables:
+        for variable in function.variables if function.unit == self.function.unit else ():
             source = self.info.variable(variable.metadata)
             if source.scope in self._chain and source.name and (source.argument or not source.artificial):
                 role, type_ = "argument" if source.argument else "local", self.info.type(source.type)
@@ -236,7 +247,8 @@ class KernelScope(Scope):
 
     def shared_arrays(self) -> list[Symbol]:
         """All that the kernel has, in scope or not, by names that reach them from here."""
-        found = [symbol for symbol, _ in self._dynamic_arrays]
+        found = [symbol for symbol, is_local in self._dynamic_arrays if is_local]
+        found = found or [symbol for symbol, _ in self._dynamic_arrays[:1]]
         for item in self.program.objects:
             if item.shared and item.metadata is not None:
                 info = self.catalog.machine.image.debug_info(item.unit)
@@ -248,24 +260,29 @@ class KernelScope(Scope):
 
     @cached_property
     def _dynamic_arrays(self) -> list[tuple[Symbol, bool]]:
-        """Each with whether it was declared inside this function."""
-        items = [item for item in self.program.objects if item.dynamic]
-        return [self._dynamic_array(item) for item in items]
-
-    def _dynamic_array(self, item: LocalObject) -> tuple[Symbol, bool]:
-        name = demangle(item.name).rpartition("::")[2]
-        element: SourceType | None = None
-        is_local = False
-        if self.function.subprogram is not None:
-            function = self.info.subprogram(self.function.subprogram)
-            here = self.location.line if self.location else function.line
-            found = [each for each in self.catalog.dynamic_arrays(function.file) if each.name == name]
-            if earlier := [each for each in found if each.line <= here] or found[:1]:
-                is_local = function.line <= earlier[-1].line <= here
-                element = self._written_type(earlier[-1].element)
-        return Symbol(
-            name, Array.of(element or INTEGERS["unsigned char"], None), "shared", item.address
-        ), is_local
+        """The names for the launch's shared memory, nearest first, and whether each is this function's."""
+        item = next((item for item in self.program.objects if item.dynamic), None)
+        if item is None or self.location is None:
+            return []
+        here, first_line = self.location, self.info.subprogram(self.location.scope).line
+        earlier = [
+            each for each in self.catalog.dynamic_arrays if each.file == here.file and each.line <= here.line
+        ]
+        found: dict[str, tuple[SourceType | None, bool]] = {}
+        for each in (*reversed(earlier), *self.catalog.dynamic_arrays):
+            if each.name not in found:
+                found[each.name] = (
+                    self._written_type(each.element),
+                    each in earlier and each.line >= first_line,
+                )
+        found.setdefault(demangle(item.name).rpartition("::")[2], (None, False))
+        return [
+            (
+                Symbol(name, Array.of(element or INTEGERS["unsigned char"], None), "shared", item.address),
+                is_local,
+            )
+            for name, (element, is_local) in found.items()
+        ]
 
     def _written_type(self, text: str) -> SourceType | None:
         try:
@@ -299,7 +316,15 @@ class KernelScope(Scope):
         record = _record_behind(this.type) if this else None
         if this and record and (path := record.path_to(name)):
             return _member_of(this, path, "local")
-        return next((symbol for symbol, _ in self._dynamic_arrays if symbol.name == name), None)
+        # A lambda may use its kernel's constants without capturing them.
+        kernel = self.program.functions[-1]
+        outer = [symbol for _, symbol in self._declared_in(kernel)] if self._closure else []
+        return next((symbol for symbol in reversed(outer) if symbol.name == name), None)
+
+    def find(self, name: Name) -> Meaning | None:
+        """An `extern __shared__` array may be another function's, so any other meaning comes first."""
+        dynamic = (symbol for symbol, _ in self._dynamic_arrays if symbol.name == str(name))
+        return super().find(name) or next(dynamic, None)
 
 
 class _TypesOnly(Scope):

@@ -200,7 +200,7 @@ class _Formatter:
                 else self._record(value, type_, depth)
             )
         if isinstance(type_, Signature):
-            return f"{{{type_}}}"
+            return f"{{{type_}}} {self._scalar(value.at, Pointer(type_), value.address_in(self.lane) or 0)}"
         if type_ == VOID:
             return "void"
         return hex(int.from_bytes(value.read(self.lane), "little")) if type_.size else "<incomplete type>"
@@ -218,6 +218,8 @@ class _Formatter:
         address = int.from_bytes(encode(scalar, number), "little")
         if isinstance(scalar, Pointer) and _is_c_string(scalar) and address and self.letter != "a":
             return f"{address:#x} {format_c_string(at, address, self.lane)}"
+        if isinstance(scalar, Pointer) and isinstance(scalar.target.resolved, Signature):
+            return f"{address:#x} <{name}>" if (name := at.function_name(address)) else hex(address)
         return format_address(at, address)
 
     def _record(self, value: Value, record: Record, depth: int) -> str:

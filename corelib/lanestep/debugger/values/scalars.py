@@ -88,10 +88,10 @@ def encode(scalar: Scalar, number: Number) -> bytes:
 
 def bit_field(type_: SourceType, bits: int, width: int) -> bytes:
     """The lowest `width` bits, widened to the type."""
-    bits %= 2**width
+    bits %= 1 << width
     scalar = scalar_of(type_)
     if scalar and is_signed(scalar) and bits >> width - 1:
-        bits -= 2**width
+        bits -= 1 << width
     return (bits % (1 << 8 * type_.size)).to_bytes(type_.size, "little")
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from lanestep.debugger.values.errors import ExpressionError, cannot_access
 from lanestep.errors import LanestepError
+from lanestep.findings.objects import allocation_name, local_object
 from lanestep.lowering.program import FIELD_MASK, INSTANCE_SHIFT
 from lanestep.toolchain.demangle import demangle
 
@@ -83,18 +84,27 @@ class Viewpoint:
 
     def region(self, address: int) -> Region | None:
         """The object that an address lies in, or nearest to."""
-        if self.machine and self.wave and (item := self.wave.program.object_at(address)):
-            name = demangle(item.name) or "a temporary"
-            if item.metadata is not None:
-                name = self.machine.image.debug_info(item.unit).variable(item.metadata).name
-            size = self.wave.dispatch.launch.dynamic_shared if item.dynamic else item.size
-            instance = address & FIELD_MASK << INSTANCE_SHIFT
-            return Region(name, item.address + instance, size, "local" if item.shared else "private_lane")
+        if self.wave and (item := self.wave.program.object_at(address)):
+            found, instance = local_object(self.wave.dispatch, item), address >> INSTANCE_SHIFT & FIELD_MASK
+            name = found.name or "a temporary"
+            if item.shared and instance:
+                name += f"@rank{instance - 1}"
+            start = item.address + (instance << INSTANCE_SHIFT)
+            return Region(name, start, found.size, "local" if item.shared else "private_lane")
         if self.machine and (allocation := self.machine.memory.nearest(address)):
-            name = allocation.name or f"allocation {allocation.id}"
+            name = allocation_name(allocation)
             name = "literal" if name.startswith(".str") else name
             return Region(name, allocation.address, allocation.size, "global", not allocation.live)
         return None
+
+    def function_name(self, address: int) -> str:
+        """The function that a pointer to one names, if any."""
+        linker = self.machine.image.linker if self.machine else None
+        for unit, module in enumerate(linker.modules if linker else ()):
+            for name in module.address_taken:
+                if linker and linker.function_address(unit, name) == address:
+                    return demangle(name)
+        return ""
 
     def read(self, address: int, size: int, lane: int) -> bytes:
         if not size:
