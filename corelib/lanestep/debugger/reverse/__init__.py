@@ -1,0 +1,1 @@
+"""Going back: searches of the machine's history for lines, breakpoints and writes."""

@@ -1,0 +1,1 @@
+"""Running backwards: a log of all that steered the machine, snapshots, and replay between them."""

@@ -1,0 +1,330 @@
+"""Records a machine as it runs, within a memory budget."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from lanestep.errors import LanestepError
+from lanestep.machine._core import ffi, lib
+from lanestep.machine.events import EventKind
+from lanestep.machine.history.checkpoints import USUAL_GAP, Checkpoints
+from lanestep.machine.history.log import Edit, HostWrite, Launching, Lifetime, Log, Moment, Run, Schedule
+from lanestep.machine.history.mirrors import HOST_VISIBLE, Mirror
+from lanestep.machine.history.playback import Playback
+
+if TYPE_CHECKING:
+    from lanestep.lowering.program import Program
+    from lanestep.machine.dispatch import Dispatch
+    from lanestep.machine.machine import Machine
+    from lanestep.machine.memory import Allocation
+    from lanestep.machine.waves import Wave
+
+# A checkpoint waits this many seconds, and until the machine has run this many times as long as it costs.
+_LEAST_SECONDS, _PAYBACK = 0.025, 8
+# Of the budget, the part that is filled before old history goes. The rest is room for the next run.
+_FILL = 0.75
+
+_STUCK = (EventKind.STALLED, EventKind.BLOCKED)
+_AFTER_CHOOSING = (*_STUCK, EventKind.TRAP, EventKind.FAULT, EventKind.REPORT, EventKind.SERVICE)
+_SEEN_BY_HOST = (EventKind.FINISHED, EventKind.SERVICE, EventKind.STALLED)
+
+
+class PastError(LanestepError):
+    """A change that the past cannot take."""
+
+
+class History:
+    """Hears of every change to its machine from the moment it is made. Checkpoints are taken between runs,
+    so run in budgets of a few milliseconds. `playback` moves the machine through what has been recorded."""
+
+    def __init__(self, machine: Machine, budget: int) -> None:
+        self._machine, self._core, self._memory = machine, machine.core, machine.memory
+        self.log = Log(machine.memory)
+        self.checkpoints = Checkpoints(machine)
+        self.playback = Playback(machine, self)
+        # Those that have been launched.
+        self.programs: set[Program] = {each.launch.kernel.program for each in machine.dispatches}
+        # Whether instructions have been run that can no longer be gone back to.
+        self.has_dropped = False
+        self._mirrors: dict[Allocation, Mirror] = {}
+        self._mirrored_bytes = 0
+        self._mirrors_lag = self._host_has_run = False
+        self._uncaptured: list[tuple[HostWrite, Mirror | None]] = []
+        # The entry that the next run may extend.
+        self._open_run: Run | None = None
+        # The log's length when the host last acted, or saw something of the device.
+        self._host_entry = 0
+        machine.history = machine.memory.history = self
+        self.set_budget(budget)
+
+    def close(self) -> None:
+        """Returns to the present, and stops recording."""
+        self.forget()
+        self.checkpoints.close()
+        self._machine.history = self._memory.history = None
+
+    @property
+    def in_past(self) -> bool:
+        return self.playback.in_past
+
+    @property
+    def present(self) -> Moment:
+        return self.checkpoints.all[-1].moment if self.in_past else Moment(self.log.end, self._machine.clock)
+
+    @property
+    def start(self) -> Moment:
+        """The earliest moment that can be gone back to."""
+        return self.checkpoints.all[0].moment if self.checkpoints.all else self.present
+
+    @property
+    def behind(self) -> int:
+        """The wave instructions between the machine's moment and the present."""
+        return self.present.clock - self._machine.clock
+
+    @property
+    def size(self) -> int:
+        return self.checkpoints.size + self.log.size + self._mirrored_bytes
+
+    def set_budget(self, budget: int) -> None:
+        """In the past, a smaller budget takes effect on return to the present."""
+        self.budget = budget
+        if not self.in_past:
+            self._keep_to_budget()
+
+    # What the machine, its memory and the host tell.
+
+    def run(self) -> Any:
+        """Stands in for the core's ls_run."""
+        if self.in_past:
+            return self.playback.run()
+        core, checkpoints = self._core, self.checkpoints
+        steering, state = core.steering, core.state
+        schedule = Schedule(steering.focus, steering.alone, steering.admit, steering.gather)
+        self._catch_up()
+        if not checkpoints.all:
+            self._begin()
+        elif self._wants_checkpoint(schedule):
+            self._take_checkpoint()
+        clock, started = state.clock, perf_counter()
+        event = lib.ls_run(core)
+        checkpoints.seconds_since += perf_counter() - started
+        if checkpoints.all:
+            self._log_run(clock, schedule, event)
+        elif state.clock > clock:
+            self.has_dropped = True
+            self.log.opening_writes.clear()
+        return event
+
+    def host_has_run(self) -> None:
+        """Host code may have written mapped memory, or acted on what the device has done."""
+        self._host_has_run = True
+        self._note_host()
+
+    def launched(self, dispatch: Dispatch, description: Any, registers: Any) -> None:
+        self.programs.add(dispatch.launch.kernel.program)
+        self._append(Launching(self._machine.clock, dispatch, description, registers))
+        self.host_has_run()
+
+    def will_edit(self, wave: int, redo: Callable[[Wave], None]) -> None:
+        if not self.playback.is_redoing:
+            self._own_the_present()
+            self._append(Edit(self._machine.clock, wave, redo))
+
+    def will_write(self, allocation: Allocation, address: int, size: int, origin: Any) -> None:
+        if self.playback.is_redoing or not size:
+            return
+        self._own_the_present()
+        offset = allocation.offset + address - allocation.address
+        write = HostWrite(self._machine.clock, address, offset, size, origin)
+        if size > self.budget // 4:
+            self.forget()
+        if not self.checkpoints.all:
+            self.log.opening_writes.append(write)
+            return
+        mirror = self._mirrors.get(allocation)
+        self._update_mirrors()
+        lib.ls_will_write(self._core, offset, size, mirror.known_at(offset) if mirror else ffi.NULL)
+        self._uncaptured.append((write, mirror))
+        self._append(write)
+        if origin:
+            self._note_host()
+
+    def allocated(self, allocation: Allocation) -> None:
+        self._append(Lifetime(self._machine.clock, allocation, begins=True))
+        self._note_host()
+        if self.checkpoints.all and allocation.kind in HOST_VISIBLE:
+            self._mirror(allocation)
+
+    def freed(self, allocation: Allocation) -> None:
+        """Takes over the duty to release its bytes."""
+        if allocation in self._mirrors:
+            self._look_for_host_writes()
+        if mirror := self._mirrors.pop(allocation, None):
+            self._mirrored_bytes -= mirror.size
+        if not self.checkpoints.all:
+            return self._memory.release(allocation)
+        self._append(Lifetime(self._machine.clock, allocation, begins=False))
+        self._note_host()
+        if self.size > self.budget * _FILL:
+            self._keep_to_budget()
+
+    def forget(self) -> None:
+        """Returns to the present, and drops all that came before."""
+        if self.in_past:
+            self.playback.seek(self.present)
+        self.has_dropped |= self.start.clock < self._machine.clock
+        while self.checkpoints.all:
+            self.checkpoints.drop(0)
+        self.log.forget_before(self.log.end)
+        self._mirrors.clear()
+        self._uncaptured.clear()
+        self._mirrored_bytes, self._open_run = 0, None
+
+    def mark_present(self) -> None:
+        """Takes the checkpoint by which the machine will return from the past."""
+        self._look_for_host_writes()
+        if self.checkpoints.all and self.checkpoints.all[-1].moment != self.present:
+            self._take_checkpoint(needed=True)
+        self._open_run = None
+
+    # Recording.
+
+    def _append(self, entry: Launching | Edit | HostWrite | Lifetime) -> None:
+        self._open_run = None
+        if self.checkpoints.all:
+            self.log.append(entry)
+
+    def _note_host(self) -> None:
+        self._host_entry, self._open_run = self.log.end, None
+
+    def _log_run(self, clock: int, schedule: Schedule, event: Any) -> None:
+        end, kind, run = self._core.state.clock, event.kind, self._open_run
+        settles = kind in _AFTER_CHOOSING or (kind == EventKind.STEPPED and event.dispatch != 0)
+        if run and run.schedule == schedule:
+            run.settles, run.end = settles or (run.settles and run.end == end), end
+        else:
+            parks = self.playback.marks(parked=True) if schedule.gather else ()
+            self.log.append(run := Run(clock, end, schedule, settles, parks))
+        self._open_run = None if schedule.gather or kind in _STUCK else run
+        self._mirrors_lag = True
+        if kind in _SEEN_BY_HOST:
+            self._note_host()
+            self._update_mirrors()
+        if self.size > self.budget * _FILL or lib.ls_journal_broken(self._core):
+            self._keep_to_budget()
+
+    def _mirror(self, allocation: Allocation) -> Mirror:
+        mirror = self._mirrors[allocation] = Mirror(self._machine, allocation)
+        self._mirrored_bytes += mirror.size
+        return mirror
+
+    def _update_mirrors(self) -> None:
+        if self._mirrors_lag:
+            self._mirrors_lag = False
+            for mirror in self._mirrors.values():
+                mirror.learn_device_writes()
+
+    def _look_for_host_writes(self) -> None:
+        self._update_mirrors()
+        self._host_has_run = True
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        """Logs what the host has written since the last run."""
+        if self._uncaptured:
+            if sum(write.size for write, _ in self._uncaptured) > self.budget // 2:
+                return self.forget()
+            for write, mirror in self._uncaptured:
+                self._capture(write, mirror)
+            self._uncaptured.clear()
+        if self._host_has_run and self._mirrors:
+            # Where the device ran beside the host, its pages are logged with the host's, to no harm.
+            self._mirrors_lag = False
+            for mirror in self._mirrors.values():
+                for write in mirror.host_writes():
+                    if self.size + write.size > self.budget:
+                        return self.forget()
+                    self._append(write)
+                    self._capture(write, mirror)
+                    self._note_host()
+        self._host_has_run = False
+
+    def _capture(self, write: HostWrite, mirror: Mirror | None) -> None:
+        write.capture(self._memory)
+        self.log.size += len(write.data)
+        if mirror:
+            mirror.learn(write.offset, write.size)
+
+    # Checkpoints and the budget.
+
+    def _begin(self) -> None:
+        """Takes the first checkpoint, if the budget leaves room for more to follow."""
+        mapped = sum(self._memory.used[kind] for kind in HOST_VISIBLE)
+        if self._core.state.arena_used + mapped > self.budget // 2:
+            return
+        lib.ls_journal_limit(self._core, self.budget - mapped)
+        if self.checkpoints.take(self.present) and mapped:
+            for allocation in self._memory.allocations:
+                if allocation.kind in HOST_VISIBLE:
+                    mirror = self._mirror(allocation)
+                    mirror.learn(mirror.offset, mirror.size)
+
+    def _wants_checkpoint(self, schedule: Schedule) -> bool:
+        checkpoints = self.checkpoints
+        if schedule.gather and self._open_run:
+            # A step back will want to start from here, and it is cheap before thousands of waves start.
+            return checkpoints.is_due(0, 1)
+        return checkpoints.is_due(_LEAST_SECONDS, _PAYBACK) or checkpoints.changed_bytes > self.budget // 5
+
+    def _take_checkpoint(self, needed: bool = False) -> None:
+        self._update_mirrors()
+        self._open_run = None
+        self._keep_to_budget()
+        while self.checkpoints.all and not self.checkpoints.take(self.present) and needed:
+            self._drop_oldest()
+
+    def _keep_to_budget(self) -> None:
+        checkpoints, gap = self.checkpoints, USUAL_GAP
+        if lib.ls_journal_broken(self._core):
+            self.forget()
+        while checkpoints.all and self.size > self.budget * _FILL:
+            if checkpoints.size > self.log.size and gap < 8:
+                checkpoints.thin(gap := gap * 2)
+            else:
+                self._drop_oldest()
+        lib.ls_journal_limit(self._core, max(self.budget - self.log.size - self._mirrored_bytes, 0))
+
+    def _drop_oldest(self) -> None:
+        if len(self.checkpoints.all) == 1:
+            return self.forget()
+        self.checkpoints.drop(0)
+        self.log.forget_before(self.start.entry)
+        self.has_dropped = True
+
+    def _own_the_present(self) -> None:
+        """A change in the past discards the future, which is sound only if nothing else has seen that."""
+        if not self.in_past:
+            return
+        moment = self.playback.moment
+        if moment.entry < self._host_entry:
+            raise PastError(
+                "Cannot change the past: the host program has already moved on from here. "
+                '"record goto end" returns to the present.'
+            )
+        if self._core.observer:
+            raise PastError(
+                "Cannot change the past while checks or profiling are on: they have seen what came next. "
+                '"record goto end" returns to the present.'
+            )
+        entry = self.log[moment.entry]
+        if isinstance(entry, Run):
+            self.playback.next_wave()
+            entry.end, entry.settles = moment.clock, True
+        while self.checkpoints.current < len(self.checkpoints.all) - 1:
+            self.checkpoints.drop(len(self.checkpoints.all) - 1)
+        self.log.forget_from(moment.entry + isinstance(entry, Run))
+        self.playback.leave_past()
+        for mirror in self._mirrors.values():
+            mirror.learn(mirror.offset, mirror.size)
