@@ -22,8 +22,8 @@ typedef struct CUmemPoolHandle_st *cudaMemPool_t;
 
 typedef enum cudaError {
   cudaSuccess = 0,
-#define LANESTEP_ERROR(hip_code, hip_name, code, name, ...) cudaError##name = code,
-#include <lanestep/api/errors.h>
+#define LANESTEP_ERROR(code, name, text) cudaError##name = code,
+#include <lanestep/api/cuda_errors.h>
 #undef LANESTEP_ERROR
 } cudaError,
     cudaError_t;

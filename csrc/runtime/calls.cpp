@@ -40,25 +40,30 @@ int runtime_call(const char *name, const void *kernel, unsigned gx, unsigned gy,
 
 namespace {
 
-enum Vendor { HIP, CUDA };
-
 struct ErrorText {
-  int code;
   const char *name, *text;
 };
 
-const ErrorText &describe(Vendor vendor, int code) {
-  static const ErrorText known[][2] = {
-      {{0, "hipSuccess", "no error"}, {0, "cudaSuccess", "no error"}},
-#define LANESTEP_ERROR(hip_code, hip_name, cuda_code, cuda_name, hip_text, cuda_text)                        \
-  {{hip_code, "hipError" #hip_name, hip_text}, {cuda_code, "cudaError" #cuda_name, cuda_text}},
-#include <lanestep/api/errors.h>
-  };
-  static const ErrorText unknown[] = {{-1, "hipErrorUnknown", "unknown error"},
-                                      {-1, "unrecognized error code", "unrecognized error code"}};
-  for (const auto &row : known)
-    if (row[vendor].code == code) return row[vendor];
-  return unknown[vendor];
+#define LANESTEP_ERROR(code, name, text) case code: return {PREFIX #name, text};
+
+ErrorText describe(hipError_t error) {
+  switch ((int)error) {
+  case 0: return {"hipSuccess", "no error"};
+#define PREFIX "hipError"
+#include <lanestep/api/hip_errors.h>
+#undef PREFIX
+  default: return {"hipErrorUnknown", "unknown error"};
+  }
+}
+
+ErrorText describe(cudaError_t error) {
+  switch ((int)error) {
+  case 0: return {"cudaSuccess", "no error"};
+#define PREFIX "cudaError"
+#include <lanestep/api/cuda_errors.h>
+#undef PREFIX
+  default: return {"unrecognized error code", "unrecognized error code"};
+  }
 }
 
 int take_last_error() {
@@ -87,13 +92,13 @@ extern "C" {
 
 hipError_t hipGetLastError() { return (hipError_t)take_last_error(); }
 hipError_t hipPeekAtLastError() { return (hipError_t)last_error; }
-const char *hipGetErrorName(hipError_t error) { return describe(HIP, error).name; }
-const char *hipGetErrorString(hipError_t error) { return describe(HIP, error).text; }
+const char *hipGetErrorName(hipError_t error) { return describe(error).name; }
+const char *hipGetErrorString(hipError_t error) { return describe(error).text; }
 
 cudaError_t cudaGetLastError() { return (cudaError_t)take_last_error(); }
 cudaError_t cudaPeekAtLastError() { return (cudaError_t)last_error; }
-const char *cudaGetErrorName(cudaError_t error) { return describe(CUDA, error).name; }
-const char *cudaGetErrorString(cudaError_t error) { return describe(CUDA, error).text; }
+const char *cudaGetErrorName(cudaError_t error) { return describe(error).name; }
+const char *cudaGetErrorString(cudaError_t error) { return describe(error).text; }
 
 // The rest is what clang's host code calls.
 

@@ -44,5 +44,5 @@ GUARDED(ssize_t, writev, (int file, const Part *parts, int count), (file, parts,
         for (int i = 0; i < count; i++) touch(parts[i].base, parts[i].bytes, false))
 GUARDED(size_t, fread, (void *to, size_t size, size_t count, void *stream), (to, size, count, stream),
         touch(to, size * count, true))
-GUARDED(size_t, fwrite, (void *from, size_t size, size_t count, void *stream), (from, size, count, stream),
+GUARDED(size_t, fwrite, (const void *from, size_t size, size_t count, void *stream), (from, size, count, stream),
         touch(from, size * count, false))

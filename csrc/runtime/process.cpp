@@ -57,6 +57,8 @@ Access access_of(const ucontext_t *context) {
 // its own doing and the access may be tried again.
 void on_signal(int number, siginfo_t *info, void *context) {
   if (getpid() == own_process || number == SIGSEGV) {
+    // A signal that was sent may have come in the middle of a message.
+    if (info->si_code <= 0) disconnect();
     uint64_t frames[CRASH_FRAMES];
     size_t count = backtrace(frames, CRASH_FRAMES);
     const Word words[] = {number, info->si_code > 0, info->si_addr, access_of((ucontext_t *)context)};

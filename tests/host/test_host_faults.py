@@ -27,6 +27,12 @@ def test_keep_going_reports_and_gives_the_program_its_error(scenario):
     assert "error[out-of-bounds]" in done.stderr
 
 
+def test_a_free_after_a_reset_is_only_a_note(scenario):
+    done = scenario("free-after-reset")
+    assert (done.returncode, done.stdout) == (0, "hipErrorInvalidValue\n")
+    assert "hipDeviceReset has freed that memory already" in done.stderr
+
+
 def test_check_sees_a_read_of_managed_memory_that_comes_before_the_synchronisation(scenario, marked):
     done = scenario("early-read", command="check")
     assert done.returncode == 66

@@ -70,6 +70,12 @@ def test_a_timeout_names_the_loop_and_leaves_no_process(scenario, marked):
     assert all(map(wait_until_gone, done.stdout.split()))
 
 
+def test_a_timeout_in_host_code_names_its_line_and_keeps_the_output(scenario, marked):
+    done = scenario("busy-host", "--timeout", "1")
+    assert (done.returncode, done.stdout) == (66, "buffered\n")
+    assert f"{marked('busy')}: error[timeout]" in done.stderr
+
+
 @pytest.fixture
 def start(lanestep_program, runtime_programs):
     def popen(name, **keywords):
@@ -89,6 +95,14 @@ def test_ending_lanestep_ends_the_program(start, number):
     if number == signal.SIGKILL:
         os.kill(forked, signal.SIGKILL)  # nothing was left to do it
     assert wait_until_gone(forked)
+
+
+def test_files_that_the_shell_opened_reach_the_program(start):
+    reader, writer = os.pipe()
+    with start("third-file", pass_fds=[writer], env=os.environ | {"FILE": str(writer)}):
+        os.close(writer)
+        assert os.read(reader, 10) == b"passed"
+    os.close(reader)
 
 
 def test_endless_output_ends_quietly_when_its_reader_leaves(start):

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 Outcome = Event | Launched | Found | FailedCall | Crashed | Paused | Posted | Exited
 
 _MOST_HELD_OUTPUT = 1 << 24
+_ABORT_SECONDS = 1.0
 
 
 class Settings(NamedTuple):
@@ -194,8 +195,10 @@ class Execution:
             return self._ended(self._process.returncode)
         if board.deadline is not None and time.monotonic() >= board.deadline:
             board.deadline = self._time_left = None
-            finding = self.inspector.timed_out(self.settings.timeout or 0, self.waiting_in)
-            return Found([finding], fatal=True, origin=self.waiting_in)
+            origin = self.waiting_in or (None if self.settings.debugging else self._abort_host())
+            return Found(
+                [self.inspector.timed_out(self.settings.timeout or 0, origin)], fatal=True, origin=origin
+            )
         try:
             if runtime.queues.changed:
                 runtime.queues.settle()
@@ -207,6 +210,17 @@ class Execution:
                 self._host_turn(0 if board.knocked else self._patience.time_for_host())
         except Disconnected:
             self._recover()
+        return None
+
+    def _abort_host(self) -> Origin | None:
+        """Stops a busy host for good, to learn where it was and to save what it had buffered."""
+        self._process.abort()
+        give_up = time.monotonic() + _ABORT_SECONDS
+        while (left := give_up - time.monotonic()) > 0 and not self.has_ended:
+            with contextlib.suppress(Disconnected):
+                self._host_turn(left)
+            if self._runtime.outcomes and isinstance(crash := self._runtime.outcomes.pop(), Crashed):
+                return crash.origin
         return None
 
     def _host_turn(self, seconds: float | None) -> None:

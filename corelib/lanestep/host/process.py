@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import os
 import signal
 import socket
 import subprocess
 import termios
 import threading
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from lanestep.errors import BuildError
 from lanestep.host.stdio import CapturedStreams
+
+_ASK_PERSONALITY, _ADDR_NO_RANDOMIZE = -1, 0x40000
 
 
 class Process:
@@ -41,13 +44,14 @@ class Process:
 
         # The program is killed when the thread that started it ends, so this one lives as long as it does.
         def accompany() -> None:
+            _keep_addresses_fixed()
             try:
                 self._child = subprocess.Popen(
                     argv,
                     executable=executable,
                     env=os.environ
                     | {"LANESTEP_CHANNEL": f"{files[0]} {files[1]} {os.getpid()} {detached:d}"},
-                    pass_fds=files,
+                    pass_fds=(*files, *_inherited_files()),
                     stdin=stdin,
                     stdout=stdout,
                     stderr=stderr,
@@ -83,6 +87,10 @@ class Process:
         """Whether a thread has ended or sleeps on a lock, a condition or a join, rather than working."""
         return any(word in _status(f"{self.pid}/task/{thread}/wchan") for word in ("futex", "exit"))
 
+    def abort(self) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(self.pid, signal.SIGABRT)
+
     def kill(self) -> None:
         """Ends the program, and the processes that it has started. Does not wait."""
         if self.returncode is None:
@@ -99,6 +107,20 @@ class Process:
             with contextlib.suppress(termios.error, OSError):
                 if os.tcgetpgrp(0) == os.getpgrp():
                     termios.tcsetattr(0, termios.TCSANOW, self._terminal)
+
+
+def _keep_addresses_fixed() -> None:
+    """As GDB does, so that host pointers are the same in every run. Only this thread is affected."""
+    personality = ctypes.CDLL(None).personality
+    personality(personality(_ASK_PERSONALITY) | _ADDR_NO_RANDOMIZE)
+
+
+def _inherited_files() -> Iterator[int]:
+    """What a shell passed beyond the standard three, as for `<(command)`. Python's own are not inheritable."""
+    for file in map(int, os.listdir("/proc/self/fd")):
+        with contextlib.suppress(OSError):
+            if file > 2 and os.get_inheritable(file):
+                yield file
 
 
 def _status(name: str) -> str:

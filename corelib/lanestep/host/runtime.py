@@ -190,7 +190,7 @@ class Runtime:
 
     def _fail(self, call: Call, error: ApiError) -> None:
         origin = call.origin
-        call.result, name = tables.errors("hip" if origin.call.startswith("hip") else "cuda")[error.name]
+        call.result, name = tables.error("hip" if origin.call.startswith("hip") else "cuda", error.name)
         if error.reason:
             self.note(f"{error.subject or origin.call} failed with {name}\n{error.reason}", origin, name)
         if self.report_failed_calls and error.name != "NotReady":

@@ -12,12 +12,17 @@ def _rows(table: str, pattern: str) -> list[tuple[str, ...]]:
 
 
 @cache
-def errors(prefix: str) -> dict[str, tuple[int, str]]:
-    """For "hip" or "cuda": the code and full name of each error, by its name after hipError."""
-    rows = _rows("errors.h", r"LANESTEP_ERROR\((\d+), (\w+), (\d+), (\w+),")
-    if prefix == "hip":
-        return {name: (int(code), f"hipError{name}") for code, name, _, _ in rows}
-    return {key: (int(code), f"cudaError{name}") for _, key, code, name in rows}
+def _errors(prefix: str) -> dict[str, int]:
+    return {name: int(code) for code, name in _rows(f"{prefix}_errors.h", r"LANESTEP_ERROR\((\d+), (\w+),")}
+
+
+@cache
+def error(prefix: str, name: str) -> tuple[int, str]:
+    """The code and full name, for "hip" or "cuda", of the error that HIP calls hipError plus `name`."""
+    known = _errors(prefix)
+    if name not in known:  # where the vendors' names differ, their codes agree
+        name = next(other for other, code in known.items() if code == _errors("hip")[name])
+    return known[name], f"{prefix}Error{name}"
 
 
 @cache

@@ -20,8 +20,8 @@ typedef int hipDevice_t;
 
 typedef enum hipError_t {
   hipSuccess = 0,
-#define LANESTEP_ERROR(code, name, ...) hipError##name = code,
-#include <lanestep/api/errors.h>
+#define LANESTEP_ERROR(code, name, text) hipError##name = code,
+#include <lanestep/api/hip_errors.h>
 #undef LANESTEP_ERROR
   hipErrorMemoryAllocation = hipErrorOutOfMemory,
   hipErrorInitializationError = hipErrorNotInitialized,

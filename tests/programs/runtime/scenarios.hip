@@ -140,6 +140,18 @@ const std::map<std::string, void (*)()> scenarios = {
        hipDeviceSynchronize();
      }},
     {"endless-host", [] { for (;;) puts("again"); }},
+    {"busy-host",
+     [] {
+       puts("buffered");
+       while (!nowhere) {} // busy
+     }},
+    {"free-after-reset",
+     [] {
+       int *values = zeroed<int>();
+       hipDeviceReset();
+       say(hipFree(values));
+     }},
+    {"third-file", [] { write(atoi(getenv("FILE")), "passed", 6); }},
     {"exit-in-kernel",
      [] {
        answer<<<1, 1>>>(zeroed<int>(), 1); // abandoned

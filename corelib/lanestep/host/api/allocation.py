@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from lanestep.host.runtime import Runtime
 
 _HOST_ALLOC_FLAGS = 0xE000_0007
+_RESETS = ("DeviceReset", "ThreadExit")
 _ON_DEVICE = (Kind.DEVICE, Kind.MANAGED)
 _POINTER_TYPES = {Kind.PINNED: 1, Kind.REGISTERED: 1, Kind.MANAGED: 3}
 _DEVICE_POINTER, _NO_DEVICE, _CPU = 2, -2, -1
@@ -88,6 +89,9 @@ def _claim(call: Call, address: int, kinds: tuple[Kind, ...]) -> Allocation:
     allocation = runtime.machine.memory.nearest(address) if WINDOW_START <= address < WINDOW_END else None
     if allocation is None or allocation.kind in (Kind.VARIABLE, Kind.HEAP):
         raise ApiError("InvalidValue", f"{address:#x} did not come from one of the runtime's allocations.")
+    # Destructors that run after a reset are common, and their frees do no harm.
+    if allocation.freed_at and allocation.freed_at.call.endswith(_RESETS):
+        raise ApiError("InvalidValue", f"{allocation.freed_at.call} has freed that memory already.")
     findings = runtime.inspector.bad_free(call.origin.call, allocation, address, call.origin)
     runtime.found(findings, call.origin, fault=True)
     raise ApiError("InvalidValue")
@@ -355,7 +359,7 @@ def trim_pool(call: Call, handle: int) -> None:
     call.runtime.handles.get(handle, Pool)
 
 
-@answers("DeviceReset", "ThreadExit")
+@answers(*_RESETS)
 def reset(call: Call) -> Waits:
     runtime = call.runtime
     yield from synchronize(call)

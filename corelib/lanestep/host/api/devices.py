@@ -58,6 +58,7 @@ def _properties(call: Call) -> dict[str, int | bytes | tuple[int, ...]]:
         "multiProcessorCount": profile.units,
         # To CUDA code, each half of a 64-lane wave is a warp.
         "warpSize": 32 if call.runtime.build.language == "cuda" else profile.wave_size,
+        "hostNativeAtomicSupported": not nvidia,
         "regsPerBlock": registers,
         "regsPerMultiprocessor": registers,
         "maxThreadsPerBlock": profile.max_threads,
@@ -190,7 +191,7 @@ def _check_limit(limit: int) -> None:
         raise ApiError("InvalidValue", f"There is no limit {signed(limit)}.")
 
 
-@answers("DeviceSetLimit")
+@answers("DeviceSetLimit", "ThreadSetLimit")
 def set_limit(call: Call, limit: int, value: int) -> None:
     _check_limit(limit)
     machine = call.runtime.machine
@@ -204,13 +205,13 @@ def set_limit(call: Call, limit: int, value: int) -> None:
         machine.heap_limit = value
 
 
-@answers("DeviceGetLimit")
+@answers("DeviceGetLimit", "ThreadGetLimit")
 def get_limit(call: Call, out: int, limit: int) -> None:
     _check_limit(limit)
     call.put(out, "Q", call.runtime.device.limits[limit])
 
 
-@answers("DeviceSetCacheConfig")
+@answers("DeviceSetCacheConfig", "ThreadSetCacheConfig")
 def set_cache_config(call: Call, preference: int) -> None:
     check_flags(preference, 3)
     call.runtime.device.cache_config = preference

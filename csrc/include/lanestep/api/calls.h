@@ -309,6 +309,9 @@ LANESTEP_CALL(GraphExecUpdate,
 
 LANESTEP_CALL(ThreadSynchronize, (void), ())
 LANESTEP_CALL(ThreadExit, (void), ())
+LANESTEP_CALL(ThreadSetLimit, (cudaLimit limit, size_t value), (limit, value))
+LANESTEP_CALL(ThreadGetLimit, (size_t *value, cudaLimit limit), (value, limit))
+LANESTEP_CALL(ThreadSetCacheConfig, (cudaFuncCache preference), (preference))
 LANESTEP_CALL(CtxResetPersistingL2Cache, (void), ())
 LANESTEP_CALL(GraphInstantiate,
   (API(GraphExec_t) *executable, API(Graph_t) graph, unsigned long long flags LANESTEP_DEFAULT(0)),
