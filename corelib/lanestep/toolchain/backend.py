@@ -108,11 +108,11 @@ def _function_bodies(assembly: str) -> dict[str, str]:
 
 def listing(assembly: str, kernel: str) -> list[AssemblyLine]:
     """One kernel's part of a unit's assembly, without directives; empty if the back end refused it."""
+    named = re.findall(r'^\t\.file\t(\d+) (?:"(.*?)" )?"(.*?)"(?: md5.*)?$', assembly, re.M)
+    # Paths are relative to the compiler's working directory, which is the folder of file 0.
+    base = next((folder for number, folder, _ in named if number == "0"), "")
     files = {
-        number: os.path.normpath(unescape(os.path.join(folder, name)))
-        for number, folder, name in re.findall(
-            r'^\t\.file\t(\d+) (?:"(.*?)" )?"(.*?)"(?: md5.*)?$', assembly, re.M
-        )
+        number: os.path.normpath(unescape(os.path.join(base, folder, name))) for number, folder, name in named
     }
     lines, file, line = [], None, None
     for text in _function_bodies(assembly).get(kernel, "").split("\n"):
