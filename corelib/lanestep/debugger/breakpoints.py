@@ -31,7 +31,7 @@ class Breakpoints:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._points: dict[int, Stoppoint] = {}
-        self._stand_in: Stoppoint | None = None
+        self._stand_ins: tuple[Stoppoint, ...] = ()
         self.last_number = 0
         self._armed: dict[Program, Owners] = {}
         self._programs: set[Program] = set()
@@ -60,18 +60,18 @@ class Breakpoints:
 
     def enabled(self, kind: type[AnyStoppoint]) -> list[AnyStoppoint]:
         """Those that count on the device."""
-        points = [self._stand_in] if self._stand_in else self._points.values()
+        points = self._stand_ins or self._points.values()
         return [point for point in points if point.enabled and isinstance(point, kind)]
 
     @contextmanager
-    def standing_in(self, point: Stoppoint) -> Iterator[None]:
-        """For a while, stop the device at `point` and at none of the user's."""
-        self._stand_in = point
+    def standing_in(self, *points: Stoppoint) -> Iterator[None]:
+        """For a while, stop the device at `points` and at none of the user's."""
+        self._stand_ins = points
         self.changed()
         try:
             yield
         finally:
-            self._stand_in = None
+            self._stand_ins = ()
             self.changed()
 
     def rebuilt(self, old: Sources) -> None:

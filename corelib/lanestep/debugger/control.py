@@ -7,15 +7,15 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import CommandError
+from lanestep.debugger.commands.run_settings import KEEP_GOING, LOCKING
 from lanestep.debugger.gathering import gather
 from lanestep.debugger.masks import has_lane
 from lanestep.debugger.outcomes import interpret, lane_ended, trap_stop, wave_ended
-from lanestep.debugger.settings import setting
 from lanestep.debugger.stoppoints import Catchpoint
 from lanestep.debugger.stops import State, Stop, StopKind
 from lanestep.debugger.waiting import waiting_stop
 from lanestep.findings.finding import FINDING_STATUS
-from lanestep.host.outcomes import Paused
+from lanestep.host.outcomes import Launched, Paused
 from lanestep.machine.events import Event, EventKind, Steering
 from lanestep.machine.waves import WaveState
 
@@ -25,22 +25,6 @@ if TYPE_CHECKING:
 
 #: Wave instructions between looks at the wall clock, and seconds between reports of progress.
 _HEARTBEAT, _PROGRESS_PERIOD = 1 << 20, 0.05
-
-LOCKING = setting(
-    "scheduler-locking",
-    "off",
-    "Whether other waves may run.\n"
-    "`off`: all run on `continue`, and during a step those that the focused wave waits for.\n"
-    "`step`: none during a step. `on`: none on `continue` either.",
-    group="Running",
-    choices=("off", "step", "on"),
-)
-KEEP_GOING = setting(
-    "keep-going",
-    "off",
-    "Whether the program can go on after a fault, with the bad access left out.",
-    group="Running",
-)
 
 
 def is_event(outcome: Outcome, kind: EventKind) -> bool:
@@ -96,7 +80,8 @@ class RunControl:
         runner.machine.keep_going = KEEP_GOING.is_on(session)
         runner.report_failed_calls = any(c.event == "hiperr" for c in session.breakpoints.enabled(Catchpoint))
         session.breakpoints.arm()
-        session.host.resuming()
+        if not session.is_in_past:
+            session.host.resuming()
         self.resumes += 1
         session.state = State.RUNNING
         try:
@@ -115,9 +100,8 @@ class RunControl:
         while not self.interrupted:
             beat = min(max(session.launches.next_sample, session.clock + 1), session.clock + _HEARTBEAT)
             until = session.clock + _HEARTBEAT if stepping else beat
-            outcome = session.runner.advance(
-                replace(steering, until=until if end is None else min(until, end))
-            )
+            advance = self._replay if session.is_in_past else session.runner.advance
+            outcome = advance(replace(steering, until=until if end is None else min(until, end)))
             session.launches.running()
             session.launches.sample()
             if session.on_progress and monotonic() >= self._progress_at:
@@ -130,6 +114,14 @@ class RunControl:
             ):
                 return outcome
         return Paused()
+
+    def _replay(self, steering: Steering) -> Outcome:
+        """Advances in the past, where the host takes no part."""
+        session = self._session
+        event = session.machine.run(steering)
+        if not session.is_in_past:
+            session.host.resuming()
+        return Launched(event.dispatch) if event.kind is EventKind.BUDGET and event.dispatch else event
 
     def interpret(self, outcome: object) -> Stop | None:
         """What an outcome means, with its hits counted; None if the program should simply go on."""

@@ -6,8 +6,8 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from lanestep.debugger.commands.run_settings import GATHERING
 from lanestep.debugger.outcomes import trap_stop
-from lanestep.debugger.settings import setting
 from lanestep.debugger.stoppoints import Stoppoint
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.machine.events import Event, EventKind, Steering
@@ -19,19 +19,25 @@ if TYPE_CHECKING:
 #: The time, in wave instructions: so many, and so many more for each resident wave.
 _BUDGET, _BUDGET_PER_WAVE = 1 << 22, 1 << 13
 
-GATHERING = setting(
-    "gathering",
-    "on",
-    "Whether a breakpoint waits for other resident waves to arrive, and reports them in one stop.",
-    group="Breakpoints",
-)
-
 
 def gather(session: Session, first: Wave) -> Stop | None:
     """The stop for a wave that has met a trap, and for any that can be brought to theirs."""
     if GATHERING.is_on(session) and all(point.gathers for point, _ in session.breakpoints.firing(first)):
-        return _Gathering(session).run()
+        if not session.is_in_past:
+            return _Gathering(session).run()
+        if stop := regather(session, first):
+            return stop
     return trap_stop(session, first)
+
+
+def regather(session: Session, wave: Wave) -> Stop | None:
+    """In the past, waves keep to the course that they took. If this one gathered here, go to that stop."""
+    history = session.machine.history
+    assert history
+    if (end := history.playback.end_of_gather(wave)) is None:
+        return None
+    history.playback.seek(end)
+    return _Gathering(session).report()
 
 
 class _Gathering:
@@ -64,6 +70,11 @@ class _Gathering:
             for wave in filter(None, map(session.find_wave, self._held)):
                 wave.held = False
         return self._stop(interruption)
+
+    def report(self) -> Stop:
+        """The stop for the waves that are parked already."""
+        self._take_arrivals()
+        return self._stop(None)
 
     def _take_arrivals(self) -> bool:
         """Count the hits of the waves that are parked. True if some are at traps that do not stop them."""

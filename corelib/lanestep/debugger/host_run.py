@@ -34,7 +34,7 @@ _STEPS = {
     "until": "-exec-until",
 }
 _WATCHES = ("watch", "rwatch", "awatch")
-_EXPRESSIONS = ("print", "output", "printf", "set", "set variable", "whatis", "ptype", "x", *_WATCHES)
+_EXPRESSIONS = ("print", "output", "printf", "set", "set variable", "whatis", "ptype", "x", "who-wrote", *_WATCHES)
 
 
 class HostRun:
@@ -136,6 +136,10 @@ class HostRun:
             self._finish()
         elif name in _WATCHES:
             self._watch(command, text, frame)
+        elif name == "who-wrote":
+            if text and not (text := self._device_place(text, frame) or ""):
+                raise GdbError("That is the host's own memory, and only the device has a history.")
+            command.handler(self._session, text)
         else:
             self._session.console.show(
                 self._values.run("set variable" if name == "set" else name, text, frame)

@@ -116,6 +116,12 @@ class Session:
         """Whether the program has started and not ended."""
         return self.state in (State.RUNNING, State.STOPPED)
 
+    @property
+    def is_in_past(self) -> bool:
+        """Whether the device has gone back, so that running it replays its history."""
+        history = self.machine.history if self.is_live else None
+        return history is not None and history.in_past
+
     def require_live(self) -> None:
         if not self.is_live:
             raise CommandError("The program is not being run.")

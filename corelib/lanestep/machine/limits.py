@@ -138,7 +138,8 @@ def _block(profile: Profile, usage: Usage, request: Request) -> Iterator[Refusal
     if request.launch_bound and threads > request.launch_bound:
         yield Refusal(
             LaunchError.LaunchFailure if profile.vendor == "amd" else LaunchError.InvalidValue,
-            f"A workgroup of {threads} threads is over the kernel's __launch_bounds__ of {request.launch_bound}",
+            f"A workgroup of {threads} threads is over the limit of {request.launch_bound} "
+            "in the kernel's __launch_bounds__",
             _largest_that_fits(profile, usage, request),
         )
 
@@ -211,8 +212,8 @@ def _room(profile: Profile, usage: Usage, request: Request) -> Iterator[Refusal]
         advice += f"; {request.threads} threads fit at {fewer} {registers} (__launch_bounds__ asks for that)"
     yield Refusal(
         LaunchError.LaunchOutOfResources,
-        f"{cause} one {profile.unit_name} of {profile.name} holds {largest_workgroup(profile, usage)} threads, "
-        f"and the workgroup has {request.threads}",
+        f"{cause} one {profile.unit_name} of {profile.name} holds {largest_workgroup(profile, usage)} "
+        f"threads, and the workgroup has {request.threads}",
         advice,
     )
 
@@ -271,5 +272,5 @@ def _cooperative(profile: Profile, usage: Usage, request: Request) -> Iterator[R
             LaunchError.CooperativeLaunchTooLarge,
             f"A cooperative launch needs all its {prod(request.grid)} workgroups resident at once, "
             f"and {profile.name} holds {fit.resident_workgroups} (limited by {limits})",
-            f"The largest grid that fits has {fit.resident_workgroups} workgroups of {request.threads} threads",
+            f"The largest grid that fits has {fit.resident_workgroups} workgroups",
         )

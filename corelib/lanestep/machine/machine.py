@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from math import prod
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from lanestep.machine.history.recorder import History
     from lanestep.machine.profiles import Profile
     from lanestep.toolchain.build import Build
 
@@ -62,6 +63,8 @@ class Machine:
         self.heap_limit = 8 << 20
         # Changes whenever workgroups may have come or gone.
         self.generation = 0
+        # Set by a History while it records.
+        self.history: History | None = None
         self._dispatches: dict[int, Dispatch] = {}
         self._loaded: dict[Program, LoadedProgram] = {}
         self._watches: Sequence[Watch] = ()
@@ -98,6 +101,16 @@ class Machine:
     def dispatch(self, dispatch_id: int) -> Dispatch:
         return self._dispatches[dispatch_id]
 
+    def find_dispatches(self, candidates: Iterable[Dispatch]) -> None:
+        """Follows the core, once its history has put it in another state."""
+        known, core = {dispatch.id: dispatch for dispatch in candidates}, self.core.state.dispatches
+        self._dispatches = {}
+        while core:
+            dispatch = self._dispatches[core.id] = known[core.id]
+            dispatch.core, core = core, core.next
+        self.generation += 1
+        self._mid_step = False
+
     def loaded(self, program: Program) -> LoadedProgram:
         if program not in self._loaded:
             self._loaded[program] = LoadedProgram(program, self.image.address_of, self.jobs)
@@ -126,21 +139,32 @@ class Machine:
         needs = demand(self.profile, kernel.usage, prod(launch.block), launch.dynamic_shared)
         buffer = ffi.from_buffer("uint8_t[]", registers)
         shape = (launch.grid, launch.block, cluster, launch.dynamic_shared, launch.extent)
-        core = lib.ls_launch(
-            self.core, ffi.new("Launch *", (loaded.core, *shape, vars(needs), buffer, len(buffer)))
-        )
+        description = ffi.new("Launch *", (loaded.core, *shape, vars(needs), buffer, len(buffer)))
+        core = lib.ls_launch(self.core, description)
         if not core:
             raise LanestepError("this machine has no memory left for another launch")
-        self._dispatches[core.id] = Dispatch(launch, needs, core)
-        return self._dispatches[core.id]
+        dispatch = self._dispatches[core.id] = Dispatch(launch, needs, core)
+        if self.history:
+            self.history.launched(dispatch, description, buffer)
+        return dispatch
 
     def cancel(self) -> None:
+        if self.history:
+            self.history.forget()
         lib.ls_cancel(self.core)
         self._dispatches.clear()
         self.generation += 1
 
     def pause(self) -> None:
         lib.ls_pause(self.core)
+
+    @staticmethod
+    def pc_set(program: Program, pcs: Collection[int]) -> Any:
+        """As the core's `stop_at`."""
+        marks = bytearray(len(program.instructions))
+        for pc in pcs:
+            marks[pc] = 1
+        return ffi.from_buffer("uint8_t[]", marks)
 
     def _steer(self, steering: Steering) -> Any:
         """Returns what the core now points to, which must be kept until it has run."""
@@ -152,10 +176,7 @@ class Machine:
         if focus and steering.instructions is not None:
             focus_until = focus.executed + steering.instructions
         if focus and steering.stop_at is not None:
-            marks = bytearray(len(focus.program.instructions))
-            for pc in steering.stop_at:
-                marks[pc] = 1
-            stop_at = ffi.from_buffer("uint8_t[]", marks)
+            stop_at = self.pc_set(focus.program, steering.stop_at)
         if focus and (stop_at or steering.instructions) and not self._mid_step:
             lib.ls_stand(focus.core)
         lanes = ALL_LANES if steering.lane is None else 1 << steering.lane
@@ -169,9 +190,9 @@ class Machine:
         focus = self.wave(steering.focus) if steering.focus else None
         pointed_to = self._steer(steering)
         while True:
-            raw = lib.ls_run(self.core)
+            raw = self.history.run() if self.history else lib.ls_run(self.core)
             self.generation += 1
-            event = self._event(raw)
+            event = self.event_of(raw)
             if event.kind is not EventKind.SERVICE:
                 break
             if fault := serve(self, event):
@@ -183,7 +204,7 @@ class Machine:
             event.wave, event.dispatch = focus, focus.dispatch
         return event
 
-    def _event(self, raw: Any) -> Event:
+    def event_of(self, raw: Any) -> Event:
         kind = EventKind(raw.kind)
         if kind is EventKind.FINISHED:
             return Event(kind, self._dispatches.pop(raw.dispatch))

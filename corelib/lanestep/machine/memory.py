@@ -6,14 +6,18 @@ import mmap
 import os
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict, deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lanestep.errors import LanestepError
 from lanestep.ir.types import align_up
 from lanestep.machine._core import ffi, lib
 from lanestep.toolchain.demangle import demangle
+
+if TYPE_CHECKING:
+    from lanestep.machine.history.recorder import History
 
 # Addresses that no host process uses by itself. Variables have the first part, allocations the rest.
 WINDOW_START = 0x1000_0000_0000
@@ -83,8 +87,9 @@ class Memory:
         os.ftruncate(self.fd, FILE_SIZE)
         self._mapping = mmap.mmap(self.fd, FILE_SIZE)
         self.bytes = memoryview(self._mapping)
-        core.memory = self._base = ffi.from_buffer("uint8_t[]", self._mapping)
+        core.memory = self.base = ffi.from_buffer("uint8_t[]", self._mapping)
         self._machine_bytes = _machine_bytes()
+        self.history: History | None = None
         # Live bytes, by kind.
         self.used: dict[Kind, int] = dict.fromkeys(Kind, 0)
         self._live: dict[int, Allocation] = {}
@@ -94,6 +99,9 @@ class Memory:
         self._file_end = 0
         self._next_address = HEAP_START
         self._next_id = 1
+        # For the checks, whose shadows come and go with the objects.
+        self.on_allocate: Callable[[Allocation], None] | None = None
+        self.on_free: Callable[[Allocation], None] | None = None
 
     @property
     def allocations(self) -> list[Allocation]:
@@ -154,16 +162,20 @@ class Memory:
             and 4 * mmap.PAGESIZE <= size <= _LARGEST_POPULATED
             and total < self._machine_bytes // 4
         ):
-            lib.ls_advise(self._base + offset, size, _MADV_POPULATE_WRITE)
+            lib.ls_advise(self.base + offset, size, _MADV_POPULATE_WRITE)
         allocation = Allocation(self._next_id, address, size, offset + lead, kind, origin, name, margin)
         self._next_id += 1
         self.attach(allocation)
+        if self.history:
+            self.history.allocated(allocation)
+        if self.on_allocate:
+            self.on_allocate(allocation)
         return allocation
 
     def attach(self, allocation: Allocation) -> None:
         """Makes an object reachable."""
         if not lib.ls_map(
-            self._core, allocation.address, allocation.size, self._base + allocation.offset, allocation.id
+            self._core, allocation.address, allocation.size, self.base + allocation.offset, allocation.id
         ):
             raise MemoryError
         allocation.live = True
@@ -179,17 +191,27 @@ class Memory:
         self.used[allocation.kind] -= allocation.size
 
     def free(self, allocation: Allocation, origin: Any = None) -> None:
-        self.will_write(allocation.address, allocation.size, origin)
         self.detach(allocation)
         allocation.freed_at = origin
         self._freed.append(allocation)
+        if self.on_free:
+            self.on_free(allocation)
+        (self.history.freed if self.history else self.release)(allocation)
+
+    def release(self, allocation: Allocation) -> None:
+        """Lets a freed object's bytes be used again."""
+        start, block = self.clear(allocation)
+        self._spare_blocks[block].append(start)
+
+    def clear(self, allocation: Allocation) -> tuple[int, int]:
+        """Fills an object's block with zeros, and returns the block's offset and size."""
         lead, block = self._extent(allocation.kind, allocation.address, allocation.size)
         start = allocation.offset - lead
         if block >= mmap.PAGESIZE:
             self._mapping.madvise(mmap.MADV_REMOVE, start, block)
         else:
             self.bytes[start : start + block] = bytes(block)
-        self._spare_blocks[block].append(start)
+        return start, block
 
     def find(self, address: int) -> Allocation | None:
         """The live object that holds `address`, or starts there and is empty."""
@@ -227,6 +249,8 @@ class Memory:
 
     def will_write(self, address: int, size: int, origin: Any = None) -> None:
         """Must be called before anything but a kernel changes an object's bytes."""
+        if self.history and (allocation := self.find(address)):
+            self.history.will_write(allocation, address, size, origin)
 
 
 class BadAddressError(LanestepError):

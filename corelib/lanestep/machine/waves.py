@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -136,7 +137,16 @@ class Wave:
     @held.setter
     def held(self, hold: bool) -> None:
         if self.group:
+            self._will_change(lambda wave: setattr(wave, "held", hold))
             self.group.held = self.group.held & ~(1 << self.index) | hold << self.index
+
+    def stand(self) -> None:
+        """Lets it pass any trap on the instruction that it stands on, as if it had stopped there."""
+        lib.ls_stand(self.core)
+
+    def _will_change(self, redo: Callable[[Wave], None]) -> None:
+        if self.machine.history:
+            self.machine.history.will_edit(self.id, redo)
 
     @property
     def polled(self) -> Poll | None:
@@ -182,7 +192,8 @@ class Wave:
             if depth_register and function.return_address
             else 0
         )
-        frames = [Frame(function, pc, depth)]
+        depth -= program.around_recursion.get(pc, False)
+        frames = [Frame(function, pc, depth, saved=pc in program.around_recursion)]
         while return_address := function.return_address:
             pc = self.read_lane(return_address, lane, frames[-1]) - 1
             caller = program.function_at(pc)
@@ -231,6 +242,7 @@ class Wave:
         """A scalar register is the same for all lanes, so writing it changes them all."""
         data = (bits % (1 << register.bits)).to_bytes(register.bits // 8, "little")
         if (saved := self._saved_at(register, frame)) is None:
+            self._will_change(lambda wave: wave.write(register, lane, bits))
             self._cell(register, lane)[:] = data
         else:
             self.write_memory(saved, data, lane)
@@ -261,6 +273,7 @@ class Wave:
         if space_of(address) is Space.GLOBAL:
             self.machine.memory.write(address, data)
         else:
+            self._will_change(lambda wave: wave.write_memory(address, data, lane))
             self._transfer(address, bytearray(data), lane, write=True)
 
     def read_string(self, address: int, lane: int = 0, limit: int = 1 << 16) -> bytes:

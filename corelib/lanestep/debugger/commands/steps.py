@@ -43,17 +43,17 @@ def next_(session: Session, text: str) -> None:
 def step_instruction(session: Session, text: str) -> None:
     """Run one instruction of the focused wave, whichever lanes take part."""
     _repeat(session, text, lambda lane: lane.instruction(over_calls=False))
-    _show_instruction(session)
+    show_instruction(session)
 
 
 @command("nexti", group="Running", usage="[N]", aliases=("ni",), repeats=True, host=True)
 def next_instruction(session: Session, text: str) -> None:
     """Run one instruction of the focused wave, taking a call as one."""
     _repeat(session, text, lambda lane: lane.instruction(over_calls=True))
-    _show_instruction(session)
+    show_instruction(session)
 
 
-def _show_instruction(session: Session) -> None:
+def show_instruction(session: Session) -> None:
     if wave := session.focus.wave:
         session.console.say(instruction_line(session.code_of(wave), wave.pc, "=>"))
 

@@ -87,4 +87,5 @@ def status_view(session: Session) -> StatusView:
         function,
         place,
         device,
+        session.machine.history.behind if session.is_in_past and session.machine.history else 0,
     )
