@@ -140,7 +140,7 @@ def test_pause_stops_a_kernel_that_never_ends_and_progress_comes_meanwhile(grids
     pauser.start()
     assert "received signal SIGINT" in debugger("continue")
     pauser.join()
-    assert (debugger.session.control.stop.kind, debugger.mark) == (StopKind.PAUSE, "forever")
+    assert (debugger.session.control.stop.kind, debugger.value("k") > 0) == (StopKind.PAUSE, True)
 
 
 def test_a_fault_stops_at_its_lane_and_cannot_be_passed_by_accident(grids):

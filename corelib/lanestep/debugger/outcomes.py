@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.codemap import kernel_name
+from lanestep.debugger.commands.run_settings import BREAK_ON_LAUNCH
 from lanestep.debugger.ids import group_position
 from lanestep.debugger.masks import has_lane, lowest_lane
-from lanestep.debugger.settings import setting
 from lanestep.debugger.stoppoints import Catchpoint
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.debugger.waiting import waiting_stop
@@ -23,14 +23,6 @@ if TYPE_CHECKING:
     from lanestep.debugger.session import Session
     from lanestep.machine.dispatch import Dispatch
     from lanestep.machine.waves import Wave
-
-BREAK_ON_LAUNCH = setting(
-    "cuda break_on_launch",
-    "none",
-    "cuda-gdb's way to stop at every launch, like `catch dispatch`.",
-    group="Breakpoints",
-    choices=("none", "application", "all"),
-)
 
 
 def interpret(session: Session, outcome: object) -> Stop | None:

@@ -174,6 +174,9 @@ class Program:
     lanes: int
     register_bytes: int
     window_count: int
+    # Where a wave starts. The code from `prologue` up to there runs once for each register file.
+    entry: int = 0
+    prologue: int = 0
     shared_bytes: int = 0
     private_bytes: int = 0
     # Private bytes for each depth of recursion, and the least that a GPU's stack would spend on one.
@@ -181,13 +184,11 @@ class Program:
     least_stack_frame: int = 0
     # Each lane's depth of recursion, shifted as in an address.
     depth_register: Register | None = None
+    # The kernel's arguments as launched, for a wave that has yet to copy them into its variables.
+    arguments: list[LocalObject] = field(default_factory=list)
     parks: bool = False
     polls: bool = False
     independent: bool = False
-
-    @property
-    def entry(self) -> int:
-        return self.functions[-1].entry
 
     @cached_property
     def _entries(self) -> list[int]:

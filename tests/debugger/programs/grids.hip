@@ -23,7 +23,8 @@ __global__ void handshake(volatile unsigned *flag) {
 }
 
 __global__ void forever(volatile unsigned *out) {
-  for (unsigned k = 0;; k++) out[threadIdx.x] = k; // @forever
+  for (unsigned k = 0;; k++)
+    out[threadIdx.x] = k; // @forever
 }
 
 int main(int argc, char **argv) {

@@ -22,6 +22,7 @@ from lanestep.debugger.commands.registry import (
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
 
+_HELP_WIDTH = 76
 #: Settings that ROCgdb and cuda-gdb scripts often make, and that here always hold or never matter.
 _WITHOUT_EFFECT = (
     "pagination",
@@ -52,11 +53,16 @@ def help_(session: Session, text: str) -> None:
     commands, say = [entry for entry in all_commands() if entry.help], session.console.say
     if not text:
         for group, members in groupby(commands, lambda entry: entry.group):
-            names = dict.fromkeys(re.sub("^info cuda .*", "info cuda", entry.name) for entry in members)
-            say(f"{group}: {', '.join(names)}")
+            line = f"{group:<12}"
+            for name in dict.fromkeys(re.sub("^info cuda .*", "info cuda", entry.name) for entry in members):
+                if len(line) + len(name) > _HELP_WIDTH:
+                    say(line)
+                    line = " " * 12
+                line += f" {name},"
+            say(line.rstrip(","))
         say('\n"help COMMAND" explains one, "help GROUP" sums up a group, and "apropos WORD" searches.')
         say("Any unambiguous start of a command works, and an empty line repeats the last step.")
-    elif text == "all" or text.capitalize() in GROUPS:
+    elif text == "all" or text in GROUPS or (text.capitalize() in GROUPS and text != "source"):
         say(_summaries([entry for entry in commands if text.capitalize() in ("All", entry.group)]))
     else:
         first, *others = found = commands_under(text)

@@ -143,18 +143,17 @@ def _descend(line: str) -> tuple[_Node, str]:
     node = _root
     while node.children and (found := _WORD.match(line)):
         matches = node.matches(found[1])
-        # `lane a` and `set n = 1` hold an expression, not a subcommand's first letter.
-        if node.command and found[1] not in node.children and not _starts_subcommand(found[1], line):
-            break
-        if len(matches) != 1:
+        if len(matches) != 1 or (node.command and _is_variable(node, found[1], line[found.end() :])):
             break
         node, line = matches[0], line[found.end() :]
     return node, line.strip()
 
 
-def _starts_subcommand(word: str, line: str) -> bool:
-    rest = line.lstrip()[len(word) :]
-    return rest[:1].isspace() and not re.match(r"\s*([-+*/%&|^<>]*=|[-+*/%&|^<>]+\s|[.\[])", rest)
+def _is_variable(node: _Node, word: str, rest: str) -> bool:
+    """`lane a` and `set width = 1` hold an expression, not a subcommand's name or the start of one."""
+    if re.match(r"\s*[-+*/%&|^<>]*=|[.\[]", rest):
+        return True
+    return word not in node.children and not re.match(r"\s+(?![-+*/%&|^<>]+\s|[.\[])", rest)
 
 
 def find_command(line: str) -> tuple[Command, str]:

@@ -181,6 +181,7 @@ class KernelScope(Scope):
         self.location = location_at(catalog.machine, program, pc)
         self._innermost = self.location.scope if self.location else self.function.subprogram
         self._chain = self.info.scopes(self._innermost)
+        self._is_before_start = self.location is None and self.function is program.functions[-1]
 
     def _places(self) -> list[tuple[int, int | None]]:
         others = [place for place in super()._places() if place[0] != self.function.unit]
@@ -190,7 +191,7 @@ class KernelScope(Scope):
         """On a line such as `for (int i = 0; i < n; i++)`, all but the declaration lies in inner blocks."""
         here = self.location
         if here is None or variable.argument:
-            return here is not None
+            return here is not None or (self._is_before_start and variable.argument > 0)
         if variable.file != here.file:
             return True
         return variable.line < here.line or (variable.line == here.line and variable.scope != here.scope)
@@ -204,6 +205,9 @@ class KernelScope(Scope):
         found = []
         for variable in function.variables if function.unit == self.function.unit else ():
             source = self.info.variable(variable.metadata)
+            if self._is_before_start and 0 < source.argument <= len(self.program.arguments):
+                launched = self.program.arguments[source.argument - 1]
+                variable = variable._replace(expression="", register=None, pointer=None, object=launched)
             if source.scope in self._chain and source.name and (source.argument or not source.artificial):
                 role, type_ = "argument" if source.argument else "local", self.info.type(source.type)
                 found.append(
