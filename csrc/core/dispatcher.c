@@ -191,23 +191,36 @@ void retire(Machine *m, Group *group) {
   state->units[unit].last_retired = (Retirement){dispatch->id, {group->block[0], group->block[1], group->block[2]}};
   dispatch->finished_waves += group->wave_count;
   state->has_finished |= ++dispatch->finished == dispatch->total;
+  if (m->steering.admit && !state->may_admit && dispatch == state->dispatches && dispatch->placed < dispatch->total &&
+      dispatch->cluster_size == 1 && !dispatch->has_partial_groups) {
+    /* The first in line needs exactly what this one held. */
+    unlink_group(state, group);
+    shape(m, group, dispatch, 0);
+    group->unit = unit;
+    make_resident(m, group);
+    dispatch->placed++;
+    return;
+  }
   remove_group(m, group);
   check_wider_barriers(m, dispatch, cluster);
   if (m->steering.admit) admit(m, unit);
   else state->may_admit = true;
 }
 
+static size_t dispatch_bytes(const Machine *m) { return offsetof(Dispatch, spares) + m->jobs * sizeof(Spares); }
 static size_t table_bytes(const Dispatch *dispatch) { return 3 * dispatch->table_length * sizeof(u32); }
 
 Dispatch *ls_launch(Machine *m, const Launch *launch) {
-  Dispatch *dispatch = arena_take(m, sizeof *dispatch);
+  Dispatch *dispatch = arena_take(m, dispatch_bytes(m));
   if (!dispatch) return NULL;
-  *dispatch = (Dispatch){.launch = *launch,
-                         .launched_at = m->state->clock,
-                         .total = (u64)launch->grid[0] * launch->grid[1] * launch->grid[2],
-                         .shared_bytes = launch->program->shared_bytes + launch->dynamic_shared,
-                         .cluster_size = launch->cluster[0] * launch->cluster[1] * launch->cluster[2],
-                         .table_length = launch->demand.waves * m->lanes};
+  memset(dispatch, 0, dispatch_bytes(m));
+  dispatch->launch = *launch;
+  dispatch->launched_at = m->state->clock;
+  dispatch->total = (u64)launch->grid[0] * launch->grid[1] * launch->grid[2];
+  dispatch->shared_bytes = launch->program->shared_bytes + launch->dynamic_shared;
+  dispatch->cluster_size = launch->cluster[0] * launch->cluster[1] * launch->cluster[2];
+  dispatch->table_length = launch->demand.waves * m->lanes;
+  for (u32 axis = 0; axis < 3; axis++) dispatch->has_partial_groups |= launch->work_items[axis] % launch->block[axis];
   u8 *registers = arena_take(m, launch->register_bytes);
   u32 *table = arena_take(m, table_bytes(dispatch));
   if (!registers || !table) return NULL;
@@ -234,7 +247,7 @@ void discard_dispatch(Machine *m, Dispatch *dispatch) {
   arena_give(m, (void *)dispatch->launch.registers, dispatch->launch.register_bytes);
   arena_give(m, dispatch->thread_table, table_bytes(dispatch));
   dispatch->id = 0;
-  arena_give(m, dispatch, sizeof *dispatch);
+  arena_give(m, dispatch, dispatch_bytes(m));
   if (!m->state->dispatches) arena_reset(m);
 }
 

@@ -37,6 +37,7 @@ static const u32 lane_bits[32] __attribute__((aligned(64))) = {
   }
 #define BLEND(to, lanes, value) CHOOSE(to, lanes, value, (to)[lane])
 
+#include "lanes_plans.h"
 #include "lanes_access.h"
 
 #define S(T, name) const T name = *REGISTER(T, w, ip->name);
@@ -62,10 +63,15 @@ static const u32 lane_bits[32] __attribute__((aligned(64))) = {
 #define VECTOR_BRANCH(name, T, operands, reads, condition) \
   static HANDLER(name) { \
     operands MASK_OF(taken, reads, condition) \
-    taken &= w->exec; \
-    if (taken == w->exec) return jump(w, ip, ip->imm); \
-    return taken ? diverge(w, ip, taken) : jump(w, ip, ip->aux); \
+    return branch(w, ip, taken); \
   }
+
+INLINE const Instruction *branch(Wave *w, const Instruction *ip, u64 taken) {
+  taken &= w->exec;
+  if (taken == w->exec) return jump(w, ip, ip->imm);
+  return taken ? diverge(w, ip, taken) : jump(w, ip, ip->aux);
+}
+
 EACH_SCALAR(SCALAR)
 EACH_VECTOR(VECTOR)
 EACH_MASKED(MASKED)
@@ -92,6 +98,9 @@ VECTOR(op_lane_id, u32, , , lane)
 SCALAR(op_scalar_votes, u32, , , w->votes)
 static HANDLER(op_nop) { NEXT; }
 static HANDLER(op_jump) { return jump(w, ip, ip->imm); }
+static HANDLER(op_branch_lanes) { return branch(w, ip, *REGISTER(u64, w, ip->a)); }
+static HANDLER(op_ready) { return leave(w, ip->pc + 1, STATUS_STEPPED); }
+LANEWISE(op_scalar_lanes, u64, V(u32, a), MASK_OF(lanes, LANE(a), a != 0) *result = lanes; NEXT;)
 #define op_forget op_nop
 
 static __attribute__((noinline)) HANDLER(partial_thread_idx) {

@@ -104,7 +104,7 @@ const Event *ls_run(Machine *m) {
   if (state->may_admit && steering->admit) admit(m, ANY_UNIT);
   Group *focus = steering->focus ? ls_find_group(m, steering->focus) : NULL;
   const bool settle = m->replaying && m->replay.settle;
-  for (u64 clock = NEVER;; ) {
+  for (u64 clock = NEVER;;) {
     const Event *event = news(m);
     if (event) return event;
     if (steering->focus && !(focus && focus->live & BIT(steering->focus - focus->first_wave)))
@@ -126,6 +126,9 @@ const Event *ls_run(Machine *m) {
       if (!(focus->arrived & BIT(steering->focus - focus->first_wave)) && ++state->focus_spins % FOCUS_SPINS) continue;
       return report(m, EVENT_BLOCKED, focus->dispatch->id, steering->focus);
     }
+    /* Nobody else can open a barrier that a held wave of the same workgroup has yet to reach. */
+    if (focus && !for_focus && focus->arrived & BIT(steering->focus - focus->first_wave) && focus->held & focus->live & ~focus->arrived)
+      return report(m, EVENT_BLOCKED, focus->dispatch->id, steering->focus);
     if (!for_focus) {
       group = state->first_turn;
       if ((index = next_in_turn(group, ~group->rested)) < 0) {

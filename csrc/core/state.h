@@ -73,7 +73,8 @@ typedef struct {
   const Variant *variant;
   LocalObject *objects;
   Probe **conditions; /* by pc, for traps */
-  uint32_t length, entry, lanes, object_count, window_count;
+  uint32_t prologue, entry; /* the code between them runs once for each register file */
+  uint32_t length, lanes, object_count, window_count;
   uint32_t register_bytes, private_bytes /* per lane */, shared_bytes;
   uint32_t longest_run; /* the most instructions between two jumps */
   uint32_t trap_count;
@@ -151,6 +152,7 @@ struct Wave {
   uint64_t yielded, syncing, at_barrier;
   uint32_t path_count;
 
+  bool prepared; /* the prologue has run, for a whole workgroup */
   bool probing, progressed, spinning;
   uint32_t poll_pc, spin_pc;
   uint64_t poll_hash, poll_history[4], poll_address, poll_value, poll_lanes;
@@ -215,9 +217,8 @@ typedef struct {
 } Launch;
 
 typedef struct {
-  Wave *waves;
   uint8_t *shared;
-  uint64_t padding[6]; /* each thread has its own cache line */
+  Wave *waves[MAX_GROUP_WAVES]; /* by index in the workgroup, if the program has a prologue */
 } Spares;
 
 /* Queued workgroups are only the difference between `total` and `placed`. */
@@ -227,9 +228,9 @@ struct Dispatch {
   uint64_t id, launched_at, total, placed, finished, finished_waves, at_grid_barrier;
   uint32_t shared_bytes, cluster_size, table_length;
   bool capped; /* a device-wide cap holds its next workgroup back */
-  bool admitted, serial_only;
+  bool admitted, serial_only, has_partial_groups;
   uint32_t *thread_table; /* threadIdx.x of each work-item of a whole workgroup, then y, then z */
-  Spares spares[MAX_WORKERS];
+  Spares spares[MAX_WORKERS]; /* only Machine.jobs exist */
 };
 
 /* The last atomic or volatile write that changed an address, in programs that poll. */

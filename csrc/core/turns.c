@@ -1,5 +1,6 @@
 /* Runs a workgroup's turn: its waves follow each other from barrier to barrier, which keeps its state in the
    processor's cache. */
+#include "journal.h"
 #include "observer.h"
 
 #define SLICE BIT(18) /* instructions for which a wave runs without a reason to stop */
@@ -25,10 +26,11 @@ static bool has_arrived(const Steering *steering, const Wave *w) {
    ends at a jump, so that the schedule is the same whether it runs freely or an instruction at a time. */
 INLINE Status run_wave(Machine *m, Worker *worker, Wave *w, u64 allowance) {
   Program *program = w->group->dispatch->launch.program;
-  const Observer *observer = m->observer;
-  const bool focused = m->steering.focus == wave_id(w);
+  const Observer *observer = observer_of(m);
+  const bool focused = followed_wave(m) == wave_id(w);
   const bool watched = (observer && observer->instruction) || (focused && (m->steering.stop_at || m->steering.focus_until != NEVER));
-  const u64 stop = executed(w) + MIN(allowance, BIT(62));
+  const u64 park = m->replaying ? ls_parks_at(m->replay.parks, m->replay.park_count, wave_id(w)) : NEVER;
+  const u64 stop = executed(w) + MIN(MIN(allowance, park - executed(w)), BIT(62));
   attach_windows(m, worker, w, program);
   w->saved_pages = m->saved_pages;
   for (;;) {
@@ -39,7 +41,7 @@ INLINE Status run_wave(Machine *m, Worker *worker, Wave *w, u64 allowance) {
       ls_stand(w);
       raise_event(w, EVENT_STEPPED, w->pc, w->exec);
     } else if (executed(w) >= stop) {
-      return STATUS_INTERRUPTED;
+      return executed(w) == park ? park_again(m, w) : STATUS_INTERRUPTED;
     } else if (observer && observer->instruction && w->reported_at != executed(w) &&
                (w->reported_at = executed(w), observer->instruction(w, w->code + w->pc))) {
       raise_event(w, EVENT_REPORT, w->pc, w->exec);
@@ -102,6 +104,7 @@ Status run_turn(Machine *m, Worker *worker, Group *group, i32 index, u64 *clock,
   for (;;) {
     const Status status = run_member(m, worker, group, index, clock, until);
     if ((status != STATUS_BARRIER && status != STATUS_ENDED) || m->steering.focus || *clock >= until) return status;
+    if (m->replaying && m->replay.followed) return status;
     if ((index = next_in_turn(group, ~group->rested)) < 0) return status;
   }
 }

@@ -1,5 +1,4 @@
 /* Starts and ends waves. */
-#include "journal.h"
 #include "observer.h"
 
 /* Spare shared memory is chained through its first bytes. */
@@ -20,6 +19,7 @@ bool start_group(Machine *m, Worker *worker, Group *group) {
 }
 
 static void clear_wave(Wave *w, const Launch *launch) {
+  w->prepared = false;
   memcpy(ls_registers(w), launch->registers, launch->register_bytes);
   memset(ls_registers(w) + launch->register_bytes, 0, w->program->register_bytes - launch->register_bytes);
   if (w->private_capacity) memset(w->bases[SPACE_PRIVATE], 0, (size_t)w->private_capacity * w->program->lanes);
@@ -46,9 +46,22 @@ u64 ls_used_lanes(const Group *group, u32 index) {
   return low_bits(MIN(group->size[0] * group->size[1] * group->size[2] - index * lanes, lanes));
 }
 
+static Wave **spare_waves(const Worker *worker, const Group *group, u32 index) {
+  const Program *program = group->dispatch->launch.program;
+  return &group->dispatch->spares[worker->index].waves[program->prologue < program->entry ? index : 0];
+}
+
+static void run_prologue(Wave *w) {
+  const Program *program = w->program;
+  w->exec = low_bits(program->lanes);
+  if (program->prologue < program->entry)
+    for (const Instruction *ip = w->code + program->prologue; ip;) ip = ip->run(w, ip);
+  w->prepared = !w->group->partial;
+}
+
 /* A wave that has ended leaves its register file, constants and all, to the dispatch's next one. */
 Wave *start_wave(Machine *m, Worker *worker, Group *group, u32 index) {
-  Wave **spare = &group->dispatch->spares[worker->index].waves, *w = *spare;
+  Wave **spare = spare_waves(worker, group, index), *w = *spare;
   if (!start_group(m, worker, group)) return NULL;
   /* Looking at a wave starts it early, on another's leftovers, and a replay must not depend on that. */
   if (w && m->journal) clear_wave(w, &group->dispatch->launch);
@@ -57,7 +70,6 @@ Wave *start_wave(Machine *m, Worker *worker, Group *group, u32 index) {
   w->group = group;
   w->worker = worker;
   w->index = index;
-  w->exec = w->live = w->used = ls_used_lanes(group, index);
   w->pc = w->program->entry;
   w->skew = -(i64)w->pc;
   w->path_count = 0;
@@ -77,6 +89,8 @@ Wave *start_wave(Machine *m, Worker *worker, Group *group, u32 index) {
   }
   specials[SPECIAL_WAVE_ID] = index;
   specials[SPECIAL_UNIT_ID] = group->unit;
+  if (!w->prepared || group->partial) run_prologue(w);
+  w->exec = w->live = w->used = ls_used_lanes(group, index);
   group->waves[index] = w;
   NOTIFY(m, wave_start, w);
   return w;
@@ -88,8 +102,9 @@ void end_wave(Machine *m, Worker *worker, Wave *w) {
   NOTIFY(m, wave_end, w);
   group->waves[w->index] = NULL;
   group->live &= ~BIT(w->index);
-  w->next_spare = spares->waves;
-  spares->waves = w;
+  Wave **spare = spare_waves(worker, group, w->index);
+  w->next_spare = *spare;
+  *spare = w;
   if (group->live) return;
   NOTIFY(m, group_end, m, group);
   *(u8 **)group->shared = spares->shared;
@@ -98,10 +113,11 @@ void end_wave(Machine *m, Worker *worker, Wave *w) {
 
 void discard_spares(Machine *m, Dispatch *dispatch) {
   for (Spares *spares = dispatch->spares; spares < dispatch->spares + m->jobs; spares++) {
-    for (Wave *w; (w = spares->waves); arena_give(m, w, wave_bytes(dispatch->launch.program))) {
-      spares->waves = w->next_spare;
-      arena_give(m, w->bases[SPACE_PRIVATE], (size_t)w->private_capacity * m->lanes);
-    }
+    for (u32 index = 0; index < dispatch->launch.demand.waves; index++)
+      for (Wave *w; (w = spares->waves[index]); arena_give(m, w, wave_bytes(dispatch->launch.program))) {
+        spares->waves[index] = w->next_spare;
+        arena_give(m, w->bases[SPACE_PRIVATE], (size_t)w->private_capacity * m->lanes);
+      }
     for (u8 *shared; (shared = spares->shared); arena_give(m, shared, shared_bytes(dispatch))) spares->shared = *(u8 **)shared;
   }
 }

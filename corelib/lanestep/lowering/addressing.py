@@ -57,7 +57,11 @@ class _Addressing:
     def _pays_to_split(self, addition: Op, varying: Reg) -> bool:
         """Taking a scalar out costs an instruction, so the rest must be shared or loop-invariant."""
         home = _home(varying)
-        return self.additions[varying] > 1 or (home is not None and home.depth < addition.block.depth)
+        return (
+            varying.lasting
+            or self.additions[varying] > 1
+            or (home is not None and home.depth < addition.block.depth)
+        )
 
     def _inner_terms(self, term: Term) -> list[Term] | None:
         """Terms that add up to `term`, at most one of them a vector."""
@@ -128,6 +132,8 @@ class _Addressing:
         home = _home(term.reg)
         if not self.may_move or home is None or (home.loop and not all(user in home.loop for user in users)):
             return None
+        if term.reg.lasting:
+            return None  # it will follow its vector into the prologue
         if len(users) == 1 and all(user.depth <= home.depth for user in users):
             return None
         after = home.ops.index(term.reg.source) + 1 if term.reg.source else 0

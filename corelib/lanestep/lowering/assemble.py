@@ -23,6 +23,10 @@ def _emitted(routine: Routine, block: Block, owns_line: OwnsLine, entered_once: 
     """The block's instructions, without a jump to the next block where no lanes can be waiting."""
     *ops, last = (op for op in block.ops if op.name != "keep")
     following = block.index + 1
+    if block is routine.prologue:
+        return [*ops, Op("ready", None, [], block)]
+    if last.name == "jump" and [op.name for op in last.targets[0].ops] == ["end"] and routine.prologue:
+        return [*ops, last.targets[0].ops[0]]
     if last.name != "jump" or last.targets[0].index != following:
         return [*ops, last]
     if block.waits >> following & 1 or (routine.unordered and not entered_once):
@@ -104,6 +108,9 @@ def assemble(
     program = Program(
         instructions, functions, context.objects, file.working, file.constants, lanes, file.size, windows
     )
+    kernel = routines[-1]
+    program.entry = starts[kernel.prologue.successors[0] if kernel.prologue else kernel.blocks[0]]
+    program.prologue = starts[kernel.blocks[0]]
     program.depth_register = file.places.get(context.depth)
     _place_objects(program)
     return program

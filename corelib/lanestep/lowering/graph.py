@@ -26,6 +26,8 @@ class Reg:
     name: str = ""
     # Written in one function and read in another.
     pinned: bool = False
+    # Computed in the prologue, and kept for all the waves that use the register file.
+    lasting: bool = False
     # A promoted local, unlike the rest, may change after a use that it reaches.
     mutable: bool = False
     # A source variable keeps its register and its dead stores, for the debugger.
@@ -83,6 +85,7 @@ KINDS = {name: operation.kind for name, operation in OPERATIONS.items()} | {
 }
 _PURE = {name for name, kind in KINDS.items() if kind in ("copy", "select", "bits", "arithmetic", "plan")}
 _PURE |= {"thread_idx", "lane_id", "scalar_votes", "readable"}
+_PURE |= {name for name in KINDS if name.startswith(("scalar_lanes", "scalar_shifted"))}
 
 
 @dataclass(slots=True, eq=False)
@@ -140,6 +143,8 @@ class Routine:
     return_address: Reg | None = None
     cycle: int | None = None
     blocks: list[Block] = field(default_factory=list)
+    # If there is one, it is the first block.
+    prologue: Block | None = None
     # Inner loops come before those around them.
     loops: list[Loop] = field(default_factory=list)
     declarations: list[Declaration] = field(default_factory=list)

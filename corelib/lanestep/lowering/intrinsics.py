@@ -162,14 +162,15 @@ def _saturating(name: str, b: Arithmetic, kind: Type, x: Number, y: Number) -> N
 
 
 def _to_integer_saturating(sign: str, b: Arithmetic, kind: Type, a: Number) -> Number:
+    """A plain cast, as GPUs do it: a type narrower than 32 bits keeps the low bits of a 32-bit result."""
+    nvidia = b.context.style.nvidia
+    if kind.bits <= 8 and not nvidia:
+        sign = "s"
     whole = I32 if kind.bits <= 32 else I64 if kind.bits <= 64 else integer(128)
     result = b.cast(f"fpto{sign}i", a, whole)
-    if kind is not whole:
-        most = (1 << kind.bits - (sign == "s")) - 1
-        result = _extreme(f"{sign}min", b, whole, result, b.number(whole, most))
-        if sign == "s":
-            result = _extreme("smax", b, whole, result, b.number(whole, ~most))
-    return b.select(b.compare("uno", a, a), b.number(kind, 0), b.resize(result, kind))
+    if not nvidia and max(a.type.bits, whole.bits) > 32:  # Here the core gives NVIDIA's answer for a NaN.
+        result = b.select(b.compare("uno", a, a), b.number(whole, 0), result)
+    return b.resize(result, kind)
 
 
 def _three_way(sign: str, b: Arithmetic, kind: Type, x: Number, y: Number) -> Number:

@@ -190,6 +190,15 @@ for _t in ("i32", "u32", "u64"):
     _lanewise(f"index_{_t}", f"u64 u64 {_t}", "a + (u64)b * (u64)imm", hot=True)
     _by_hand(f"plan_{_t}", "plan", f"plan {_t}")
 
+# On a vector shifted by a scalar, given as the vector's plan, the scalar and the vector. Mostly the plan's
+# bounds decide for all lanes. A test gives the mask of lanes for which it holds against `e`, xor `imm`.
+for _t in ("i32", "u32"):
+    _by_hand(f"shifted_plan_{_t}", "plan", "plan plan u32 u32", "psv")
+for _name in ("lt_i32", "le_i32", "lt_u32", "le_u32", "eq_u32"):
+    _by_hand(f"scalar_shifted_{_name}", "other", "u64 plan u32 u32 u32", "psvs")
+_by_hand("scalar_lanes", "other", "u64 u32")
+_by_hand("branch_lanes", "branch", "- u64", "s")
+
 # outer(inner(a, b), c) as one instruction, where `outer` commutes. The meaning follows from the two.
 FUSED: dict[tuple[str, str], str] = {}
 for _outer, _inners in {
@@ -241,6 +250,7 @@ _by_hand("thread_idx", "other", "u32")
 _by_hand("lane_id", "other", "u32")
 _by_hand("clock", "other", "u64")
 _by_hand("nop", "other")
+_by_hand("ready", "control")  # ends the prologue
 _by_hand("conclude", "control", "- u32")  # ends a probe, with the lanes where it holds
 
 for _name in ("spread_u32", "spread_u64", "thread_idx", "lane_id"):

@@ -13,6 +13,7 @@ from lanestep.lowering.expressions import SCOPES
 from lanestep.lowering.forms import choose_forms
 from lanestep.lowering.functions import LocatedError, Translator
 from lanestep.lowering.graph import Op, Reg, Routine
+from lanestep.lowering.invariants import add_prologue, hoist_invariants, use_shifted_vectors
 from lanestep.lowering.isa import CONSTANTS
 from lanestep.lowering.layout import lay_out, strong_components
 from lanestep.lowering.linking import Linker, kernel_parameters
@@ -63,6 +64,8 @@ def _depends_on_order(op: Op) -> bool:
     """Whether workgroups that run this could tell in which order they run."""
     if op.kind in ("load", "store", "atomic"):
         return bool(op.flags) and pointed_space(op.args[0]) not in (Space.SHARED, Space.PRIVATE)
+    if any(arg.name == "unit_id" for arg in op.args):
+        return True
     return op.name in ("service", "clock", "spin") or (
         op.name == "barrier" and op.scope != SCOPES["workgroup"]
     )
@@ -70,7 +73,9 @@ def _depends_on_order(op: Op) -> bool:
 
 def finish(context: Context, routine: Routine, owns_line: OwnsLine) -> None:
     """The passes that follow once registers are known to be scalars or vectors."""
+    hoist_invariants(routine)
     plan_accesses(context, routine)
+    use_shifted_vectors(context, routine)
     remove_dead_code(routine)
     fuse(context, routine)
     remove_dead_code(routine)
@@ -78,6 +83,7 @@ def finish(context: Context, routine: Routine, owns_line: OwnsLine) -> None:
     coalesce(routine)
     skip_empty_blocks(routine, owns_line)
     choose_forms(routine)
+    hoist_invariants(routine)
 
 
 def _lower(context: Context, kernel: Symbol) -> Program:
@@ -101,6 +107,8 @@ def _lower(context: Context, kernel: Symbol) -> Program:
             save_across_recursion(context, routine)
         find_vectors(routine)
     parks = context.style.nvidia and lanes_may_park(routines)
+    if context.style.optimised:
+        add_prologue(routines[-1])
     lines = cache(partial(_line_keeper, context))
     for routine in routines:
         if parks:
@@ -110,10 +118,16 @@ def _lower(context: Context, kernel: Symbol) -> Program:
         finish(context, routine, lines(routine))
 
     arguments = max((p.offset + p.size for p in kernel_parameters(linker.function(kernel))), default=0)
-    depth = [context.depth] if any(routine.cycle is not None for routine in routines) else []
+    prologue = routines[-1].prologue
+    exclusive = [op.result for op in prologue.ops if op.result] if prologue else []
+    if any(routine.cycle is not None for routine in routines):
+        exclusive.append(context.depth)
     # A small argument is read as a whole word, which may reach past the last one.
-    file = RegisterFile(cycles[::-1], depth, context.style.lanes, CONSTANTS["ARGUMENTS"] + arguments + 8)
+    file = RegisterFile(cycles[::-1], exclusive, context.style.lanes, CONSTANTS["ARGUMENTS"] + arguments + 8)
     program = assemble(context, routines, file, lines)
+    for parameter in () if context.style.optimised else kernel_parameters(linker.function(kernel)):
+        program.arguments.append(context.new_object(Space.ARGUMENTS, parameter.size, 1))
+        program.arguments[-1].offset = parameter.offset
     program.parks = parks
     program.polls = any(instruction.name == "spin" for instruction in program.instructions)
     program.independent = independent and not program.polls

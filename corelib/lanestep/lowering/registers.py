@@ -37,7 +37,7 @@ def _lifetimes(routine: Routine) -> dict[Reg, list[int]]:
             for arg in op.args:
                 if is_allocated(arg):
                     touch(arg, position - 1)
-            if op.result and not op.result.pinned:
+            if op.result and is_allocated(op.result):
                 touch(op.result, position)
         position += 2
         edges.append((position - 1, block.live_out | block.waiting_live))

@@ -12,7 +12,7 @@ _PER_LANE = {"thread_idx", "lane_id", "clock", "readable", "service", "call", "s
 
 
 def is_allocated(reg: Reg) -> bool:
-    return reg.value is None and reg.fixed is None and not reg.pinned
+    return reg.value is None and reg.fixed is None and not (reg.pinned or reg.lasting)
 
 
 def find_liveness(routine: Routine, also: Iterable[Reg] = ()) -> None:
@@ -61,7 +61,8 @@ def find_waits(routine: Routine) -> None:
         changed = False
         for block in blocks:
             targets = [1 << target.index for target in block.successors]
-            divergent = len(targets) > 1 and any(arg.vector for arg in block.ops[-1].args)
+            last = block.ops[-1]
+            divergent = last.name == "branch_lanes" or (len(targets) > 1 and any(a.vector for a in last.args))
             for arriving in [targets[0] | targets[1]] if divergent else targets or [0]:
                 pending = block.waits | arriving
                 for index in members(pending & (1 << arriving.bit_length()) - 1 if arriving else pending):
