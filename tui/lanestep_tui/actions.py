@@ -198,7 +198,7 @@ class Looking(_Keys):
         self.bench.pane(ConsolePane).begin("")
         self.bench.run("why")
 
-    @key("K")
+    @key("K", "check for races")
     def toggle_checks(self) -> None:
         """Switch the race, barrier and uninitialised-value checks on or off (`set checks`)."""
         self._toggle("checks")
@@ -209,9 +209,8 @@ class Looking(_Keys):
         self._toggle("profile")
 
     def _toggle(self, setting: str) -> None:
-        value = "off" if self.bench.session.settings.get(setting) == "on" else "on"
+        value = "off" if self.bench.is_on(setting) else "on"
         self.bench.run(f"set {setting} {value}")
-        self.bench.say(f"{setting}: {value}")
 
     @key("/", anytime=True)
     def search(self) -> None:
@@ -314,7 +313,15 @@ class Actions(Running, GoingBack, Focusing, Looking, Showing, Arranging):
         if bench.running:
             wanted = ["pause", "input", "pane", "zoom"]
         elif bench.status.state is not State.STOPPED:
-            wanted = ["restart", "break", "command", "pane", "zoom", "palette"]
+            wanted = [
+                "restart",
+                *["check for races"] * (not bench.is_on("checks")),
+                "break",
+                "command",
+                "pane",
+                "zoom",
+                "palette",
+            ]
         else:
             wanted = [
                 *_FIRST_HINTS,

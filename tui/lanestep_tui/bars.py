@@ -40,7 +40,9 @@ def header(bench: Bench) -> list[Line]:
     )
     state = _state(bench)
     brand = Span(" lanestep ", "accent bold")
-    right = first_fitting(width - width_of(state), [name, device, brand], [name, device], [device], [])
+    switched_on = [Span(f" ✓ {each} ", "active") for each in ("checks", "profile") if bench.is_on(each)]
+    choices = [name, device, brand], [name, device], [device], list[Span]()
+    right = first_fitting(width - width_of(state), *(switched_on + choice for choice in choices), [])
     return [backed(line, "on-bar") for line in (spread(state, right, width), fit(_focus(bench), width))]
 
 
@@ -65,7 +67,9 @@ def _state(bench: Bench) -> Line:
     if status.behind:
         return _badge("◀◀ PAST", "waiting", f"{summary} · {count(status.behind, 'instruction')} ago")
     if status.stop and status.stop.kind in TROUBLE:
-        return _badge(f"✗ {status.stop.kind.name}", "bad", summary)
+        return _badge(
+            f"✗ {status.stop.kind.name}", "bad", summary.removeprefix(f"{status.stop.kind.value}: ")
+        )
     where = f" in {status.function} " if status.function and status.function not in summary else ""
     return [*_badge("STOPPED", "focus", summary), Span(where.lstrip(), "dim")]
 

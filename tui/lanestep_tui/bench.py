@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections import deque
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from lanestep.debugger.stops import State
 from lanestep.debugger.views.status import Progress
 from lanestep_tui.actions import Actions
 from lanestep_tui.bars import HEADER_HEIGHT
-from lanestep_tui.drawing.inks import DARK
+from lanestep_tui.drawing.inks import DARK, LIGHT
 from lanestep_tui.drawing.spans import Span
 from lanestep_tui.keys import Key, find_key
 from lanestep_tui.layout import Slot, arrange
@@ -49,7 +50,7 @@ class Bench:
         self.progress: Progress | None = None
         self.building = ""
         self.size = (80, 24)
-        self.theme = DARK
+        self.theme = LIGHT if os.environ.get("LANESTEP_THEME") == LIGHT else DARK
         self.zoomed = False
         #: A message that stands in for the footer until the next key.
         self.notice: Span | None = None
@@ -138,6 +139,9 @@ class Bench:
         if waited > PATIENCE and self.progress and self.progress.clock != self.status.clock:
             self._typed_ahead.clear()
             self.say("The program is running. Press space to pause it.")
+
+    def is_on(self, setting: str) -> bool:
+        return self.session.settings.get(setting) == "on"
 
     def say(self, text: str, ink: str = "focus") -> None:
         self.notice = Span(text, ink)

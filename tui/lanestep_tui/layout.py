@@ -49,7 +49,7 @@ def _medium(console: int) -> _Split:
 
 def _small(console: int) -> _Split:
     top = "source assembly memory occupancy"
-    below = _columns((54, "variables registers"), (46, "threads dispatches stack breakpoints"))
+    below = _columns((52, "variables registers"), (49, "threads dispatches stack breakpoints"))
     if console:
         return _rows((7, top), (14, "console findings"), (0, below))
     return _rows((10, top), (7, below), (4, "console findings"))

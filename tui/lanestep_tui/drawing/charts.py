@@ -12,6 +12,8 @@ from lanestep_tui.drawing.spans import Line, Span
 
 LEVELS = "▁▂▃▄▅▆▇█"
 _LEFT_DOTS, _RIGHT_DOTS = (0, 0x40, 0x44, 0x46, 0x47), (0, 0x80, 0xA0, 0xB0, 0xB8)
+#: One short of a full block, so that the sparklines of neighbouring rows do not touch.
+_TALLEST_SPARK = 6
 Glyph = tuple[str, str]
 
 ACTIVE: Glyph = ("■", "active")
@@ -130,7 +132,12 @@ def sparkline(
             glyphs.append(heat_glyph(-1))
         else:
             has_focus = focus is not None and focus // per_cell == index
-            glyphs.append((LEVELS[levels[lane]], "bad" if lane in odd else "focus" if has_focus else "shape"))
+            glyphs.append(
+                (
+                    LEVELS[min(levels[lane], _TALLEST_SPARK)],
+                    "bad" if lane in odd else "focus" if has_focus else "shape",
+                )
+            )
     return runs(glyphs, (lambda index: pick(drawn.get(index, index * per_cell))) if pick else None)
 
 

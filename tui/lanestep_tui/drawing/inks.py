@@ -14,8 +14,8 @@ HEAT_LEVELS = 8
 
 _COLOURS = {
     # name: (dark, light)
-    "page": ("#12151c", "#fbfaf7"),
-    "bar": ("#1d222d", "#ebe9e2"),
+    "page": ("#15171c", "#fbfaf7"),
+    "bar": ("#23262e", "#ebe9e2"),
     "cursor": ("#28334a", "#d9e5f8"),
     "here": ("#3a3420", "#fcefc0"),
     "alarm": ("#4a2029", "#fbd9dc"),

@@ -118,7 +118,7 @@ class ConsolePane(Pane):
         except LanestepError as error:
             self.bench.say(str(error), "bad")
 
-    @key("enter", "type a command", anytime=True)
+    @key("enter", "type", anytime=True)
     def type_command(self) -> None:
         """Open the prompt."""
         self.begin("")

@@ -14,7 +14,7 @@ from lanestep_tui.panes.base import Pane
 if TYPE_CHECKING:
     from lanestep_tui.bench import Bench
 
-FINISHED, RESIDENT, QUEUED = ("█", "accent"), ("▓", "active"), ("░", "faint")
+FINISHED, RESIDENT, QUEUED = ("█", "heat1"), ("▓", "active"), ("░", "faint")
 
 
 class DispatchesPane(Pane):
@@ -59,7 +59,10 @@ class DispatchesPane(Pane):
         if part == "shape":
             cluster = f" in clusters of {_size(row.cluster)}" if row.cluster else ""
             return [
-                Span(f"   {_size(row.grid)} workgroups of {_size(row.block)}{cluster or ' threads'}", "dim")
+                Span(
+                    f"   {_size(row.grid)} workgroup{'s' * (row.total > 1)} of {_size(row.block)}{cluster or ' threads'}",
+                    "dim",
+                )
             ]
         if part == "limit":
             return first_fitting(

@@ -39,7 +39,7 @@ class FindingsPane(Listing):
 
     def load(self) -> None:
         known, self._findings = self._findings, []
-        self._checking = self.session.settings.get("checks") == "on"
+        self._checking = self.bench.is_on("checks")
         if self.session.is_built:
             self.session.inspector.finish()
             self._findings = list(self.session.inspector.report.findings)
@@ -71,6 +71,7 @@ class FindingsPane(Listing):
         """Go to the lane and line of this finding (`finding`)."""
         if self._findings:
             finding = self._owners[self.cursor]
+            self.bench.focus("source")
             if finding.places:
                 self.bench.show_source(SourceLine(finding.places[0].file, finding.places[0].line))
             self.bench.run(f"finding {finding.number}")

@@ -102,6 +102,14 @@ class MemoryPane(Pane):
         except LanestepError:
             return 0
 
+    def _expression(self, grid: Grid) -> str:
+        """The selected element: by its name, if that means the same here."""
+        same = f"(void *) &{grid.label} == &{grid.expression} && sizeof({grid.label}) == {grid.element.size}"
+        try:
+            return grid.label if self.session.evaluator.integer(same) else grid.expression
+        except LanestepError:
+            return grid.expression
+
     def _open(self, chosen: MemoryObject) -> Grid:
         self._grid = Grid(chosen)
         self.top = self.cursor = 0
@@ -132,13 +140,14 @@ class MemoryPane(Pane):
     def who_wrote(self) -> None:
         """Who wrote this element? Go back to the lane and line that last did (`who-wrote`)."""
         if self._grid:
-            self.bench.run(f"who-wrote {self._grid.expression}", f"who-wrote {self._grid.label}")
+            self.bench.run(f"who-wrote {self._expression(self._grid)}")
+            self.bench.focus("source")
 
     @key("W")
     def watch(self) -> None:
         """Stop when this element changes (`watch`)."""
         if self._grid:
-            self.bench.run(f"watch {self._grid.expression}", f"watch {self._grid.label}")
+            self.bench.run(f"watch {self._expression(self._grid)}")
 
     @key("left")
     def left(self) -> None:

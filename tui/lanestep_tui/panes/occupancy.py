@@ -75,12 +75,12 @@ class OccupancyPane(Listing):
 
     def _one_column(self, height: int) -> list[Line]:
         gauges, unit = self._gauges(self.width), self._simds(self.width)
-        units = self._heat_map(self.width, height - len(gauges) - len(unit) - 1, spare=5)
+        units = self._heat_map(self.width, height - len(gauges) - len(unit) - 1, spare=4)
         advice = self._advice(self.width)
         spare = height - len(gauges) - len(units) - len(unit)
         if spare < len(advice) + 3:
             return gauges + self._history(self.width, max(spare, 1)) + unit + units + advice
-        return gauges + advice + self._history(self.width, min(spare - len(advice), 9)) + unit + units
+        return gauges + advice + self._history(self.width, min(spare - len(advice), 5)) + unit + units
 
     def _two_columns(self, height: int) -> list[Line]:
         half = self.width // 2 - 1
@@ -107,7 +107,7 @@ class OccupancyPane(Listing):
             ink = "changed" if gauge.limiting else "accent"
             parts = [
                 (used, ("━", ink)),
-                (gauge.used - used, ("─", ink)),
+                (gauge.used - used, ("─", "dim")),
                 (gauge.total - gauge.used, ("·", "faint")),
             ]
             lines.append(
@@ -141,7 +141,7 @@ class OccupancyPane(Listing):
         columns = width - len(label) * (height == 1)
         moments = np.linspace(clocks[0], clocks[-1], 2 * max(columns, 1))
         values = waves[np.searchsorted(clocks, moments, side="right") - 1].tolist()
-        chart = area_chart(values, max(int(waves.max()), 1), max(1, height - 1), "accent")
+        chart = area_chart(values, max(int(waves.max()), 1), max(1, height - 1), "heat1")
         if height == 1:
             return [[Span(label, "dim"), *chart[0]]]
         return [_rule("resident waves over time", f"peak {int(waves.max()):,}", width), *chart]

@@ -61,6 +61,8 @@ class SourcePane(Pane):
 
     def _open(self, file: str) -> None:
         lines = self.session.sources.lines(file) if file else []
+        if lines and "\0" in lines[0]:  # a built program, whose sources are not known yet
+            file, lines = "", []
         if file != self.file:
             self._breakpoints, self._lanes, self._own_lanes, self._troubled = {}, {}, {}, set()
             self._heat, self._shift, self.stale = None, 0, True

@@ -123,7 +123,7 @@ class ThreadsPane(Pane):
         right: Line = []
         if not self._by_place:
             right = [Span(f" :{wave.place.line if wave.place else '?':<4}"), Span(mark.glyph, mark.ink)]
-            right += [Span(f" {mark.word:8}", mark.ink)] if self.width >= 37 else []
+            right += [Span(f" {mark.word:8}", mark.ink)] if self.width >= 39 else []
         room = self.width - width_of(left) - width_of(right)
         size, pick = self.session.profile.wave_size, partial(self._select, wave.thread)
         ink = "active" if mark.word in ("ready", "break") else mark.ink

@@ -60,7 +60,7 @@ class VariablesPane(Pane):
 
     def load(self) -> None:
         status, session = self.bench.status, self.session
-        kept = self._rows[self.cursor].node.expression if self.cursor < len(self._rows) else None
+        kept = self._node and self._node.expression
         self._roots, self._rows = [], []
         self._roots = session.views.variables()
         viewer = (status.thread, status.device and status.device.lane, status.function, status.level)
@@ -70,10 +70,16 @@ class VariablesPane(Pane):
             self._seen, self._seen_before = {}, self._seen
         self._viewer, self._moment = viewer, (status.clock, status.stop)
         self.resized()
-        if not (self.cursor < len(self._rows) and self._rows[self.cursor].node.expression == kept):
+        changed = [node.expression for node in self._roots if self._has_changed(node)]
+        wanted = changed[-1] if changed and not self.focused else kept
+        if not (self._node and self._node.expression == wanted):
             self.go_to(
-                next((index for index, row in enumerate(self._rows) if row.node.expression == kept), 0)
+                next((index for index, row in enumerate(self._rows) if row.node.expression == wanted), 0)
             )
+
+    def _has_changed(self, node: Node) -> bool:
+        now = self._seen[node.expression] = node.fingerprint if node.ready else None
+        return self._seen_before.get(node.expression, now) != now
 
     def resized(self) -> None:
         self._rows = [row for node in self._roots for row in self._flatten(node, 0)]
@@ -128,10 +134,9 @@ class VariablesPane(Pane):
             else self._name_width + 1
         )
         line = [*fit(name, column), Span(" ")]
-        now = self._seen[node.expression] = node.fingerprint if node.ready else None
         if not node.ready:
             return inked([*line, Span(" not yet set", "italic")], "faint")
-        changed = self._seen_before.get(node.expression, now) != now
+        changed = self._has_changed(node)
         line.append(Span("*" if changed else " ", "changed"))
         ink = "changed bold" if changed else "bold" if self._is_active else "dim"
         room = self.width - width_of(line)
@@ -157,7 +162,7 @@ class VariablesPane(Pane):
             return [Span(shape.summary, "bad bold" if odd else "faint")]
         if numbers is None or lane is None or room < 8 or (shape.kind is Kind.RAMP and not odd):
             return [Span(shape.summary, "bad" if odd else "shape")]
-        cells = 64 if room > 96 else 32 if room > 44 else 16 if room > 21 else 8
+        cells = 64 if room > 84 else 32 if room > 41 else 16 if room > 23 else 8
         # What is wrong comes last in a summary, and is the part to keep.
         summary = shape.summary
         while odd and len(summary) > room - cells - 1 and ", " in summary:
