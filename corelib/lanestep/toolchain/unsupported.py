@@ -38,7 +38,7 @@ _FEATURES = {
         r"CU(?:result|device|deviceptr|context|module|function|stream)"
         r"|cu(?:Init|(?:Ctx|Device|Module|Mem|Launch|Stream|Event)\w+)"
     ),
-    "launching a kernel from a kernel": "error: reference to __global__ function .* in __(?:global|device)__",
+    "launching a kernel from a kernel": "error: device-side kernel call",
     "clusters on this device (`lanestep devices` shows which have them)": "error: 'cluster_dims' is not",
     "inline assembly": "error: invalid (?:in|out)put constraint '[^']*' in asm",
 }

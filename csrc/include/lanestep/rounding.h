@@ -54,7 +54,7 @@ template <class IntegerType, rounding_mode Mode, class FloatType> __LANESTEP_BOT
 #ifdef __LANESTEP_NVIDIA__
   if ((sizeof(IntegerType) == 8 || sizeof(FloatType) == 8) && value != value) return sign_bit;
 #endif
-  double whole = Mode == round_rn   ? __builtin_rint(value)
+  FloatType whole = Mode == round_rn   ? __builtin_rint(value)
                  : Mode == round_ru ? __builtin_ceil(value)
                  : Mode == round_rd ? __builtin_floor(value)
                                     : value;
@@ -62,7 +62,7 @@ template <class IntegerType, rounding_mode Mode, class FloatType> __LANESTEP_BOT
   if (sizeof(IntegerType) >= 4) return IntegerType(whole); // the device's own conversion saturates
 #endif
   constexpr IntegerType smallest = std::is_signed<IntegerType>::value ? sign_bit : 0;
-  if (whole >= past_largest<IntegerType, double>()) return IntegerType(~smallest);
+  if (whole >= past_largest<IntegerType, FloatType>()) return IntegerType(~smallest);
   return whole > smallest ? IntegerType(whole) : whole == whole ? smallest : 0;
 }
 } // namespace __lanestep

@@ -9,7 +9,7 @@
   X(__hmax(a, b)) X(__hmin_nan(a, b)) X(a != b) X(__hne(a, b)) X(__hgeu(a, b)) X(__hisinf(a)) X(hrint(a))    \
   X(__hfma2(u, v, u)) X(__hlt2(u, v)) X(__hle2_mask(u, v)) X(u == v) X(u != v) X(__lowhigh2highlow(u))       \
   X(__hcmadd(u, v, u)) X(__shfl_xor_sync(~0u, u, 3)) X(__float2##name##_rd(x)) X(__float2##name##_ru(x))     \
-  X(__double2##name(x * 1.00000001)) X(__int2##name##_rz(i)) X(__ll2##name##_rn(i * 4097ll))                 \
+  X(__double2##name(fmax(x * 1.00000001, -1e9))) X(__int2##name##_rz(i)) X(__ll2##name##_rn(i * 4097ll))                 \
   X(__##name##2int_rn(a)) X(__##name##2ushort_ru(a)) X(__##name##2short_rd(a)) X(__##name##2ll_rz(a))
 #define HALF(X) FAMILY(X, half)
 #define BFLOAT16(X) FAMILY(X, bfloat16)

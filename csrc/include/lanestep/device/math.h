@@ -5,7 +5,7 @@
 #pragma GCC system_header
 
 #include <lanestep/primitives.h>
-#include <type_traits>
+#include <lanestep/rounding.h>
 
 #define __LANESTEP_MATH static __LANESTEP_DEVICE
 #define __LANESTEP_IN_STD(name) namespace std { using ::name; using ::name##f; }
@@ -46,6 +46,10 @@ __LANESTEP_BINARY(fmax, __builtin_)
 #undef __LANESTEP_UNARY
 #undef __LANESTEP_BINARY
 
+namespace __lanestep {
+template <class T> __LANESTEP_DEVICE long long to_long(T whole) { return to_integer<long long, round_rz>(whole); }
+}
+
 // The irregular functions, written once: F is the float type and f the suffix of its C name.
 #define __LANESTEP_IRREGULAR(F, f, builtin)                                                                  \
   __LANESTEP_MATH F fma##f(F x, F y, F z) { return __builtin_fma##builtin(x, y, z); }                        \
@@ -67,10 +71,10 @@ __LANESTEP_BINARY(fmax, __builtin_)
     *quotient = __builtin_signbit(x) == __builtin_signbit(y) ? low_bits : -low_bits;                         \
     return remainder(x, y);                                                                                  \
   }                                                                                                          \
-  __LANESTEP_MATH long lrint##f(F x) { return rint(x); }                                                     \
-  __LANESTEP_MATH long long llrint##f(F x) { return rint(x); }                                               \
-  __LANESTEP_MATH long lround##f(F x) { return round(x); }                                                   \
-  __LANESTEP_MATH long long llround##f(F x) { return round(x); }
+  __LANESTEP_MATH long lrint##f(F x) { return __lanestep::to_long(rint(x)); }                                                     \
+  __LANESTEP_MATH long long llrint##f(F x) { return __lanestep::to_long(rint(x)); }                                               \
+  __LANESTEP_MATH long lround##f(F x) { return __lanestep::to_long(round(x)); }                                                   \
+  __LANESTEP_MATH long long llround##f(F x) { return __lanestep::to_long(round(x)); }
 __LANESTEP_IRREGULAR(double, , )
 __LANESTEP_IRREGULAR(float, f, f)
 __LANESTEP_IRREGULAR(float, , f)
