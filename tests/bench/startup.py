@@ -71,6 +71,7 @@ def small_program(source, line, folder):
         (folder / header.name).write_text(header.read_text())
     compile_same = ["g++", "-c", folder / "same.cpp", "-o", folder / "same.o"]
     yardstick = best(measure(compile_same)[1] for _ in range(7))
+    first_stop(source, line, folder / "cache")
     rows = {
         "cached (target 1.5x)": best(first_stop(source, line, folder / "cache") for _ in range(8)),
         "after an edit (target 5x)": best(
@@ -113,6 +114,8 @@ def large_program(folder):
 def main():
     source, line = sys.argv[1:] or ((MULTI_WAVE, 88) if MULTI_WAVE.exists() else (TOUR, 36))
     with tempfile.TemporaryDirectory() as folder:
+        # An installed lanestep has its bytecode, so a checkout is given some too.
+        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=f"{folder}/bytecode")
         small_program(Path(source), line, Path(folder))
         large_program(Path(folder))
 

@@ -1,5 +1,7 @@
 """The command line: finds the subcommand, and turns its failure into a message and an exit status."""
 
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -22,6 +24,9 @@ COMMANDS = {
 
 def main(argv: list[str] | None = None) -> int:
     """Runs `lanestep ARGV`, and returns its exit status."""
+    # Looking for cycles among the modules' objects, as they load and at exit, is a fifth of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         status = _dispatch(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()

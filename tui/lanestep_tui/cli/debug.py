@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import argparse
+import importlib
 import os
 import signal
 import sys
+from typing import TYPE_CHECKING
 
 from lanestep.debugger.console import Channel
-from lanestep.debugger.session import Session
-from lanestep.debugger.targets import ProgramTarget
 from lanestep.errors import BuildError, LanestepError, UsageError
 from lanestep.host.execution import Settings
 from lanestep_tui.cli.options import Parser, add_program_options, chosen_profile, progress_line
+
+if TYPE_CHECKING:
+    from lanestep.debugger.session import Session
 
 
 def main(argv: list[str], greeting: str = "") -> int:
@@ -35,7 +38,19 @@ def open_session(argv: list[str]) -> Session:
     return _session_for(_parse(argv))
 
 
+def _load_numpy_without_threads() -> None:
+    """OpenBLAS's threads, which we never use, spin as it loads. The program must not inherit the setting."""
+    if "OPENBLAS_NUM_THREADS" not in os.environ:
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        importlib.import_module("numpy")
+        del os.environ["OPENBLAS_NUM_THREADS"]
+
+
 def _session_for(options: argparse.Namespace) -> Session:
+    _load_numpy_without_threads()
+    from lanestep.debugger.session import Session
+    from lanestep.debugger.targets import ProgramTarget
+
     settings = Settings(seed=options.seed, jobs=options.jobs, vgprs=options.vgprs, timeout=options.timeout)
     profile, captured = chosen_profile(options), not options.batch
     session = Session(
