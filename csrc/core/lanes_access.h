@@ -30,12 +30,16 @@ INLINE bool is_journaled(const Wave *w, const Instruction *ip) {
   return UNLIKELY(w->saved_pages) && w->windows[ip->aux].space == SPACE_GLOBAL;
 }
 
+/* The next workgroups mostly go on along the same rows, too many at once for the processor to notice. */
+#define PREFETCH_AHEAD 256
+
 /* Inactive lanes touch no memory. M is the type in memory and T the one in registers. */
 #define LOAD(cell, value) value = cell
 #define STORE(cell, value) cell = value
 #define MOVE_ROWS(move, M, stride) \
   EACH_ROW(row) { \
     M *const cells = (M *)(origin + plan->rows[row]); \
+    __builtin_prefetch((void *)((uintptr_t)cells + PREFETCH_AHEAD)); \
     EACH_OF(k, ROW_LANES) move(cells[(size_t)k * (stride)], values[row * ROW_LANES + k]); \
   }
 #define MOVER(name, move, M, T, same_cell) \
