@@ -1,6 +1,7 @@
 """Host code in the debugger, through GDB and without it."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -37,8 +38,9 @@ def test_multi_wave_stops_on_both_sides_in_one_run(cli, multi_wave):
     commands = [f"break multi-wave.hip:{number}" for number in lines]
     commands += ["run", "continue", "continue", "continue", "print h_buf[959]", "continue"]
     done = cli("debug", "--batch", *(part for command in commands for part in ("-ex", command)), multi_wave)
-    shown = [int(text.split("\t")[0]) for text in done.stdout.split("\n") if "BREAKPOINT" in text]
-    assert (done.returncode, shown) == (0, lines)
+    shown = [int(number) for number in re.findall(r"^(\d+)\t", done.stdout, re.MULTILINE)]
+    # The first mark is on a constant argument, which has no code, so its breakpoint moves on to the launch.
+    assert (done.returncode, shown) == (0, [lines[0] + 1, *lines[1:]])
     assert "$1 = 959" in done.stdout and "Output matches expected values!" in done.stdout
 
 
@@ -54,6 +56,8 @@ def test_values_of_both_sides_from_a_host_frame(session):
         ("values[2]", "9"),
         ("values[3]", "16"),
     ]
+    with pytest.raises(LanestepError, match="Cannot access memory"):
+        session.execute("print on_device[100000]")
     assert "first = 7" in say(session, "set var first = 7", "info locals")
 
 
@@ -87,6 +91,13 @@ def test_conditions_and_dprintf(session):
         session.execute(command)
     assert "16!\n" in "".join(heard)
     assert say(session, "print total") == "$1 = 5\n"
+
+
+@needs_gdb
+def test_a_dprintf_neither_cuts_a_step_short_nor_fails_unseen(session):
+    say(session, f"tbreak {line('CALL')}", f'dprintf {line("ADD")},"%d,", value', "run")
+    assert say(session, "next").startswith(f"1,4,9,16,{line('CALL') + 1}\t")
+    assert "failed: No symbol" in say(session, f'dprintf {line("THREAD")},"%d", missing', "continue")
 
 
 @needs_gdb

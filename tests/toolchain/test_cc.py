@@ -41,7 +41,7 @@ def made(tool, tmp_path_factory):
 
 
 def test_a_program_from_a_makefile_runs_by_itself(tool, made):
-    assert tool("./app", "7", cwd=made) == "32 lanes, 7 + 7 * 2 = 21, 45 by 3 threads\n"
+    assert tool("./app", "7", cwd=made) == "sm_90: 7 + 7 * 2 = 21, 45 by 3 threads\n"
 
 
 def test_dependency_files_name_the_users_headers(made):
@@ -54,7 +54,7 @@ def test_a_program_carries_its_sources_to_another_device(tool, made, tmp_path):
     shutil.copy(made / "app", tmp_path)
     away = made.rename(made.with_name("away"))
     try:
-        assert tool("./app", "1", cwd=tmp_path, LANESTEP_DEVICE="mi210").startswith("64 lanes, 1 + 1 * 2 = 3")
+        assert tool("./app", "1", cwd=tmp_path, LANESTEP_DEVICE="a100").startswith("sm_80: 1 + 1 * 2 = 3")
     finally:
         away.rename(made)
 

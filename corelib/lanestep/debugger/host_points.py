@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import re
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.commands.registry import CommandError
-from lanestep.debugger.console import Channel
-from lanestep.debugger.stoppoints import Breakpoint, Dprintf, Stoppoint
+from lanestep.debugger.stoppoints import Breakpoint, Stoppoint
 from lanestep.host.gdb import function_named, line_at
 from lanestep.host.gdb_mi import GdbError, quoted
-from lanestep.text import printable
 
 if TYPE_CHECKING:
     from lanestep.debugger.locations import Location
@@ -32,24 +27,6 @@ class HostWatchpoint(Stoppoint):
     def __init__(self, session: Session, expression: str, kind: str, in_gdb: str) -> None:
         super().__init__(session, expression)
         self.kind, self.in_gdb = kind, in_gdb
-
-
-class DprintfOutput:
-    """Picks what dprintf writes, which stands between two marks, out of all that GDB says unasked."""
-
-    def __init__(self, session: Session) -> None:
-        self._console, self._inside = session.console, False
-
-    def __call__(self, text: str) -> None:
-        for piece in re.split("([\x02\x03])", text):
-            if piece in ("\x02", "\x03"):
-                self._inside = piece == "\x02"
-            elif self._inside and piece:
-                self._console.write(Channel.OUTPUT, printable(piece))
-
-
-def _marked(template: str) -> str:
-    return f'"\\002{template}\\003"'
 
 
 def gdb_location(session: Session, location: Location) -> str:
@@ -75,6 +52,7 @@ class HostPoints:
     def watch(self, command: str, expression: str, condition: str, frame: str) -> HostWatchpoint:
         kind, option = _WATCH_KINDS[command]
         (made,) = self._gdb.mi.request(f"-break-watch {frame} {option} {quoted(expression)}").results.values()
+        self._gdb.mi.console("set variable *(char *) &__lanestep_watched = 1")
         point = HostWatchpoint(self._session, expression, kind, made["number"])
         point.condition = condition
         self._watched[point] = True, "", 0
@@ -95,22 +73,14 @@ class HostPoints:
         for point in list(self._watched):
             self._update_watch(point)
 
-    def _commands(self, point: Breakpoint) -> Iterator[str]:
-        """GDB counts ignored hits and prints for dprintf by itself, so that neither cuts a step short."""
+    def _commands(self, point: Breakpoint) -> list[str]:
+        """GDB tests conditions and counts ignored hits by itself, which is quicker."""
         places = dict.fromkeys(site.place for site in point.sites if site.unit is None)
         options = f"-i {point.ignore}" + (f" -c {quoted(point.condition)}" if point.condition else "")
         locations = [line_at(*place) for place in places]
         if places and point.location.function:
             locations = [gdb_location(self._session, point.location)]
-        for location in locations:
-            if isinstance(point, Dprintf):
-                found = re.fullmatch(r'"((?:[^"\\]|\\.)*)"\s*,?(.*)', point.arguments)
-                if found is None:
-                    raise CommandError(f'{point.title} needs a format string: "FORMAT", ARGUMENTS.')
-                arguments = quoted(found[2]) if found[2] else ""
-                yield f"-dprintf-insert {options} {location} {_marked(found[1])} {arguments}"
-            else:
-                yield f"-break-insert {options} {location}"
+        return [f"-break-insert {options} {location}" for location in locations]
 
     def _insert(self, point: Stoppoint, command: str) -> str | None:
         try:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from lanestep.debugger.arguments import count, no_arguments
 from lanestep.debugger.commands.breaks import split_condition
 from lanestep.debugger.commands.registry import Command, CommandError
-from lanestep.debugger.host_points import DprintfOutput, HostPoints, HostWatchpoint, gdb_location
+from lanestep.debugger.host_points import HostPoints, HostWatchpoint, gdb_location
 from lanestep.debugger.host_values import HostValues
 from lanestep.debugger.hostside import HostThread
 from lanestep.debugger.locations import Location, Site, parse_location, resolve
 from lanestep.debugger.numbering import MAIN_THREAD
 from lanestep.debugger.sources import SourceLine
 from lanestep.debugger.stack import StackFrame
+from lanestep.debugger.stoppoints import Dprintf, Stoppoint
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.debugger.watchpoints import LEFT_BLOCK
 from lanestep.host.gdb import Gdb, HostFrame, HostStop, line_at
@@ -22,7 +23,6 @@ from lanestep.host.gdb_mi import GdbError, Record
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
-    from lanestep.debugger.stoppoints import Stoppoint
     from lanestep.debugger.values.tree import Node
     from lanestep.host.execution import Execution
 
@@ -34,7 +34,26 @@ _STEPS = {
     "until": "-exec-until",
 }
 _WATCHES = ("watch", "rwatch", "awatch")
-_EXPRESSIONS = ("print", "output", "printf", "set", "set variable", "whatis", "ptype", "x", "who-wrote", *_WATCHES)
+_EXPRESSIONS = (
+    "print",
+    "output",
+    "printf",
+    "set",
+    "set variable",
+    "whatis",
+    "ptype",
+    "x",
+    "who-wrote",
+    *_WATCHES,
+)
+
+
+class _Goal(NamedTuple):
+    """Return to a stack of this depth. If that is still on `line`, or there is none, take the `step`."""
+
+    depth: int
+    step: str = ""
+    line: int | None = None
 
 
 class HostRun:
@@ -42,7 +61,7 @@ class HostRun:
 
     def __init__(self, session: Session, execution: Execution) -> None:
         self._session = session
-        self._gdb = gdb = Gdb(execution.executable, execution.post, DprintfOutput(session))
+        self._gdb = gdb = Gdb(execution.executable, execution.post)
         try:
             if not execution.has_ended:
                 gdb.attach(execution.pid)
@@ -51,9 +70,10 @@ class HostRun:
             raise
         self._points, self._values = HostPoints(session, gdb), HostValues(session, gdb)
         self._numbers = {1: MAIN_THREAD}  # the session's number for each of GDB's threads
-        self._then: str | None = None  # the step to take once the thread is back in the user's code
+        self._goal: _Goal | None = None
+        self._stepping = 0  # the thread with that goal
+        self._finishing = self._arrived = False
         self._scratch: str | None = None  # the breakpoint of an `until` or `advance`
-        self._stepping = self._stepped = False
 
     def close(self) -> None:
         self._points.forget_watches()
@@ -170,11 +190,8 @@ class HostRun:
     def _step(self, step: str) -> bool:
         """Whether the step ended as planned."""
         thread = self._thread(self._session.focus.host_thread)
-        hidden = self._gdb.frames(thread)[0].level
-        if hidden and "instruction" not in step:
-            self._then = step
-            return self._go(thread, "-exec-finish", hidden - 1)
-        return self._go(thread, step)
+        frame = self._gdb.frames(thread)[0]
+        return self._go(thread, _Goal(self._gdb.depth(thread) - frame.level, step, frame.line))
 
     def _finish(self) -> None:
         focus, (thread, frame) = self._session.focus, self._focused()
@@ -182,7 +199,7 @@ class HostRun:
         if focus.level + 1 >= len(frames):
             raise CommandError('"finish" not meaningful in the outermost frame.')
         self._session.console.say(f"Run till exit from {frames[focus.level].numbered}")
-        self._go(thread, "-exec-finish", frame.level)
+        self._go(thread, _Goal(self._gdb.depth(thread) - frame.level - 1))
 
     def _run_to(self, text: str) -> None:
         if not text:
@@ -193,44 +210,58 @@ class HostRun:
         focus, (thread, frame) = self._session.focus, self._focused()
         made = self._gdb.mi.request(f"-break-insert -p {thread} {line_at(*site.place)}")
         self._scratch = made.results["bkpt"]["number"]
+        depth = self._gdb.depth(thread) - frame.level
         can_return = focus.level + 1 < len(self._gdb.frames(thread))
         try:
-            self._go(thread, "-exec-finish" if can_return else "-exec-continue", frame.level)
+            self._go(thread, _Goal(depth - 1) if can_return else _Goal(depth, "-exec-continue"))
         finally:
             if self._gdb.is_attached:
                 self._gdb.mi.request(f"-break-delete {self._scratch}")
             self._scratch = None
 
-    def _go(self, thread: int, command: str, level: int = 0) -> bool:
+    def _go(self, thread: int, goal: _Goal) -> bool:
         """Moves a thread and runs the program. Any other stop, such as a kernel's, ends the step."""
         self._points.update()
-        self._gdb.move(thread, command, level)
-        self._stepping, self._stepped = True, False
+        self._pursue(thread, goal)
+        self._goal, self._stepping, self._arrived = goal, thread, False
         try:
             self._session.control.resume()
         finally:
-            self._stepping, self._then = False, None
+            self._goal = None
             if self._gdb.is_attached:
                 self._gdb.halt()
-        return self._stepped
+        return self._arrived
+
+    def _pursue(self, thread: int, goal: _Goal) -> bool:
+        """Sets the thread going towards its goal; False if it is there."""
+        inside = self._gdb.depth(thread) - goal.depth
+        self._finishing = inside > 0
+        if self._finishing:
+            self._gdb.move(thread, "-exec-finish", inside - 1)
+        elif inside == 0 and goal.step and goal.line in (None, self._gdb.frames(thread)[0].line):
+            self._gdb.move(thread, goal.step)
+        else:
+            return False
+        return True
 
     def explain(self, stop: HostStop) -> Stop | None:
         """None if the program should run on."""
         self._gdb.acknowledge(stop)
         if not self._gdb.is_attached:
             return None
-        details = stop.details
+        details, explained = stop.details, None
         watched: Record = next((details[key] for key in ("wpt", "hw-rwpt", "hw-awpt") if key in details), {})
         in_gdb = details.get("bkptno") or details.get("wpnum") or watched.get("number")
-        if in_gdb and in_gdb != self._scratch:
-            point = self._points.owner(in_gdb)
-            explained = self._hit(point, stop) if point else None
+        if point := self._points.owner(in_gdb) if in_gdb else None:
+            explained = self._dprintf(point, stop) if isinstance(point, Dprintf) else self._hit(point, stop)
         elif stop.reason == "signal-received":
-            explained = Stop(
-                StopKind.PAUSE, "trap", before=f"{self._title(stop)} received {details['signal-name']}."
-            )
-        else:
-            explained = self._step_ended(stop) if self._stepping else None
+            before = f"{self._title(stop)} received signal {details['signal-name']}."
+            explained = Stop(StopKind.PAUSE, "trap", before=before)
+        if explained is None and self._goal and stop.thread == self._stepping:
+            is_there = in_gdb == self._scratch if in_gdb else not self._finishing
+            is_there |= bool(in_gdb) and self._goal.step == _STEPS["step"]
+            if is_there or not self._pursue(stop.thread, self._goal):
+                explained = self._step_ended(stop)
         if explained:
             self._focus(stop.thread)
         return explained
@@ -240,20 +271,25 @@ class HostRun:
         return f'Thread {self._number(stop.thread)} "{name}'
 
     def _step_ended(self, stop: HostStop) -> Stop | None:
-        step, self._then = self._then, None
-        if step:
-            self._gdb.move(stop.thread, step)
-            return None
         # Past the end of main there is nothing to show.
         if not any(frame.is_users for frame in self._gdb.frames(stop.thread)):
             return None
-        self._stepped = True
-        details, after = stop.details, ""
-        if "return-value" in details and "gdb-result-var" in details and not self._scratch:
+        self._arrived, details, after = True, stop.details, ""
+        if self._goal and not (self._goal.step or self._scratch) and "gdb-result-var" in details:
             after = "Value returned is " + self._values.record(
                 details["gdb-result-var"], details["return-value"]
             )
         return Stop(StopKind.STEP, "stepped", after=after)
+
+    def _dprintf(self, point: Dprintf, stop: HostStop) -> Stop | None:
+        """Not GDB's own dprintf, which stops the thread without a word if it fails."""
+        _count_hit(point)
+        try:
+            text = self._values.run("printf", point.arguments, f"--thread {stop.thread} --frame 0")
+        except GdbError as error:
+            return Stop(StopKind.BREAKPOINT, point.title.lower(), before=f"{point.title} failed: {error}")
+        self._session.console.show(text)
+        return None
 
     def _hit(self, point: Stoppoint, stop: HostStop) -> Stop:
         if stop.reason == "watchpoint-scope":
@@ -261,13 +297,18 @@ class HostRun:
             return Stop(
                 StopKind.WATCHPOINT, f"{point.what} left its scope", before=f"{point.title} {LEFT_BLOCK}"
             )
-        point.hits, point.ignore = point.hits + point.ignore, 0
-        point.count_hit()
+        _count_hit(point)
         hit, summary = f"{self._title(stop)} hit {point.title}", point.title.lower()
         if isinstance(point, HostWatchpoint):
             before = f"{hit}: {point.what}\n\n{_values_seen(stop.details.get('value', {}))}"
             return Stop(StopKind.WATCHPOINT, summary, before=before, commands=point.commands)
         return Stop(StopKind.BREAKPOINT, summary, lead_in=f"{hit}, ", commands=point.commands)
+
+
+def _count_hit(point: Stoppoint) -> None:
+    """GDB has already passed the hits that were to be ignored."""
+    point.hits, point.ignore = point.hits + point.ignore, 0
+    point.count_hit()
 
 
 def _values_seen(value: Record) -> str:

@@ -64,9 +64,9 @@ class HostStop(NamedTuple):
 
 
 class Gdb:
-    """`on_stop` and `on_text` are called on other threads. A stopped thread is held until `acknowledge`."""
+    """`on_stop` is called on another thread. A stopped thread is held until `acknowledge`."""
 
-    def __init__(self, executable: Path, on_stop: Callable[[HostStop], None], on_text: Callable[[str], None]):
+    def __init__(self, executable: Path, on_stop: Callable[[HostStop], None]) -> None:
         self._on_stop = on_stop
         self._changed = threading.Condition()
         self._threads: dict[int, bool] = {}  # whether each runs
@@ -76,7 +76,7 @@ class Gdb:
         #: Goes up whenever a thread is let run.
         self.generation = 0
         arguments = [part for setting in _SETTINGS for part in ("-iex", setting)]
-        self.mi = MachineInterface([*arguments, f"--se={executable}"], self._notice, on_text)
+        self.mi = MachineInterface([*arguments, f"--se={executable}"], self._notice)
         self.mi.request("-enable-pretty-printing")
 
     def attach(self, process: int) -> None:
@@ -120,13 +120,13 @@ class Gdb:
     def acknowledge(self, stop: HostStop) -> None:
         self._held.discard(stop.thread)
 
-    def move(self, thread: int, command: str, level: int = 0, argument: str = "") -> None:
+    def move(self, thread: int, command: str, level: int = 0) -> None:
         """Sets a stopped thread going with an MI command, such as `-exec-next`."""
         self.generation += 1
         self._stacks.clear()
         self._mark(thread, True)
         try:
-            self.mi.request(f"{command} --thread {thread} --frame {level} {argument}")
+            self.mi.request(f"{command} --thread {thread} --frame {level}")
         except GdbError:
             self._mark(thread, False)
             raise
@@ -156,6 +156,10 @@ class Gdb:
                 frame._replace(arguments=arguments[frame.level]) for frame in stack[start:]
             ]
         return self._stacks[thread]
+
+    def depth(self, thread: int) -> int:
+        """How many frames a stopped thread has, hidden ones included."""
+        return int(self.mi.request(f"-stack-info-depth --thread {thread}").results["depth"])
 
     def thread_in_signal(self) -> int | None:
         """A thread that waits in the stub's handler of fatal signals."""

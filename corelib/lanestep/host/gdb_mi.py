@@ -38,19 +38,13 @@ def quoted(word: object) -> str:
 
 
 class MachineInterface:
-    """`on_notice(name, results)` and `on_text` hear what no request asked for, on the thread that reads GDB,
-    so they must not make requests."""
+    """`on_notice(name, results)` is called on the thread that reads GDB, so it must not make requests."""
 
-    def __init__(
-        self,
-        arguments: Sequence[str],
-        on_notice: Callable[[str, Record], None],
-        on_text: Callable[[str], None],
-    ) -> None:
+    def __init__(self, arguments: Sequence[str], on_notice: Callable[[str, Record], None]) -> None:
         program = shutil.which("gdb")
         if program is None:
             raise GdbError("Debugging host code needs gdb, which is not on the PATH.")
-        self._on_notice, self._on_text = on_notice, on_text
+        self._on_notice = on_notice
         self._process = subprocess.Popen(
             [program, "--nx", "--quiet", "--interpreter=mi3", *arguments],
             stdin=subprocess.PIPE,
@@ -62,7 +56,7 @@ class MachineInterface:
         self._tokens = itertools.count(1)
         self._asking = threading.Lock()
         self._answers: queue.SimpleQueue[Record] = queue.SimpleQueue()
-        self._printed: list[str] | None = None
+        self._printed: list[str] = []
         self._reader = threading.Thread(target=self._read, name="gdb", daemon=True)
         self._reader.start()
 
@@ -78,7 +72,7 @@ class MachineInterface:
             # An earlier request that was interrupted may still have its answer coming.
             while (answer := self._answers.get())["token"] not in (token, None):
                 pass
-            text, self._printed = "".join(self._printed), None
+            text, self._printed = "".join(self._printed), []
         if answer["message"] == "error":
             raise GdbError(answer["payload"]["msg"])
         return Reply(answer["payload"] or {}, text)
@@ -105,5 +99,4 @@ class MachineInterface:
         elif record["type"] == "notify":
             self._on_notice(record["message"], record["payload"] or {})
         elif record["type"] == "console":
-            printed = self._printed
-            (self._on_text if printed is None else printed.append)(record["payload"])
+            self._printed.append(record["payload"])

@@ -3,6 +3,7 @@
 Each object has one compressed record in a section of its own, and the linker joins those sections.
 """
 
+import itertools
 import json
 import os
 import re
@@ -23,11 +24,8 @@ from lanestep.toolchain.tools import run_tool
 
 SECTION = ".lanestep"
 
-_ELF_HEADER = struct.Struct(
-    "<16xH22xQ10xHHH"
-)  # file type; section headers: offset, size, count, names' index
+_ELF_HEADER = struct.Struct("<40xQ10xHHH")  # section headers: offset, size, count, names' index
 _SECTION_HEADER = struct.Struct("<I20xQQ")  # name, offset, size
-_OBJECT_FILE = 1
 
 
 class CarriedSource(NamedTuple):
@@ -43,23 +41,40 @@ class CarriedSource(NamedTuple):
             file_digest(path) == known for path, known in self.digests.items()
         ):
             return device_pass(self.source, target)
-        overlay = cache.obtain(cache.digest("overlay", self.digests), self._write_overlay)
-        flags = list(self.source.flags)
-        for index, option in enumerate(self.source.flags):
-            if option in SEARCH_OPTIONS or option == "-include":
-                path = os.path.normpath(os.path.join(self.source.cwd, flags[index + 1]))
-                flags[index + 1] = path if option != "-include" or path in self.digests else flags[index + 1]
-        flags += ["-ivfsoverlay", str(overlay.path / "overlay.json")]
-        moved = self.source._replace(name=str(self.source.path), flags=tuple(flags), cwd="/")
-        return device_pass(moved, target, virtual=self.digests)
+        # A copy of the files, each at its old path under a new root, which the compiler then leaves out.
+        copy = cache.obtain(cache.digest("sources", self.source, self.digests), self._unpack)
+        root, source = str(copy.path), self.source
 
-    def _write_overlay(self, folder: Path) -> None:
-        roots = []
-        for number, (path, text) in enumerate(self.contents.items()):
-            (folder / str(number)).write_bytes(text.encode("latin-1"))
-            roots.append({"type": "file", "name": path, "external-contents": str(number)})
-        overlay = {"version": 0, "use-external-names": False, "overlay-relative": True, "roots": roots}
-        (folder / "overlay.json").write_bytes(os.fsencode(json.dumps(overlay, ensure_ascii=False)))
+        def moved(path: str) -> str:
+            return root + path if os.path.isabs(path) else path
+
+        flags = [
+            moved(flag) if option in SEARCH_OPTIONS or flag in self.digests else flag
+            for option, flag in itertools.pairwise(("", *source.flags))
+        ]
+        # Another device may take an #if to a header that was not read then, and is still in its place.
+        flags += [part for folder in self._search_path() for part in ("-idirafter", folder)]
+        flags.append(f"-ffile-prefix-map={root}/=/")
+        return device_pass(
+            source._replace(name=moved(source.name), flags=tuple(flags), cwd=moved(source.cwd)), target
+        )
+
+    def _search_path(self) -> list[str]:
+        given = [flag for option, flag in itertools.pairwise(self.source.flags) if option in SEARCH_OPTIONS]
+        return [
+            os.path.join(self.source.cwd, folder) for folder in (os.path.dirname(self.source.name), *given)
+        ]
+
+    def _unpack(self, root: Path) -> None:
+        for folder in (self.source.cwd, *self._search_path(), *map(os.path.dirname, self.contents)):
+            _under(root, folder).mkdir(parents=True, exist_ok=True)
+        for path, text in self.contents.items():
+            _under(root, path).write_bytes(text.encode("latin-1"))
+
+
+def _under(root: Path, path: str) -> Path:
+    """`..` cannot lead out of `root`, whatever a record says."""
+    return root / os.path.normpath(f"/{path}").lstrip("/")
 
 
 def source_record(source: Source, digests: dict[str, str]) -> bytes:

@@ -4,7 +4,7 @@ import itertools
 import json
 import os
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from lanestep.toolchain import cache
@@ -45,15 +45,10 @@ class Product:
 
 
 class Compilation:
-    """A command line for clang, without its output. Each search option and its folder are two arguments.
+    """A command line for clang, without its output. Each search option and its folder are two arguments."""
 
-    `virtual` names files that the command line itself supplies, and that may not be on the disk.
-    """
-
-    def __init__(
-        self, arguments: Sequence[str], cwd: str, *, stdin: bytes = b"", virtual: Collection[str] = ()
-    ) -> None:
-        self.arguments, self.cwd, self.stdin, self.virtual = arguments, cwd, stdin, virtual
+    def __init__(self, arguments: Sequence[str], cwd: str, stdin: bytes = b"") -> None:
+        self.arguments, self.cwd, self.stdin = arguments, cwd, stdin
         environment = [os.environ.get(name) for name in INCLUDE_VARIABLES]
         self._key = cache.digest(arguments, cwd, stdin, environment, cache.stamp(zig_directory() / "zig"))
         self._manifest = cache.root() / f"{self._key}.json"
@@ -102,8 +97,8 @@ class Compilation:
         return run_tool(command, stdin=self.stdin, cwd=self.cwd).checked().messages
 
     def _was_read(self, path: str) -> bool:
-        """Whether a file that clang listed is one that it read from the disk."""
-        return os.path.normpath(path) not in self.virtual
+        """Whether clang read a file that it listed. One that is gone keeps the result uncached."""
+        return True
 
     def _absolute(self, path: str) -> str:
         return str(Path(self.cwd, path))

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from lanestep.toolchain.compilation import Compilation, for_front_end
 from lanestep.toolchain.paths import INCLUDE, zig_directory
@@ -58,7 +58,7 @@ FAST_HOST = ("-O2", "-gline-tables-only", "-fwrapv", "-fno-strict-aliasing")
 DEBUGGABLE_HOST = ("-O0", "-g", "-fstandalone-debug")
 
 
-def device_pass(source: Source, target: Target, virtual: Collection[str] = ()) -> Compilation:
+def device_pass(source: Source, target: Target) -> Compilation:
     """Compiles a GPU source to the AMDGPU front end's IR."""
     macros = ["-D__LANESTEP_DEVICE_PASS__"]
     if source.language == "cuda":
@@ -77,7 +77,7 @@ def device_pass(source: Source, target: Target, virtual: Collection[str] = ()) -
     ]
     if source.relocatable:  # Another unit may call a constructor by either of its names.
         arguments += for_front_end("-mno-constructor-aliases")
-    return Compilation([*arguments, *_common(source)], source.cwd, virtual=virtual)
+    return Compilation([*arguments, *_common(source)], source.cwd)
 
 
 def host_pass(source: Source, target: Target, optimisation: Sequence[str]) -> Compilation:

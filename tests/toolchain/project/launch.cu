@@ -3,7 +3,11 @@
 extern __device__ int factor;
 __device__ int scale(int value);
 
-static __global__ void kernel(Result *result, int value) { *result = {warpSize, value + scale(value)}; }
+static __global__ void kernel(Result *result, int value) {
+#ifdef __CUDA_ARCH__
+  *result = {__CUDA_ARCH__, value + scale(value)};
+#endif
+}
 
 Result add_scaled(int value, int by) {
   Result *result;

@@ -13,5 +13,5 @@ int main(int, char **arguments) {
 #pragma omp for reduction(+ : total) schedule(dynamic)
     for (int i = 0; i < 10; i++) total += i;
   }
-  printf("%d lanes, %d + %d * 2 = %d, %d by %d threads\n", result.lanes, value, value, result.sum, total, threads);
+  printf("sm_%d: %d + %d * 2 = %d, %d by %d threads\n", result.arch / 10, value, value, result.sum, total, threads);
 }

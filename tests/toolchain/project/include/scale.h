@@ -1,5 +1,5 @@
 struct Result {
-  int lanes, sum;
+  int arch, sum;
 };
 Result add_scaled(int value, int factor);
 extern "C" int number(const char *text);
