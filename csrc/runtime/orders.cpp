@@ -11,6 +11,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+// GDB sets this once it has a watchpoint on host memory.
+bool __lanestep_watched;
+
 namespace lanestep_stub {
 namespace {
 
@@ -75,6 +78,17 @@ char *alias(uint64_t end) {
   return end <= size ? start : nullptr;
 }
 
+// The processor's watchpoints do not see what a system call writes.
+void write_again(char *address, size_t bytes) {
+  char piece[4096];
+  for (size_t at = 0; at < bytes; at += sizeof piece) {
+    size_t size = bytes - at < sizeof piece ? bytes - at : sizeof piece;
+    memcpy(piece, address + at, size);
+    __asm__("" ::: "memory");
+    memcpy(address + at, piece, size);
+  }
+}
+
 // Copies between host memory and the device's file, and gives errno. A system call is the faster way for a
 // small copy, and into pages that do not exist yet. For the rest, memcpy is three times as fast.
 int transfer(bool to_device, char *host, uint64_t offset, size_t bytes) {
@@ -93,6 +107,7 @@ int transfer(bool to_device, char *host, uint64_t offset, size_t bytes) {
     if (moved < 0 && errno != EINTR) return errno;
     if (moved > 0) done += moved;
   }
+  if (__lanestep_watched && !to_device) write_again(host, bytes);
   return 0;
 }
 
@@ -161,7 +176,8 @@ void obey(const Order &order, const char *payload) {
     answer(transfer_rows(words));
     break;
   case Order::RESERVE:
-    answer(map(address, words[1], PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS));
+    // Past the file's end even GDB cannot read, where anonymous memory would show it zeros.
+    answer(map(address, words[1], PROT_NONE, MAP_PRIVATE, memory_file, uint64_t(1) << 48));
     break;
   case Order::SHARE:
     answer(map(address, words[1], words[3], MAP_SHARED, memory_file, words[2]));

@@ -82,7 +82,7 @@ class Execution:
         self.exited: Exited | None = None
 
         self._runtime = runtime = Runtime(build, profile, self.machine, self.inspector)
-        runtime.mappings.debugging = settings.debugging
+        self.machine.memory.host_maps_buffers = settings.debugging
         runtime.on_note = on_note or runtime.on_note
         self._pausing = False
         self._time_left = settings.timeout
@@ -267,6 +267,8 @@ class Execution:
         event = self._run_device(steering)
         self._patience.device_ran(stalled=event.kind is EventKind.STALLED)
         if event.kind is EventKind.BUDGET and (own_until is None or self.machine.clock < own_until):
+            if self.machine.history:  # a polling host is about to go on
+                self.machine.history.update_mirrors()
             return None
         return self._judge(event)
 

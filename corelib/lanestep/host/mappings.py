@@ -48,7 +48,6 @@ class Mappings:
         self.live: dict[int, Mapping] = {}
         self.with_ends: list[Mapping] = []
         self.guarding = False
-        self.debugging = False
         self._stale = False
 
     def add(self, thread: Channel, allocation: Allocation) -> bool:
@@ -56,7 +55,7 @@ class Mappings:
         mapping = Mapping(allocation)
         if allocation.kind is Kind.DEVICE:
             # The program still faults there, but GDB can read through a mapping that allows no access.
-            if self.debugging:
+            if self._memory.host_maps_buffers:
                 thread.share(mapping.start, mapping.size, mapping.offset, _NO_ACCESS)
             return True
         if allocation.kind is Kind.REGISTERED:
@@ -72,7 +71,9 @@ class Mappings:
         return True
 
     def remove(self, thread: Channel, allocation: Allocation) -> None:
-        shown = Mapping(allocation) if self.debugging and allocation.kind is Kind.DEVICE else None
+        shown = (
+            Mapping(allocation) if self._memory.host_maps_buffers and allocation.kind is Kind.DEVICE else None
+        )
         if not (mapping := self.live.pop(allocation.address, shown)):
             return
         if mapping.ends:

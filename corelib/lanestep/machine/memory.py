@@ -90,6 +90,8 @@ class Memory:
         core.memory = self.base = ffi.from_buffer("uint8_t[]", self._mapping)
         self._machine_bytes = _machine_bytes()
         self.history: History | None = None
+        # Set before the first allocation if the host maps device buffers too, for GDB to read.
+        self.host_maps_buffers = False
         # Live bytes, by kind.
         self.used: dict[Kind, int] = dict.fromkeys(Kind, 0)
         self._live: dict[int, Allocation] = {}
@@ -130,10 +132,9 @@ class Memory:
                 return address, gap // 2
         raise MemoryError
 
-    @staticmethod
-    def _extent(kind: Kind, address: int, size: int) -> tuple[int, int]:
+    def _extent(self, kind: Kind, address: int, size: int) -> tuple[int, int]:
         """How far into its block an object starts, and the block's size. What the host maps has whole pages."""
-        if kind in (Kind.DEVICE, Kind.VARIABLE, Kind.HEAP):
+        if kind in (Kind.VARIABLE, Kind.HEAP) or (kind is Kind.DEVICE and not self.host_maps_buffers):
             return 0, _block_size(size)
         lead = address % mmap.PAGESIZE
         return lead, _block_size(max(lead + size, mmap.PAGESIZE))
@@ -246,11 +247,17 @@ class Memory:
         target = self._range(address, len(data))
         self.will_write(address, len(data), origin)
         target[:] = data
+        self.has_written()
 
     def will_write(self, address: int, size: int, origin: Any = None) -> None:
         """Must be called before anything but a kernel changes an object's bytes."""
         if self.history and (allocation := self.find(address)):
             self.history.will_write(allocation, address, size, origin)
+
+    def has_written(self) -> None:
+        """Should follow such a change, or several. Else their data is read when the device next runs."""
+        if self.history:
+            self.history.has_written()
 
 
 class BadAddressError(LanestepError):
