@@ -91,6 +91,7 @@ class _Transfer(Action):
                 runtime.machine.memory.will_write(row, extent.width, work.origin)
                 inspector.will_copy(work.operation, row, extent.width)
         self.move(runtime, work.origin)
+        runtime.machine.memory.has_written()
         for to, of in zip(target.rows(extent), (source or target).rows(extent), strict=True):
             findings = inspector.copied(
                 work.operation,

@@ -72,7 +72,8 @@ def reverse_continue_(session: Session, text: str) -> None:
         with going_back(session) as journey:
             stop = reverse_continue(journey)
         if not remaining or stop.kind is StopKind.HISTORY:
-            return session.control.report(stop)
+            session.control.report(stop)
+            return
 
 
 @command(
@@ -140,7 +141,8 @@ def info_history(session: Session, text: str) -> None:
     no_arguments(text)
     say, history = session.console.say, session.machine.history if session.is_live else None
     if history is None:
-        return say("No history is being kept." if session.is_live else "The program is not being run.")
+        say("No history is being kept." if session.is_live else "The program is not being run.")
+        return
     say(f"The history holds {history.present.clock - history.start.clock} wave instructions.")
     say(f"The device is {f'{history.behind} before' if history.in_past else 'in'} the present.")
     say(f"It takes {history.size / MEBIBYTE:.1f} MiB of a budget of {BUDGET.value(session)} MiB.")

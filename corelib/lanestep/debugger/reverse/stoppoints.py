@@ -127,7 +127,7 @@ def _is_breakpoint(point: Stoppoint) -> bool:
 
 
 def last_stop(journey: Journey, floor: Moment | None = None, lane: Lane | None = None) -> Stop | None:
-    """Goes back to the last of the user's breakpoints and watchpoints that fired, if one has since `floor`."""
+    """Goes back to the user's last breakpoint or watchpoint to fire, if one has since `floor`."""
     search = StoppointSearch(journey, journey.session.breakpoints.enabled(Stoppoint), lane)
     end = journey.origin
     while hit := search.last(end, floor):

@@ -224,6 +224,8 @@ class Playback:
             clock = core.state.clock
             raw = lib.ls_run(core)
             kind, has_moved = raw.kind, core.state.clock > clock
+            # A wave's end has no dispatch, and the recorded focus reports it over and over.
+            has_arrived = kind == EventKind.STEPPED and raw.wave == wave and (raw.dispatch or has_moved)
             if kind == EventKind.FINISHED:
                 self._machine.event_of(raw)
             elif kind == EventKind.SERVICE:  # what it did has entries of its own
@@ -232,7 +234,7 @@ class Playback:
                 served.core.served_at = served.executed
             elif kind == EventKind.PAUSED:
                 continue
-            elif settle or kind in _NOTICED or (kind == EventKind.STEPPED and raw.wave == wave and (raw.dispatch or has_moved)):
+            elif settle or kind in _NOTICED or has_arrived:
                 return raw
             elif core.state.clock >= until:
                 return None

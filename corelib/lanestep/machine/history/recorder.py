@@ -117,6 +117,13 @@ class History:
             self.log.opening_writes.clear()
         return event
 
+    def update_mirrors(self) -> None:
+        """Whatever changes in mapped memory from now until the next run is the host's doing."""
+        if self._mirrors_lag:
+            self._mirrors_lag = False
+            for mirror in self._mirrors.values():
+                mirror.learn_device_writes()
+
     def host_has_run(self) -> None:
         """Host code may have written mapped memory, or acted on what the device has done."""
         self._host_has_run = True
@@ -144,12 +151,23 @@ class History:
             self.log.opening_writes.append(write)
             return
         mirror = self._mirrors.get(allocation)
-        self._update_mirrors()
+        self.update_mirrors()
         lib.ls_will_write(self._core, offset, size, mirror.known_at(offset) if mirror else ffi.NULL)
         self._uncaptured.append((write, mirror))
         self._append(write)
         if origin:
             self._note_host()
+
+    def has_written(self) -> None:
+        """The announced writes are done."""
+        if not self._uncaptured:
+            return
+        if sum(write.size for write, _ in self._uncaptured) > self.budget // 4:
+            self.forget()
+        for write, mirror in self._uncaptured:
+            self._capture(write, mirror)
+        self._uncaptured.clear()
+        self._keep_to_budget()
 
     def allocated(self, allocation: Allocation) -> None:
         self._append(Lifetime(self._machine.clock, allocation, begins=True))
@@ -164,7 +182,8 @@ class History:
         if mirror := self._mirrors.pop(allocation, None):
             self._mirrored_bytes -= mirror.size
         if not self.checkpoints.all:
-            return self._memory.release(allocation)
+            self._memory.release(allocation)
+            return
         self._append(Lifetime(self._machine.clock, allocation, begins=False))
         self._note_host()
         if self.size > self.budget * _FILL:
@@ -211,7 +230,7 @@ class History:
         self._mirrors_lag = True
         if kind in _SEEN_BY_HOST:
             self._note_host()
-            self._update_mirrors()
+            self.update_mirrors()
         if self.size > self.budget * _FILL or lib.ls_journal_broken(self._core):
             self._keep_to_budget()
 
@@ -220,32 +239,22 @@ class History:
         self._mirrored_bytes += mirror.size
         return mirror
 
-    def _update_mirrors(self) -> None:
-        if self._mirrors_lag:
-            self._mirrors_lag = False
-            for mirror in self._mirrors.values():
-                mirror.learn_device_writes()
-
     def _look_for_host_writes(self) -> None:
-        self._update_mirrors()
+        self.update_mirrors()
         self._host_has_run = True
         self._catch_up()
 
     def _catch_up(self) -> None:
         """Logs what the host has written since the last run."""
-        if self._uncaptured:
-            if sum(write.size for write, _ in self._uncaptured) > self.budget // 2:
-                return self.forget()
-            for write, mirror in self._uncaptured:
-                self._capture(write, mirror)
-            self._uncaptured.clear()
+        self.has_written()
         if self._host_has_run and self._mirrors:
             # Where the device ran beside the host, its pages are logged with the host's, to no harm.
             self._mirrors_lag = False
             for mirror in self._mirrors.values():
                 for write in mirror.host_writes():
                     if self.size + write.size > self.budget:
-                        return self.forget()
+                        self.forget()
+                        return
                     self._append(write)
                     self._capture(write, mirror)
                     self._note_host()
@@ -279,7 +288,7 @@ class History:
         return checkpoints.is_due(_LEAST_SECONDS, _PAYBACK) or checkpoints.changed_bytes > self.budget // 5
 
     def _take_checkpoint(self, needed: bool = False) -> None:
-        self._update_mirrors()
+        self.update_mirrors()
         self._open_run = None
         self._keep_to_budget()
         while self.checkpoints.all and not self.checkpoints.take(self.present) and needed:
@@ -298,7 +307,8 @@ class History:
 
     def _drop_oldest(self) -> None:
         if len(self.checkpoints.all) == 1:
-            return self.forget()
+            self.forget()
+            return
         self.checkpoints.drop(0)
         self.log.forget_before(self.start.entry)
         self.has_dropped = True
