@@ -73,8 +73,10 @@ def test_templates_are_deduced_or_named_and_share_the_variables(module):
     module["linear::scale<int, 3>"][1, 4](2, whole)
     assert (single.tolist(), whole.tolist()) == ([0, 5, 10, 15], [3, 23, 43, 63])
     assert module.variable("calls") == 8
-    with pytest.raises(TypeError, match="no matching function"):
+    with pytest.raises(TypeError, match="takes an array of int32"):
         module["linear::scale<int, 3>"][1, 4](2, single)
+    with pytest.raises(TypeError, match="requires 2 arguments"):
+        module["linear::scale"][1, 4](single)
     with pytest.raises(lanestep.LaunchError, match="__launch_bounds__"):
         module["linear::scale"][1, 128](0.5, floats(128))
 

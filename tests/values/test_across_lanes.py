@@ -13,7 +13,8 @@ from tests.values.stops import printed, stopped_at
         ("narrow", "narrow: 65000 + lane"),
         ("mine", "mine: consecutive"),
         ("&tile[0][2 * t]", "&tile[0][2 * t]: stride 2"),
-        ("t == 9", "t == 9: 0 except lane 9"),
+        ("t == 9", "t == 9: true in lane 9"),
+        ("t - 1u", "t - 1u: -1 + lane, wrapped in lane 0"),
         ("root", "root: 0 to 7.937, 1 NaN  ▁▂!▃"),
     ],
 )

@@ -103,19 +103,29 @@ class SourceFile:
         return is_a_name is not None and is_a_name[1].rpartition("::")[2] in self._templates
 
     def instantiate(self, name: str, spelled: Sequence[str]) -> list[Overload]:
-        """The new kernels that come of calling `name` in the first of these ways that compiles."""
+        """The kernels that a call of `name` may mean, in the first of these spellings that compiles."""
         if changed := self.plain.build.changed_sources():
             raise BuildError(f"{changed[0]} has changed since it was loaded: load it again")
-        errors = []
+        reasons: list[str] = []
         for arguments in dict.fromkeys(spelled):
             try:
                 compiled = self._with(f"void lanestep_instance() {{ {name}<<<1, 1>>>({arguments}); }}\n")
             except BuildError as error:
-                errors.append(error)
+                if f"no matching function for call to '{_base(name).rpartition('::')[2]}'" not in str(error):
+                    raise
+                reasons = re.findall(r"note: (candidate .*)", str(error))
                 continue
-            known = {overload.symbol for overload in self.plain.overloads}
-            return [overload for overload in compiled.overloads if overload.symbol not in known]
-        raise TypeError(f"no kernel {name} takes these arguments. The compiler says:\n{errors[0]}")
+            return self._meant(name, compiled)
+        raise TypeError("\n  ".join([f"no instance of {name} takes these arguments:", *reasons]))
+
+    def _meant(self, name: str, compiled: Compiled) -> list[Overload]:
+        """If the call made no new kernel, it meant one that the file has already."""
+        known = {overload.symbol for overload in self.plain.overloads}
+        new = [overload for overload in compiled.overloads if overload.symbol not in known]
+        found = [overload for overload in new or self.plain.overloads if overload.answers_to(_base(name))]
+        if not new and "<" in name and len(found) > 1:
+            raise TypeError(f"write {name} as the compiler does: {', '.join(each.name for each in found)}")
+        return found
 
     def _with(self, code: str) -> Compiled:
         file = "instance.cu" if self.plain.build.language == "cuda" else "instance.hip"
@@ -128,12 +138,17 @@ class SourceFile:
         )
 
 
-def spellings(values: Sequence[object]) -> tuple[str, ...]:
-    """Arguments from which the compiler can deduce a template's parameters.
+def _base(name: str) -> str:
+    return name.partition("<")[0].strip()
 
-    At first a number stays out of the deduction (`{}`), so that 2.0 suits an array of float32.
+
+def spellings(name: str, values: Sequence[object]) -> tuple[str, ...]:
+    """Arguments from which the compiler can deduce a template's parameters; `{}` takes no part in that.
+
+    A name with template arguments may need no help. Numbers count last, so 2.0 suits an array of float32.
     """
-    return tuple(", ".join(_spelling(value, counts) for value in values) for counts in (False, True))
+    ways = [", ".join(_spelling(value, counts) for value in values) for counts in (False, True)]
+    return (", ".join("{}" for _ in values), *ways) if "<" in name else tuple(ways)
 
 
 def _spelling(value: object, numbers_count: bool) -> str:

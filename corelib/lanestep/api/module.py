@@ -152,12 +152,12 @@ class Kernel:
         """The overload that takes these values. A template is instantiated if none that exists does."""
         fitting, errors = _fitting(self._declared, values)
         if not fitting and self._source.has_template(self.name):
-            key = spellings(values)
+            key = spellings(self.name, values)
             if key not in self._instances:
                 self._instances[key] = self._source.instantiate(self.name, key)
-            fitting, errors = _fitting(self._instances[key] or self._declared, values)
+            fitting, errors = _fitting(self._instances[key], values)
         if not fitting:
-            raise TypeError("\n".join(errors))
+            raise TypeError("\n".join(errors) or f"{self.name} is not a kernel")
         fewest = min(arguments.conversions for _, arguments in fitting)
         best, *others = (each for each in fitting if each[1].conversions == fewest)
         if others:

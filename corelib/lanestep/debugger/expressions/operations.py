@@ -206,7 +206,7 @@ class Operations:
                 term = self.member(term, base)
             return Term(type_, term.place)
         fits = isinstance(term.place, bytes) and len(term.place) >= type_.size
-        if isinstance(term.place, Memory) or fits:
+        if (isinstance(term.place, Memory) and not term.place.bit_size) or fits:
             return Term(type_, term.place)
         raise ExpressionError(f"Invalid cast from {term.type} to {type_}.")
 

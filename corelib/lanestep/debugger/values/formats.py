@@ -215,7 +215,7 @@ class _Formatter:
         is_pointer = isinstance(scalar, Pointer) and self.letter in ("", "s") and not self.brief
         if not is_pointer and self.letter != "a":
             return format_number(scalar, number, self.letter, self.brief)
-        address = int.from_bytes(encode(scalar, number), "little")
+        address = int.from_bytes(encode(scalar, number)[:8], "little")
         if isinstance(scalar, Pointer) and _is_c_string(scalar) and address and self.letter != "a":
             return f"{address:#x} {format_c_string(at, address, self.lane)}"
         if isinstance(scalar, Pointer) and isinstance(scalar.target.resolved, Signature):

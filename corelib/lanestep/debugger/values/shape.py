@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from itertools import pairwise
 from typing import Any
@@ -50,6 +50,8 @@ def shape_of(numbers: Numbers, pointee_size: int | None = None) -> Shape | None:
     if not len(lanes):
         return None
     values = numbers.data[lanes]
+    if values.dtype.kind == "u" and pointee_size is None and (wrapped := _wrapped_ramp(numbers)):
+        return wrapped
     nans = infinities = lanes[:0]
     if values.dtype.kind == "f":
         nans, infinities = lanes[np.isnan(values)], lanes[np.isinf(values)]
@@ -71,7 +73,10 @@ def shape_of(numbers: Numbers, pointee_size: int | None = None) -> Shape | None:
         if special and kind is Kind.UNIFORM:
             kind = Kind.OUTLIERS
     parts = [_pattern(kind, base, step, ordered, pointee_size)] if finite else []
-    if outliers:
+    if values.dtype.kind == "b" and kind is not Kind.UNIFORM:
+        rarer = bool(2 * values.sum() <= len(values))
+        parts = [f"{str(rarer).lower()} in {_lanes(lanes[values == rarer].tolist())}"]
+    elif outliers:
         parts.append(f"{'outlier in' if kind is Kind.VARIED else 'except'} {_lanes(outliers)}")
     parts += [f"{len(found)} {label}" for found, label in ((nans, "NaN"), (infinities, "inf")) if len(found)]
     return Shape(
@@ -84,6 +89,19 @@ def shape_of(numbers: Numbers, pointee_size: int | None = None) -> Shape | None:
         ordered[0],
         ordered[-1],
         ", ".join(parts).replace(", except", " except"),
+    )
+
+
+def _wrapped_ramp(numbers: Numbers) -> Shape | None:
+    """An unsigned ramp that has gone below zero, as `i - 1` does in lane 0."""
+    signed = np.ma.MaskedArray(numbers.data.view(f"i{numbers.itemsize}"), np.ma.getmaskarray(numbers))
+    below = np.flatnonzero(signed.filled(0) < 0).tolist()
+    shape = shape_of(signed) if 0 < len(below) < signed.count() else None
+    if shape is None or shape.kind is not Kind.RAMP or shape.outliers:
+        return None
+    summary = f"{shape.summary}, wrapped in {_lanes(below)}"
+    return replace(
+        shape, outliers=tuple(below), low=int(numbers.min()), high=int(numbers.max()), summary=summary
     )
 
 
@@ -116,7 +134,7 @@ def _fit(
 
 
 def _short(number: Number) -> str:
-    return f"{number:.4g}" if isinstance(number, float) else str(number)
+    return f"{number:.4g}" if isinstance(number, float) or abs(number) >= 10**12 else str(number)
 
 
 def _lanes(lanes: list[int]) -> str:

@@ -13,12 +13,14 @@ from lanestep.debugger.values.errors import ExpressionError
 from lanestep.debugger.values.scalars import Number, bit_field, decode, scalar_of, to_array
 from lanestep.debugger.values.shape import Numbers
 from lanestep.debugger.values.viewpoint import Viewpoint
-from lanestep.ir.source_types import Array, Member, Pointer, Reference, SourceType
+from lanestep.ir.source_types import Array, Member, Opaque, Pointer, Reference, Signature, SourceType
 
 if TYPE_CHECKING:
     from lanestep.lowering.program import Register
 
-ADDRESS_LIMIT = 2**64
+ADDRESS_LIMIT = 1 << 64
+#: The most bytes that are read for each lane of a wave.
+LARGEST_ROW = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -159,6 +161,8 @@ class Value:
     def masked(self) -> Numbers:
         """A row for each lane, masked where it has no value. Arrays add axes, and structs have fields."""
         value = self.referent
+        if isinstance(value.type.resolved, Opaque | Signature) or not 0 < value.type.size <= LARGEST_ROW:
+            raise ExpressionError(f"A value of type {value.type} cannot be read for every lane.")
         data, lanes = value._read_lanes()
         array = to_array(value.type, data, self.at.width)
         absent = [not lanes >> lane & 1 for lane in range(self.at.width)]

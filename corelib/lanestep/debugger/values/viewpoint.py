@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from lanestep.machine.machine import Machine
     from lanestep.machine.waves import Frame, Wave
 
+#: A larger read is checked before room is made for it.
+_SMALL_READ = 1 << 16
+
 
 @dataclass(frozen=True)
 class Region:
@@ -109,6 +112,8 @@ class Viewpoint:
     def read(self, address: int, size: int, lane: int) -> bytes:
         if not size:
             return b""
+        if size > _SMALL_READ and not ((region := self.region(address)) and size <= region.size):
+            raise ExpressionError(self.explain_access(address))
         try:
             if self.wave:
                 return bytes(self.wave.read_memory(address, size, lane))
