@@ -12,10 +12,12 @@ KERNELS = Path(__file__).parents[1] / "api" / "kernels.hip"
 
 
 def median_seconds(action, times):
+    """In CPU time."""
+
     def timed():
-        start = time.perf_counter()
+        start = time.process_time()
         action()
-        return time.perf_counter() - start
+        return time.process_time() - start
 
     return statistics.median(timed() for _ in range(times))
 

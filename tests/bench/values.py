@@ -31,6 +31,11 @@ def main():
             "the arguments of every wave": lambda: [evaluator.arguments(w, 0, w.frames(0)[0]) for w in waves],
         }.items():
             print(f"{name:40} {median_seconds(action, 7) * 1e3:8.2f} ms")
+        debugger.execute("delete")
+        debugger.break_at(line_marked("template"))
+        debugger.resume()
+        seconds = median_seconds(lambda: debugger.execute("lanes where isnan(root)"), 3)
+        print(f"{'lanes where, from inside a call':40} {seconds * 1e3:8.2f} ms")
 
 
 if __name__ == "__main__":

@@ -99,7 +99,7 @@ class Names:
         """
         *qualifiers, name = map(squeezed, path)
         in_view = (*self._info.scopes(scope), None)
-        if not qualifiers and (argument := self._template_argument(name, in_view[:-1])):
+        if not qualifiers and (argument := self._template_arguments(in_view).get(name)):
             return argument
         best: tuple[int, Meaning] | None = None
         for entry in self._entries(name):
@@ -155,10 +155,7 @@ class Names:
                     if item.text("name") == name:
                         yield _Entry(number, _from_bits(info.type(number), item.integer("value")))
 
-    def _template_argument(self, name: str, scopes: Sequence[int | None]) -> Meaning | None:
-        return self.template_arguments(scopes).get(name)
-
-    def template_arguments(self, scopes: Sequence[int | None]) -> dict[str, Constant | SourceType]:
+    def _template_arguments(self, scopes: Sequence[int | None]) -> dict[str, Constant | SourceType]:
         """The arguments of the templates among these scopes, which are listed innermost first."""
         info = self._info
         arguments: dict[str, Constant | SourceType] = {}

@@ -73,14 +73,9 @@ class Evaluator(Extension):
         hosts_after = self.session.threads.hosts_after
         return Compiler(Environment(scope, at, self.history, self.convenience, hosts_after, count))
 
-    def evaluate(self, text: str, at: Viewpoint | None = None, whole_registers: bool = False) -> Value:
-        """With `whole_registers`, a bare `$v3` is an array of all lanes not each lane's own number."""
+    def evaluate(self, text: str, at: Viewpoint | None = None) -> Value:
         at = at or self.here()
-        scope = self.scope(at)
-        expression = parse(text, scope)
-        if whole_registers and (term := (compiler := self._compiler(scope, at)).all_lanes_of(expression)):
-            return computed_value(compiler, term, at, None)
-        return self._value(expression, at)
+        return self._value(parse(text, self.scope(at)), at)
 
     def _value(self, expression: Expression, at: Viewpoint) -> Value:
         scope = self.scope(at)
@@ -94,9 +89,10 @@ class Evaluator(Extension):
     def execute(self, text: str) -> Value:
         """Evaluate at the focus, and carry out any assignments, in the focused lane."""
         at = self.here()
-        expression = parse(text, self.scope(at))
-        if isinstance(expression, syntax.Dollar):
-            return self.evaluate(text, at, whole_registers=True)
+        scope = self.scope(at)
+        expression, compiler = parse(text, scope), self._compiler(scope, at)
+        if register := compiler.all_lanes_of(expression):
+            return computed_value(compiler, register, at, None)
         return self._executed(expression, at)
 
     def _executed(self, expression: Expression, at: Viewpoint) -> Value:

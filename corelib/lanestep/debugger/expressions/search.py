@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -67,12 +68,21 @@ class Search:
             self._asked[probe] |= lanes
         elif program.function_at(pc) is not program.functions[-1]:
             for row in np.flatnonzero(lanes.any(axis=1)):
-                for lane in np.flatnonzero(lanes[row]).tolist():
-                    callers = self._waves[row].frames(lane)[1:]
-                    if probe := next(
-                        filter(None, (self._probe(program, each.pc, each) for each in callers)), None
-                    ):
-                        self._asked[probe][row, lane] = True
+                self._assign_callers(int(row), lanes[row].copy())
+
+    def _assign_callers(self, row: int, lanes: NDArray[np.bool_]) -> None:
+        """Lanes at one pc nearly always got there by the same calls, so one stack is walked for them all."""
+        wave = self._waves[row]
+        while lanes.any():
+            lane, alike = int(lanes.argmax()), lanes.copy()
+            for callee, caller in pairwise(wave.frames(lane)):
+                for register in filter(None, (callee.function.return_address, wave.program.depth_register)):
+                    bits = wave.read(register, callee)
+                    alike &= bits == bits[lane]
+                if probe := self._probe(wave.program, caller.pc, caller):
+                    self._asked[probe][row] |= alike
+                    break
+            lanes &= ~alike
 
     def _probe(self, program: Program, pc: int, frame: Frame | None) -> Probe | None:
         key = program, pc, frame.depth if frame else None

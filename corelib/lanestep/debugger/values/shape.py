@@ -5,14 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from enum import Enum
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lanestep.debugger.values.scalars import Number
 
-Numbers = np.ma.MaskedArray[Any, np.dtype[Any]]
+#: Quoted, since importing numpy.ma would slow the start.
+Numbers: TypeAlias = "np.ma.MaskedArray[Any, np.dtype[Any]]"
 
 _BARS = "▁▂▃▄▅▆▇█"
 #: At most one lane in this many may differ from the rest and still count as an outlier.
