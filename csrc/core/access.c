@@ -19,6 +19,11 @@ static bool is_tracked_write(const Wave *w, const Access *access) {
   return access->write && w->program->polls && access->instruction->flags & (ISA_ATOMIC | ISA_VOLATILE);
 }
 
+static bool is_observed(const Machine *m, const Window *window) {
+  const Observer *observer = observer_of(m);
+  return observer && (observer->instruction || window->space != SPACE_PRIVATE);
+}
+
 /* Keeps a window for the instruction's next time, with the fast paths closed if something needs this one. */
 static void remember(Wave *w, const Access *access) {
   const Machine *m = machine_of(w);
@@ -26,7 +31,7 @@ static void remember(Wave *w, const Access *access) {
   Window *kept = &w->windows[ip->aux];
   if (kept == access->window || access->window->start >> ISA_INSTANCE_SHIFT & ISA_FIELD_MASK) return;
   *kept = *access->window;
-  bool slow = ip->flags & ISA_POLL || is_tracked_write(w, access) || (observer_of(m) && !w->probing);
+  bool slow = ip->flags & ISA_POLL || is_tracked_write(w, access) || (is_observed(m, kept) && !w->probing);
   for (u32 n = 0; n < m->watch_count && !w->probing; n++)
     slow |= applies(&m->watches[n], access->write) && overlaps(kept->start, kept->size, &m->watches[n]);
   if (!slow) *(kept->space == SPACE_PRIVATE ? &kept->private_reach : &kept->reach) = kept->size;
@@ -74,7 +79,8 @@ static void move_each_lane(Wave *w, Access *access) {
   const Instruction *ip = access->instruction;
   const Window *window = access->window;
   const u32 size = access->size, kind = descriptions[ip->opcode].kind;
-  EACH_BIT(lane, access->lanes) {
+  /* A scalar load is the same for all lanes. */
+  EACH_BIT(lane, access->values ? access->lanes : access->lanes & -access->lanes) {
     const u64 offset = access_offset(access, lane), old = read_cell(w, window, offset, lane, size);
     if (access->write) {
       u64 value = operand(w, ip, 2, lane);
@@ -96,6 +102,17 @@ static void move_each_lane(Wave *w, Access *access) {
   }
 }
 
+/* Where a whole wave uses one word of a private object, that is one row of its memory. */
+static bool move_private_row(Wave *w, const Access *access) {
+  const u64 offset = access_offset(access, 0);
+  if (access->size != 4 || access->plan->span || (access->window->offset + offset) % 4) return false;
+  u32 *row = (u32 *)byte_in(w, access->window, offset, 0), *values = (u32 *)access->values;
+  u32 *to = access->write ? row : values, *from = access->write ? values : row;
+  if (access->lanes == low_bits(w->program->lanes)) memcpy(to, from, 4 * w->program->lanes);
+  else EACH_BIT(lane, access->lanes) to[lane] = from[lane];
+  return true;
+}
+
 static void perform(Wave *w, Access *access) {
   const Instruction *ip = access->instruction;
   const Machine *m = machine_of(w);
@@ -104,8 +121,10 @@ static void perform(Wave *w, Access *access) {
   if (!atomic && !w->probing) NOTIFY(m, access, w, access);
   if (access->write && w->saved_pages && access->window->space == SPACE_GLOBAL)
     will_store(w, origin, access->plan, access->lanes, access->size);
-  if (atomic || !access->values || ip->flags & ISA_POLL || is_tracked_write(w, access) || access->window->space == SPACE_PRIVATE) {
+  if (atomic || !access->values || ip->flags & ISA_POLL || is_tracked_write(w, access)) {
     move_each_lane(w, access);
+  } else if (access->window->space == SPACE_PRIVATE) {
+    if (!move_private_row(w, access)) move_each_lane(w, access);
   } else {
     const Mover *movers = access->write ? w->program->variant->stores : w->program->variant->loads;
     movers[__builtin_ctzll(access->size)]((void *)access->values, origin, access->plan, access->lanes);

@@ -32,6 +32,9 @@ typedef struct {
 struct Observer {
   /* Before each instruction. True stops the run there with EVENT_REPORT; the call is then not repeated. */
   bool (*instruction)(Wave *, const Instruction *);
+  /* After `lanes` have run `count` instructions in a row from `pc`. Without `instruction`, the core runs
+     from jump to jump, and may leave accesses to private memory untold. */
+  void (*ran)(Wave *, u32 pc, u64 count, u64 lanes);
   /* Before a load or store; after an atomic, whose old values are then in its result. */
   void (*access)(Wave *, const Access *);
   void (*meeting)(Wave *, const Meeting *);

@@ -33,9 +33,12 @@ INLINE Status run_wave(Machine *m, Worker *worker, Wave *w, u64 allowance) {
   const u64 stop = executed(w) + MIN(MIN(allowance, park - executed(w)), BIT(62));
   attach_windows(m, worker, w, program);
   w->saved_pages = m->saved_pages;
+  const bool counted = observer && observer->ran;
   for (;;) {
+    const u32 from = w->pc;
+    const u64 before = executed(w), lanes = w->exec;
     if (LIKELY(!watched && executed(w) + program->longest_run < stop)) {
-      w->limit = MIN(w->slice_end, stop - program->longest_run);
+      w->limit = counted ? 0 : MIN(w->slice_end, stop - program->longest_run);
       for (const Instruction *ip = w->code + w->pc; ip;) ip = ip->run(w, ip);
     } else if (focused && has_arrived(&m->steering, w)) {
       ls_stand(w);
@@ -48,6 +51,7 @@ INLINE Status run_wave(Machine *m, Worker *worker, Wave *w, u64 allowance) {
     } else {
       step(w);
     }
+    if (UNLIKELY(counted)) observer->ran(w, from, executed(w) - before, lanes);
     if (w->status == STATUS_JUMPED && executed(w) >= w->slice_end) return STATUS_EXPIRED;
     if (w->status != STATUS_JUMPED && w->status != STATUS_STEPPED) return w->status;
   }
