@@ -127,8 +127,10 @@ class Code:
         for at in chain(range(pc - 1, function.entry - 1, -1), range(pc + 1, function.end)):
             instruction = self.instructions[at]
             if instruction.kind == "branch" and "v" in instruction.form:
-                one, other = (pc in self.reachable([side], avoiding=at) for side in self.successors(at))
-                if one != other:
+                sides = [self.reachable([side], avoiding=at) for side in self.successors(at)]
+                misses = [side for side in sides if pc not in side]
+                # A side that only comes round to the branch again is a loop on the way.
+                if len(misses) == 1 and not all(map(self.successors, misses[0])):
                     return at
         calls = self.calls_to(pc)
         return self.fork_before(calls[0]) if len(calls) == 1 and calls[0] >= function.end else None

@@ -178,7 +178,7 @@ class Incident:
             return where, "put __syncthreads() between the two, in a loop also between one round and the next"
         return (
             where,
-            "lanes need not run in step on this device: put __syncwarp() between the two, or use a shuffle",
+            "lanes need not run in step: put __syncthreads() between the two, or __syncwarp() if one wave is all",
         )
 
     def _unset(self) -> Finding:

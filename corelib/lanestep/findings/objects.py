@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from lanestep.findings.code import Code
 from lanestep.findings.finding import Place
 from lanestep.findings.words import counted, known, place_of, position
-from lanestep.ir.source_types import Array, SourceType
+from lanestep.ir.source_types import Array, Record, SourceType
 from lanestep.lowering.program import FIELD_MASK, INSTANCE_SHIFT, LocalObject, Space, space_of
 from lanestep.machine.memory import Allocation, Kind
 from lanestep.toolchain.demangle import demangle
@@ -70,13 +70,23 @@ class Object:
         step = self.element_bytes(guess)
         if not self.name:
             return f"element {offset // step:,} of {self.title}"
-        indices, array = "", self.type.resolved if self.type and not self.dynamic else None
-        while isinstance(array, Array) and array.element.size:
-            index, offset = divmod(offset, array.element.size)
-            indices, array = f"{indices}[{index}]", array.element.resolved
-        if not indices and not (0 <= offset < step and step == self.size):
-            indices = f"[{offset // step}]"
-        return f"`{self.name}{indices}`"
+        path = _path(self.type, offset) if self.type and not self.dynamic else ""
+        if not path and not (0 <= offset < step and step == self.size):
+            path = f"[{offset // step}]"
+        return f"`{self.name}{path}`"
+
+
+def _path(outer: SourceType, offset: int) -> str:
+    """The indices and members that lead to an offset."""
+    match outer.resolved:
+        case Array(element=element) if element.size:
+            return f"[{offset // element.size}]{_path(element, offset % element.size)}"
+        case Record() as record if record.keyword != "union":
+            for member in record.members:
+                if 0 <= offset - member.offset < member.type.size and not member.bit_size:
+                    name = f".{member.name}" if member.name and not member.is_base else ""
+                    return name + _path(member.type, offset - member.offset)
+    return ""
 
 
 def allocation_name(allocation: Allocation) -> str:

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 # Going on after any other fault ends the faulty lanes.
 _SKIPPED_FAULTS = (Fault.BAD_ADDRESS, Fault.MISALIGNED, Fault.BAD_FREE)
-_COUNTERS = [name for name in vars(Counts()) if name != "lane_slots"]
+_DIFFERENCES = ("instructions", "lanes", "waiting")
+_TOTALS = [name for name in vars(Counts()) if name not in (*_DIFFERENCES, "lane_slots")]
 
 
 @dataclass
@@ -52,6 +53,7 @@ class Observation:
     def switch(self, checks: bool, profiling: bool, running: list[tuple[Operation, Dispatch]]) -> None:
         self._profiling = profiling
         if self.checker and checks and self.checker.checks:
+            self._launches.update(dispatch.launch.kernel for _, dispatch in running if profiling)
             return self.checker.count(profiling)
         if self.checker:
             self.recount()
@@ -127,9 +129,11 @@ class Observation:
 
     def _profile_of(self, kernel: Kernel) -> KernelProfile:
         tables, profile = self._tables[kernel], KernelProfile(self._names[kernel], self._launches[kernel])
+        running = dict.fromkeys(_DIFFERENCES, 0)
         for pc, counters in enumerate(tables.counters):
-            if counters.instructions:
-                counts = Counts(**{name: getattr(counters, name) for name in _COUNTERS})
+            running = {name: total + getattr(counters, name) for name, total in running.items()}
+            if running["instructions"]:
+                counts = Counts(**running, **{name: getattr(counters, name) for name in _TOTALS})
                 counts.lane_slots = counts.instructions * kernel.program.lanes
                 place = tables.code.place(pc)
                 profile.lines.setdefault((place.file, place.line), Counts()).add(counts)

@@ -19,6 +19,7 @@ class Counts:
     lanes: int = 0  # active lanes, summed over those
     lane_slots: int = 0  # the same, had every lane been active
     waiting: int = 0  # the instructions that were spent in wait loops
+    polls: int = 0  # reads that steer a wait loop
     atomics: int = 0  # lanes
     global_accesses: int = 0  # wave accesses
     segments: int = 0  # aligned blocks of global memory that those touched
@@ -92,7 +93,7 @@ def _stands_out(line: Counts, total: Counts) -> bool:
         (line.bank_conflicts, total.bank_conflicts),
         (line.atomics, total.atomics),
     )
-    return any(part * 10 > whole for part, whole in shares)
+    return bool(line.polls) or any(part * 10 > whole for part, whole in shares)
 
 
 def _cells(counts: Counts, everything: int) -> list[str]:
@@ -100,7 +101,7 @@ def _cells(counts: Counts, everything: int) -> list[str]:
         f"{counts.instructions:,}",
         f"{counts.instructions / everything:.1%}",
         f"{counts.active_share:.0%}",
-        f"{counts.waiting_share:.0%}" if counts.waiting else "-",
+        f"{counts.waiting_share:.0%}" if counts.waiting or counts.polls else "-",
         f"{counts.atomics:,}" if counts.atomics else "-",
         f"{counts.segments_per_access:.1f}" if counts.global_accesses else "-",
         f"{counts.bank_conflicts:,}" if counts.shared_accesses else "-",

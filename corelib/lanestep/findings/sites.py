@@ -42,7 +42,7 @@ class Tables:
 
     def __init__(self, code: Code) -> None:
         self.code = code
-        self.counters = ffi.new("Counters[]", len(code.instructions))
+        self.counters = ffi.new("Counters[]", len(code.instructions) + 1)
         self.sites = self._stamps = None
         self.core = ffi.new("Tables *", {"counters": self.counters})
 

@@ -46,15 +46,17 @@ typedef struct {
   uint8_t rule;
 } Site;
 
+/* The first three are differences from the pc before, so that a run of instructions changes only its ends. */
 typedef struct {
-  uint64_t instructions, lanes, waiting, atomics, global_accesses, segments, shared_accesses, bank_conflicts;
+  int64_t instructions, lanes, waiting;
+  uint64_t polls, atomics, global_accesses, segments, shared_accesses, bank_conflicts;
 } Counters;
 
 /* A kernel's tables, by pc. Python owns them. */
 typedef struct {
   Site *sites;
   CachedStamp *stamps; /* two for each pc: read, write */
-  Counters *counters;
+  Counters *counters; /* and one after the last */
   uint32_t register_count;
 } Tables;
 

@@ -160,6 +160,7 @@ INLINE Activity *activity_numbered(const Checker *c, u32 number) {
   return c->activities[number - c->first_activity];
 }
 INLINE u32 lowest_lane(u64 lanes) { return (u32)__builtin_ctzll(lanes); }
+INLINE u32 highest_lane(u64 lanes) { return 63 - (u32)__builtin_clzll(lanes); }
 INLINE u32 byte_mask(u64 offset, u32 size) { return (size >= 4 ? 15u : (1u << size) - 1) << offset % 4 & 15; }
 INLINE u64 bytes_of(const void *data, u32 size) {
   u64 value = 0;
@@ -229,4 +230,5 @@ void note_named_lanes(Checker *c, const Wave *w, const Instruction *ip);
 void check_meeting(Checker *c, const Wave *w, const Meeting *meeting);
 
 /* profile.c */
+void count_run(Checker *c, u32 pc, u64 count, u64 lanes);
 void count_access(Checker *c, const Wave *w, const Access *access);

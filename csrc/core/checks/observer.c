@@ -26,16 +26,14 @@ INLINE Checker *follow(const Wave *w) {
   return !w->probing && switch_wave(c, w) ? c : NULL;
 }
 
-INLINE bool on_instruction(Wave *w, const Instruction *ip, bool checks, bool profile) {
+static void on_run(Wave *w, u32 pc, u64 count, u64 lanes) {
+  Checker *c = follow(w);
+  if (c) count_run(c, pc, count, lanes);
+}
+
+static bool on_instruction(Wave *w, const Instruction *ip) {
   Checker *c = follow(w);
   if (!c) return false;
-  if (profile) {
-    Counters *counters = &c->tables.counters[ip->pc];
-    counters->instructions++;
-    counters->lanes += (u64)__builtin_popcountll(w->exec);
-    counters->waiting += c->wave->waiting;
-  }
-  if (!checks) return false;
   const Site *site = &c->tables.sites[ip->pc];
   const u32 *operands = site->operands;
   u64 *unset = c->wave->unset;
@@ -46,10 +44,6 @@ INLINE bool on_instruction(Wave *w, const Instruction *ip, bool checks, bool pro
   c->stop = false;
   return true;
 }
-
-static bool check_instruction(Wave *w, const Instruction *ip) { return on_instruction(w, ip, true, false); }
-static bool count_instruction(Wave *w, const Instruction *ip) { return on_instruction(w, ip, false, true); }
-static bool check_and_count(Wave *w, const Instruction *ip) { return on_instruction(w, ip, true, true); }
 
 static void on_access(Wave *w, const Access *access) {
   Checker *c = follow(w);
@@ -107,11 +101,12 @@ static void on_wave_end(Wave *w) {
 }
 
 #define LIFE .access = on_access, .group_start = on_group_start, .group_end = on_group_end, .wave_end = on_wave_end
-#define CHECKS LIFE, .meeting = on_meeting, .fence = on_fence, .arrival = on_arrival, .release = on_release
+#define CHECKS \
+  .instruction = on_instruction, .meeting = on_meeting, .fence = on_fence, .arrival = on_arrival, .release = on_release
 
-static const Observer CHECKING = {.instruction = check_instruction, CHECKS};
-static const Observer PROFILING = {.instruction = count_instruction, LIFE};
-static const Observer BOTH = {.instruction = check_and_count, CHECKS};
+static const Observer CHECKING = {LIFE, CHECKS};
+static const Observer PROFILING = {LIFE, .ran = on_run};
+static const Observer BOTH = {LIFE, CHECKS, .ran = on_run};
 
 void ls_checks_count(Checker *c, bool profile) {
   c->options.profile = profile;

@@ -60,7 +60,7 @@ Order order_of(const Checker *c, const Record *past, const Activity *activity, c
   const Release *release = release_of(c, past);
   if (past->time < release->published[reach]) return ORDER_FULL;
   /* Only data that is written needs a fence. */
-  bool is_flag = past->traits & ACCESS_ATOMIC || (past->traits & ACCESS_VOLATILE && has_flags);
+  bool is_flag = past->traits & ACCESS_ATOMIC || (past->traits & (ACCESS_VOLATILE | ACCESS_FENCED) && has_flags);
   bool needs_fence = past->traits & ACCESS_WRITE && !is_flag;
   return !needs_fence && past->time < MIN(release->signalled, acquire.heard) ? ORDER_FULL : otherwise;
 }

@@ -14,7 +14,13 @@ static bool add_distinct(u64 *values, u32 *count, u64 value) {
 
 static u64 count_segments(const Access *access, u32 segment_bytes) {
   u32 shift = (u32)__builtin_ctz(segment_bytes), count = 0;
-  u64 segments[MAX_LANES], highest = 0, beyond = 0;
+  const Plan *plan = access->plan;
+  u64 segments[MAX_LANES], highest = 0, beyond = 0, lanes = access->lanes;
+  bool gapless = !((lanes + (lanes & -lanes)) & lanes);
+  if (!is_block(access) && !plan->broken && (!plan->stride || (gapless && (u64)plan->stride <= segment_bytes))) {
+    u64 first = access_offset(access, lowest_lane(lanes)), last = access_offset(access, highest_lane(lanes));
+    return ((access->window->start + last) >> shift) - ((access->window->start + first) >> shift) + 1;
+  }
   EACH_BIT(lane, access->lanes) {
     u64 address = access->window->start + access_offset(access, lane), segment = address >> shift;
     if (segment > highest) segments[count++] = highest = segment;
@@ -28,6 +34,7 @@ static u64 count_segments(const Access *access, u32 segment_bytes) {
 static u64 count_bank_conflicts(const Access *access) {
   u32 together = access->size > BANK_BYTES ? BANKS / 2 : BANKS;
   u64 conflicts = 0;
+  if (!access->plan->broken && (u64)access->plan->stride <= access->size) return 0;
   for (u32 first = 0; first < MAX_LANES; first += together) {
     u64 words[BANKS][BANKS];
     u32 counts[BANKS] = {0}, passes = 1;
@@ -41,7 +48,7 @@ static u64 count_bank_conflicts(const Access *access) {
 }
 
 /* A wave waits from a poll that tells it nothing new, until one does or until it writes to global memory. */
-static void track_waiting(WaveShadow *wave, const Wave *w, const Access *access) {
+static void track_waiting(WaveShadow *wave, Counters *counters, const Wave *w, const Access *access) {
   const Instruction *ip = access->instruction;
   bool atomic = is_atomic(access), global = access->window->space == SPACE_GLOBAL;
   if (atomic ? access->changed : access->write) {
@@ -57,8 +64,16 @@ static void track_waiting(WaveShadow *wave, const Wave *w, const Access *access)
     u32 *poll = &wave->polls[hash % POLLS_KEPT];
     wave->waiting = *poll == hash >> 32;
     wave->has_polled = true;
+    counters->polls += !!(ip->flags & ISA_POLL);
     *poll = (u32)(hash >> 32);
   }
+}
+
+void count_run(Checker *c, u32 pc, u64 count, u64 lanes) {
+  Counters *first = &c->tables.counters[pc], *after = first + count;
+  i64 active = __builtin_popcountll(lanes), waiting = c->wave->waiting;
+  first->instructions++, first->lanes += active, first->waiting += waiting;
+  after->instructions--, after->lanes -= active, after->waiting -= waiting;
 }
 
 void count_access(Checker *c, const Wave *w, const Access *access) {
@@ -75,5 +90,5 @@ void count_access(Checker *c, const Wave *w, const Access *access) {
     counters->shared_accesses += first;
     counters->bank_conflicts += count_bank_conflicts(access);
   }
-  track_waiting(c->wave, w, access);
+  track_waiting(c->wave, counters, w, access);
 }

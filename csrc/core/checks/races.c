@@ -284,7 +284,7 @@ static u64 visit_neighbours(Visit *v, const Access *access, u64 origin, u64 lane
   return access->size == 8 ? visit_rows(v, access, origin, lanes, 1) : visit_rows(v, access, origin, lanes, 0);
 }
 
-static u64 outermost(u64 lanes) { return lanes ? (lanes & -lanes) | BIT(63 - __builtin_clzll(lanes)) : 0; }
+static u64 outermost(u64 lanes) { return lanes ? (lanes & -lanes) | BIT(highest_lane(lanes)) : 0; }
 
 static void visit_reads(Visit *v, const Access *access, u64 origin, u64 lanes, u32 traits) {
   if (!prepare(v, (u32)access->size, traits)) return;

@@ -44,7 +44,7 @@ Stamp *plane_of(Checker *c, Shadow *shadow, Plane plane) {
   } else {
     stamps = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (stamps == MAP_FAILED) stamps = NULL;
-    else if (plane != PLANE_REREAD) madvise(stamps, bytes, MADV_HUGEPAGE);
+    else madvise(stamps, bytes, MADV_HUGEPAGE);
   }
   if (!stamps) c->log.exhausted = true;
   return shadow->planes[plane] = stamps;

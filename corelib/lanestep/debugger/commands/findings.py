@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.arguments import count, no_arguments
+from lanestep.debugger.arguments import integer, no_arguments
 from lanestep.debugger.commands.registry import CommandError, command
 from lanestep.debugger.extensions import Extension, always_on
 from lanestep.debugger.settings import setting
@@ -55,7 +55,7 @@ def info_findings(session: Session, text: str) -> None:
     """List what this run has found, or explain finding N in full."""
     findings = _findings(session)
     if text:
-        number = count(text)
+        number = _number(session, text)
         if number > len(findings):
             raise CommandError(f"No finding number {number}.")
         session.console.say(render_finding(findings[number - 1]))
@@ -66,6 +66,12 @@ def info_findings(session: Session, text: str) -> None:
         "" if CHECKS.is_on(session) else ' "set checks on" also looks for races and uninitialised values.'
     )
     session.console.say("\n".join(lines) or f"No findings.{advice}")
+
+
+def _number(session: Session, text: str) -> int:
+    if (number := integer(session, text)) < 1:
+        raise CommandError("Findings are numbered from 1.")
+    return number
 
 
 def _findings(session: Session) -> list[Finding]:
@@ -88,7 +94,7 @@ def go_to_finding(session: Session, text: str) -> None:
     If its moment has passed the program is run again up to it."""
     if not text:
         raise CommandError('Which finding? "info findings" lists them.')
-    number, findings = count(text), _findings(session)
+    number, findings = _number(session, text), _findings(session)
     known = findings[number - 1] if number <= len(findings) else None
     stop = session.control.stop
     if known and session.is_live and stop and any(known is each for each in stop.findings):
