@@ -314,7 +314,7 @@ class Line:
                 access.alignment = int(self.take())
             elif token == "syncscope":
                 access.scope = unescape(self.listed(self.take)[0]).decode()
-            else:
+            elif token != ",":
                 access.words.append(token)
         if opcode == "alloca":
             access.type = POINTER

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from functools import cache, partial
 
@@ -135,9 +136,15 @@ def _lower(context: Context, kernel: Symbol) -> Program:
 
 
 def lower_kernel(linker: Linker, kernel: Symbol, style: Style) -> Program:
+    # The passes make many objects and drop few, so the collector would only look them over again and again.
+    collecting = gc.isenabled()
+    gc.disable()
     try:
         return _lower(Context(linker, style), kernel)
     except LocatedError as error:
         place = error.dbg and DebugInfo(linker.modules[error.unit]).user_location(error.dbg)
         where = f"{place.file}:{place.line}: " if place else ""
         raise type(error.cause)(f"{where}{error.cause}") from None
+    finally:
+        if collecting:
+            gc.enable()
