@@ -30,6 +30,14 @@ INLINE bool is_journaled(const Wave *w, const Instruction *ip) {
   return UNLIKELY(w->saved_pages) && w->windows[ip->aux].space == SPACE_GLOBAL;
 }
 
+/* Whether a store may reach a page that the journal has yet to save. */
+INLINE bool may_need_saving(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size) {
+  if (!is_journaled(w, ip)) return false;
+  const size_t first = origin + plan->lowest - (uintptr_t)machine_of(w)->memory;
+  return plan->span + size > BIT(PAGE_SHIFT) || !w->saved_pages[first >> PAGE_SHIFT] ||
+         !w->saved_pages[(first + plan->span + size - 1) >> PAGE_SHIFT];
+}
+
 /* The next workgroups mostly go on along the same rows, too many at once for the processor to notice. */
 #define PREFETCH_AHEAD 256
 
@@ -165,7 +173,8 @@ INLINE bool is_journaled(const Wave *w, const Instruction *ip) {
   static HANDLER(op_store##bits) { \
     const Plan *plan = REGISTER(Plan, w, ip->b); \
     const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
-    if (LIKELY(origin && !is_journaled(w, ip) && store##bits##_rows(REGISTER(T, w, ip->c), origin, plan, w->exec))) NEXT; \
+    if (LIKELY(origin && !may_need_saving(w, ip, origin, plan, bits / 8) && \
+               store##bits##_rows(REGISTER(T, w, ip->c), origin, plan, w->exec))) NEXT; \
     return other_store##bits(w, ip); \
   } \
   static HANDLER(op_scalar_load##bits) { \

@@ -180,7 +180,9 @@ def test_values_change_in_one_lane_and_the_history_keeps_the_old_ones():
         assert debugger["counts"][4:6].tolist() == [[4, 2, 3], [5, 7, 3]]
         assert printed(debugger, "particle.charge + particle.kind + half_value + tile[0][1]") == "7"
         assert printed(debugger, "$1[1] + $mark + $") == "163"
-        assert "all lanes changed" in debugger.execute("set var n = 3")
+        debugger.execute("set var n = 3")
+        assert debugger["n"][4:7].tolist() == [160, 3, 160]
+        assert "all lanes changed" in debugger.execute("set var input = input + 1")
 
 
 def test_a_lambda_a_template_a_member_function_and_recursion():

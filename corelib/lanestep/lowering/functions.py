@@ -72,6 +72,7 @@ class Translator(Primitives):
         self.promotable = _promotable(self.function)
         # A promoted local's "address" is the register that holds it.
         self.promoted: set[Reg] = set()
+        self.pointers: set[Reg] = set()
         self.objects: dict[Reg, LocalObject] = {}
         self.marked: set[Reg] = set()
 
@@ -157,6 +158,8 @@ class Translator(Primitives):
         if alloca.result in self.promotable:
             reg = Reg(part_widths(alloca.pointee)[0], mutable=True)
             self.promoted.add(reg)
+            if alloca.pointee is POINTER:
+                self.pointers.add(reg)
             return [reg]
         count = self.parts(alloca.operands[0])[0].number if alloca.operands else 1
         if count is None:
@@ -183,7 +186,8 @@ class Translator(Primitives):
             declaration.place = local = self.objects[address]
             local.metadata = local.metadata or declaration.metadata
         elif address in self.promoted:
-            address.visible = True
+            # So that `set var` changes one lane. A pointer may stay scalar, since accesses gain most by that.
+            address.visible, address.vector = True, address not in self.pointers
         else:
             self.dbg = None
             declaration.place, declaration.indirect = Reg(64, mutable=True, visible=True), True
