@@ -1,4 +1,7 @@
 import re
+import shutil
+
+import pytest
 
 from lanestep.debugger.console import Channel
 from lanestep.debugger.stops import State
@@ -130,3 +133,16 @@ def test_catch_dispatch_stops_before_the_kernel_runs(tour):
 
 def test_catch_hiperr_stops_at_the_refused_launch(grids):
     assert "returns hipErrorInvalidConfiguration" in grids("refused")("catch hiperr", "run")
+
+
+@pytest.mark.skipif(not shutil.which("gdb"), reason="host code needs GDB")
+def test_a_breakpoint_in_code_of_both_sides_stops_on_both(debug, tmp_path):
+    (tmp_path / "both.hip").write_text(
+        "#include <hip/hip_runtime.h>\n"
+        "__host__ __device__ int square(int x) { return x * x; }\n"
+        "__global__ void kernel() { square(5); }\n"
+        "int main() { kernel<<<1, square(1)>>>(); return hipDeviceSynchronize(); }\n"
+    )
+    debugger = debug(tmp_path / "both.hip")
+    assert "hit Breakpoint 1, square (x=1)" in debugger("break square", "run")
+    assert "with lane 0, square (x=5)" in debugger("continue")

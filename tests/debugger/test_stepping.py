@@ -145,7 +145,8 @@ def test_pause_stops_a_kernel_that_never_ends_and_progress_comes_meanwhile(grids
 
 def test_a_fault_stops_at_its_lane_and_cannot_be_passed_by_accident(grids):
     debugger = grids("overrun")
-    assert "error[out-of-bounds]" in debugger("run")
+    assert "error[out-of-bounds]" in (stop := debugger("run"))
+    assert 'Thread 2 "overrun" received signal SIGSEGV, Segmentation fault.' in stop
     assert (debugger.mark, debugger.focus) == ("overrun", (2, 2))
     assert "cannot get past this fault" in debugger("continue")
     assert "exited normally" in debugger("set keep-going on", "continue")

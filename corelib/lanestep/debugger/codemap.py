@@ -45,11 +45,16 @@ class CodeMap:
         for function in program.functions:
             self._read(function, sources)
         firsts = [next(iter(self.statements_of(function)), None) for function in program.functions]
-        #: Where a step into each function stops.
-        self.first_statements = {pc for pc in firsts if pc is not None}
+        #: Where a step into each function stops, unless the compiler wrote that function.
+        self.first_statements = {pc for pc in firsts if pc is not None and not self._is_implicit(pc)}
         self.kernel_start = program.entry if firsts[-1] is None else firsts[-1]
         #: Where lanes end.
         self.ends = set(filter(self.leaves, self.pcs(program.functions[-1])))
+
+    def _is_implicit(self, pc: int) -> bool:
+        function = self.program.function_at(pc)
+        debug_info = self._image.debug_info(function.unit)
+        return function.subprogram is not None and debug_info.subprogram(function.subprogram).artificial
 
     def _read(self, function: Function, sources: Sources) -> None:
         debug_info, instructions = self._image.debug_info(function.unit), self.program.instructions

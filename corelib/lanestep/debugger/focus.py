@@ -56,7 +56,9 @@ class Focus:
         frames = self.frames()
         if not frames:
             used = has_lane(self.require_wave().used, self.lane)
-            raise CommandError(f"Lane {self.lane} {'has ended' if used else 'is unused'}: it has no stack.")
+            raise CommandError(
+                f'Lane {self.lane} {"has ended" if used else "is unused"}: pick another with "lane N".'
+            )
         return frames[min(self.level, len(frames) - 1)]
 
     def lane_in(self, wave: Wave) -> int:

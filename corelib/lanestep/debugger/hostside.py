@@ -65,6 +65,9 @@ class HostSide(Extension):
         """Where in host code a breakpoint would go, perhaps before the program runs."""
         return []
 
+    def check_condition(self, site: Site, condition: str) -> None:
+        """Raise the error in a condition at a host site."""
+
     def resuming(self) -> None:
         """The program is about to run: bring the host sites of `session.breakpoints` up to date."""
         self.origin = None

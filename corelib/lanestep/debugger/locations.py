@@ -129,10 +129,10 @@ class DeviceFunction:
 
 
 def names_function(name: str, qualified_name: str) -> bool:
-    """Whether `name` is `qualified_name`, less any outer scopes and template arguments."""
+    """Whether `name` is `qualified_name`, less any outer scopes and trailing template arguments."""
     wanted, parts = _scope_parts(squeezed(name).removeprefix("::")), _scope_parts(squeezed(qualified_name))
     return len(wanted) <= len(parts) and all(
-        part == given or part.startswith(f"{given}<")
+        part == given or part.startswith(f"{given[:-1]}," if given.endswith(">") else f"{given}<")
         for given, part in zip(reversed(wanted), reversed(parts), strict=False)
     )
 
@@ -208,17 +208,32 @@ def _nearest(functions: list[DeviceFunction], place: SourceLine) -> list[Site]:
 
 
 def resolve(session: Session, location: Location) -> list[Site]:
-    """Every site that a location means. Code that runs on both sides counts as the device's."""
+    """Every site that a location means, those on the side that has the focus first."""
     functions = session.extension(DeviceFunctions)
     if location.function:
         sites = [f.site(f.lines[0]) for f in functions.called(location) if f.lines]
-        return sites or session.host.resolve(location) or _unknown_function(functions, location.function)
-    sites = []
-    for file in session.sources.find(location.file):
-        sites += _resolve_line(session, functions, SourceLine(file, location.line))
+        sites = sites or session.host.resolve(location) or _unknown_function(functions, location.function)
+    else:
+        places = [SourceLine(file, location.line) for file in session.sources.find(location.file)]
+        sites = [site for place in places for site in _resolve_line(session, functions, place)]
     if not sites:
         raise CommandError(f'No code at or after line {location.line} in file "{file_label(location.file)}".')
-    return sites
+    twins = _host_twins(session, sites)
+    return twins + sites if session.is_live and session.focus.wave is None else sites + twins
+
+
+def _host_twins(session: Session, sites: list[Site]) -> list[Site]:
+    """The host's copies of `__host__ __device__` code. GDB starts slowly, so the symbols are tried first."""
+    modules = session.machine.image.modules
+    places = {
+        site.place
+        for site in sites
+        if site.unit is not None
+        and not modules[site.unit].signatures[site.symbol].is_kernel
+        and session.target.host_may_define(site.symbol)
+    }
+    found = (site for place in sorted(places) for site in session.host.resolve(Location(*place)))
+    return [site for site in found if site.place in places]
 
 
 def _resolve_line(session: Session, functions: DeviceFunctions, place: SourceLine) -> list[Site]:
@@ -255,6 +270,9 @@ def check_condition(session: Session, sites: list[Site], condition: str) -> None
     """Raise the error in a condition, unless it makes sense at one of the sites or cannot be tried yet."""
     failure = None
     for site in sites if condition else ():
+        if site.unit is None:
+            session.host.check_condition(site, condition)
+            return
         if (kernel := kernel_with(session, site)) is None:
             return
         try:

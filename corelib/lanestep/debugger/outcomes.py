@@ -12,17 +12,24 @@ from lanestep.debugger.ids import group_position
 from lanestep.debugger.masks import has_lane, lowest_lane
 from lanestep.debugger.stoppoints import Catchpoint
 from lanestep.debugger.stops import Stop, StopKind
-from lanestep.debugger.waiting import waiting_stop
+from lanestep.debugger.waiting import waiting_stop, what_it_waits_for
 from lanestep.findings.finding import Kind
 from lanestep.findings.render import render_finding
 from lanestep.host.outcomes import Crashed, Exited, FailedCall, Found, Launched, Paused
-from lanestep.machine.events import Event, EventKind
+from lanestep.machine.events import Event, EventKind, Fault
 from lanestep.machine.waves import WaveState
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
     from lanestep.machine.dispatch import Dispatch
     from lanestep.machine.waves import Wave
+
+_SIGNALS = {
+    Fault.MISALIGNED: signal.SIGBUS,
+    Fault.ASSERT: signal.SIGABRT,
+    Fault.TRAP: signal.SIGABRT,
+    Fault.UNREACHABLE: signal.SIGILL,
+}
 
 
 def interpret(session: Session, outcome: object) -> Stop | None:
@@ -129,26 +136,47 @@ def _placement_stop(session: Session, wave: Wave) -> Stop | None:
 
 def _finding_stop(session: Session, found: Found) -> Stop:
     session.control.found_bug = True
-    event = found.event
-    wave, lane = (event.wave.id, lowest_lane(event.lanes)) if event and event.wave else (None, None)
-    is_fault = event is not None and event.kind is EventKind.FAULT
     if not found.findings:
-        advice = ' "set keep-going on" passes it, and "set var" can mend its cause.' * is_fault
-        what = "fault" if is_fault else "hang"
-        before = f"The program cannot get past this {what}.{advice}"
-        kind = StopKind.FAULT if is_fault else StopKind.HANG
-        return Stop(kind, what, wave or _wave_to_show(session), lane, before)
-    finding = found.findings[0]
+        return _stuck_again(session, found.event)
+    event, finding = found.event, found.findings[0]
     kind = StopKind.FAULT if found.fatal else StopKind.FINDING
+    wave, lane = (event.wave.id, lowest_lane(event.lanes)) if event and event.wave else (None, None)
     if finding.kind in (Kind.HANG, Kind.TIMEOUT):
         kind, wave = StopKind.HANG, _wave_to_show(session)
     if finding.moment and session.find_wave(finding.moment.wave):
         wave, lane = finding.moment.wave, finding.moment.lane
     if wave is None:
         session.host.origin = found.origin
-    first = "\n".join(map(render_finding, found.findings))
     return Stop(
-        kind, f"{finding.kind}: {finding.message}", wave, lane, first=first, findings=tuple(found.findings)
+        kind,
+        f"{finding.kind}: {finding.message}",
+        wave,
+        lane,
+        before=_as_signal(session, event),
+        first="\n".join(map(render_finding, found.findings)),
+        findings=tuple(found.findings),
+    )
+
+
+def _as_signal(session: Session, event: Event | None) -> str:
+    """What ROCgdb would say of a fault."""
+    if event is None or event.wave is None or event.fault is None:
+        return ""
+    number = _SIGNALS.get(event.fault, signal.SIGSEGV)
+    return f"{session.threads.title(event.wave)} received signal {_signal_text(number)}."
+
+
+def _stuck_again(session: Session, event: Event | None) -> Stop:
+    """For a fault or hang that has been explained before."""
+    if event and event.wave and event.kind is EventKind.FAULT:
+        before = 'The program cannot get past this fault. "set keep-going on" passes it.'
+        return Stop(StopKind.FAULT, "fault", event.wave.id, lowest_lane(event.lanes), before)
+    message = "The program cannot get past this hang."
+    if (wave := session.find_wave(_wave_to_show(session) or 0)) is None:
+        return Stop(StopKind.HANG, "hang", before=message)
+    lane = session.focus.lane_in(wave)
+    return Stop(
+        StopKind.HANG, "hang", wave.id, lane, "\n".join([message, *what_it_waits_for(session, wave, lane)])
     )
 
 
@@ -167,7 +195,8 @@ def _pause_stop(session: Session) -> Stop:
         return Stop(StopKind.PAUSE, "paused", before="Thread 1 received signal SIGINT, Interrupt.")
     before = f"{session.threads.title(wave)} received signal SIGINT, Interrupt."
     lane = session.focus.lane_in(wave)
-    return Stop(StopKind.PAUSE, "paused", wave.id, lane, before, after="\n".join(session.inspector.why()))
+    after = "\n".join([*what_it_waits_for(session, wave, lane), *session.inspector.why()])
+    return Stop(StopKind.PAUSE, "paused", wave.id, lane, before, after=after)
 
 
 def _signal_text(number: int) -> str:

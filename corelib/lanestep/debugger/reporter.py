@@ -22,7 +22,10 @@ class Reporter:
         session, focus = self._session, self._session.focus
         self._thread = (focus.thread, focus.lane) if focus.wave_id else None
         if focus.wave:
-            self._frame = [frame.function for frame in focus.frames()[focus.level :]]
+            self._frame = [
+                (frame.function.entry, place and frame.pc)
+                for place, frame in enumerate(focus.frames()[focus.level :])
+            ]
         else:
             self._frame = (
                 [frame.function for frame in session.host.frames(focus.host_thread)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
@@ -197,13 +198,15 @@ class Session:
         finally:
             self.state = before
         self.close()
-        self._runner, self.state = runner, State.NOT_STARTED
+        is_restart, self._runner, self.state = self._runner is not None, runner, State.NOT_STARTED
         old, self.sources = self.sources, Sources(self.target.files)
         self.threads = ThreadNumbers()
         self.launches = LaunchLog(self)
         self._code.clear()
         self._edits_told.clear()
         self.breakpoints.rebuilt(old)
+        if is_restart:
+            gc.collect()  # A machine is a few objects in a cycle that hold a great deal of memory.
         return runner
 
     def close(self) -> None:

@@ -72,6 +72,10 @@ class Target:
         """The sources that no longer hold what was built."""
         return []
 
+    def host_may_define(self, symbol: str) -> bool:
+        """Whether the host's code could have a function of this name."""
+        return False
+
 
 class ProgramTarget(Target):
     """Sources, or a program built by `lanestep cc`.
@@ -121,6 +125,9 @@ class ProgramTarget(Target):
 
     def edited(self) -> list[str]:
         return [os.fspath(file) for file in self.build.changed_sources()] if self.build else []
+
+    def host_may_define(self, symbol: str) -> bool:
+        return self.build is not None and f"\0{symbol}\0".encode() in self.build.executable.read_bytes()
 
 
 def _read_input(name: str) -> bytes:

@@ -1,9 +1,10 @@
-"""Says what a wave waits for, when nothing that is allowed to run can help it."""
+"""Says what a wave or a lane waits for."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from lanestep.debugger.masks import has_lane, lanes_text
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.machine.waves import WaveState
 
@@ -25,7 +26,7 @@ def waiting_stop(session: Session, wave: Wave | None, lane: int | None, alone: b
     if wave is None:
         stuck = [other for other in waves if not other.held]
         wave = next((other for other in stuck if other.id == session.focus.wave_id), (stuck or held)[0])
-    lines = _what_it_waits_for(session, wave, waves)
+    lines = what_it_waits_for(session, wave, lane) or [f"{session.threads.title(wave)} cannot move."]
     if alone and not wave.held:
         lines.append('No other wave may run: "set scheduler-locking off" lets them.')
     elif held:
@@ -38,24 +39,33 @@ def waiting_stop(session: Session, wave: Wave | None, lane: int | None, alone: b
     return Stop(StopKind.WAITING, summary, wave.id, lane, before="\n".join(lines))
 
 
-def _what_it_waits_for(session: Session, wave: Wave, waves: list[Wave]) -> list[str]:
+def what_it_waits_for(session: Session, wave: Wave, lane: int | None) -> list[str]:
+    """Nothing, if the wave can run and `lane` is active."""
+    lines = _wave_lines(session, wave)
+    if lane is not None and has_lane(wave.live & ~wave.exec, lane):
+        where = session.code_of(wave).places[wave.pc]
+        lines.insert(0, f"Lane {lane} is masked off, and waits for {lanes_text(wave.exec)} at {where}.")
+    return lines
+
+
+def _wave_lines(session: Session, wave: Wave) -> list[str]:
     who, where = session.threads.title(wave), session.code_of(wave).places[wave.pc]
     if wave.held:
         return [f"{who} is held."]
     if wave.state is WaveState.BARRIER:
-        return _barrier_lines(session, wave, waves, f"{who} waits at the barrier at {where}")
+        return _barrier_lines(session, wave, f"{who} waits at the barrier at {where}")
     if wave.state is WaveState.SPINNING and wave.polled:
         address, value, pc, _ = wave.polled
         target, where = session.evaluator.describe_address(address, wave), session.code_of(wave).places[pc]
         return [f"{who} waits at {where} for another wave to change {target}, which holds {value}."]
-    return [f"{who} cannot move from {where}."]
+    return []
 
 
-def _barrier_lines(session: Session, wave: Wave, waves: list[Wave], opening: str) -> list[str]:
+def _barrier_lines(session: Session, wave: Wave, opening: str) -> list[str]:
     launch = wave.dispatch.launch
     late = [
         other
-        for other in waves
+        for other in session.machine.waves()
         if other.dispatch.id == wave.dispatch.id and other.state is not WaveState.BARRIER
     ]
     # A barrier reaches as far as the nearest wave that has yet to arrive.

@@ -121,7 +121,7 @@ def _show_assembly(
 ) -> None:
     unit = session.machine.image.build.units[kernel.unit]
     lines = [
-        (SourceLine(line.file, line.line) if line.file else None, line.text)
+        (SourceLine(line.file, line.line) if line.file and line.line else None, line.text)
         for line in unit.assembly(kernel.symbol)
     ]
     if not lines:

@@ -42,14 +42,19 @@ def next_(session: Session, text: str) -> None:
 @command("stepi", group="Running", usage="[N]", aliases=("si",), repeats=True, host=True)
 def step_instruction(session: Session, text: str) -> None:
     """Run one instruction of the focused wave, whichever lanes take part."""
-    _repeat(session, text, lambda lane: lane.instruction(over_calls=False))
-    show_instruction(session)
+    _step_instructions(session, text, over_calls=False)
 
 
 @command("nexti", group="Running", usage="[N]", aliases=("ni",), repeats=True, host=True)
 def next_instruction(session: Session, text: str) -> None:
     """Run one instruction of the focused wave, taking a call as one."""
-    _repeat(session, text, lambda lane: lane.instruction(over_calls=True))
+    _step_instructions(session, text, over_calls=True)
+
+
+def _step_instructions(session: Session, text: str, over_calls: bool) -> None:
+    if not session.focus.frames():
+        session.focus.select(session.focus.require_wave())
+    _repeat(session, text, lambda lane: lane.instruction(over_calls))
     show_instruction(session)
 
 

@@ -116,11 +116,10 @@ class ThreadsView:
             active = np.bitwise_count(table["exec"][mine])
             counts = np.bincount(place * 4 + column, active, 4 * len(places)).astype(np.int64).reshape(-1, 4)
             if lane_pcs is not None:
-                pcs = lane_pcs[mine[diverged]]
-                waiting = table["live"][mine & diverged] & ~table["exec"][mine & diverged]
-                bits = np.unpackbits(waiting.view(np.uint8), bitorder="little").reshape(-1, 64)
-                per_pc = np.bincount(pcs[bits[:, : pcs.shape[1]].view(bool)], minlength=len(of_pc))
-                counts[:, 3] = np.bincount(of_pc, per_pc, len(places))
+                split = mine & diverged
+                lanes = np.bincount(lane_pcs[mine[diverged]].ravel() + 1, minlength=len(of_pc) + 1)[1:]
+                running = np.bincount(table["pc"][split], np.bitwise_count(table["exec"][split]), len(of_pc))
+                counts[:, 3] = np.bincount(of_pc, lanes - running, len(places))
             for found in np.flatnonzero(counts.any(axis=1)):
                 if line := places[found]:
                     self._lines[line] = self._lines.get(line, 0) + counts[found]
