@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -26,6 +27,7 @@ thread_local Channel channel;
 
 // Without lanestep there is no device, and nobody to tell.
 [[noreturn]] void abandoned() {
+  if (errno == EBADF || errno == ENOTSOCK) fputs("lanestep: the program has closed its line to the device\n", stderr);
   kill(getpid(), SIGKILL);
   _exit(1);
 }

@@ -265,6 +265,8 @@ class Execution:
             if call.wait and call.wait.until is not None:
                 steering = _ending_at(steering or Steering(), call.wait.until)
         event = self._run_device(steering)
+        if runtime.device_output and runtime.waiting and event.kind is not EventKind.FINISHED:
+            self._deliver_output()
         self._patience.device_ran(stalled=event.kind is EventKind.STALLED)
         if event.kind is EventKind.BUDGET and (own_until is None or self.machine.clock < own_until):
             if self.machine.history:  # a polling host is about to go on
@@ -316,14 +318,15 @@ class Execution:
     def _device_printed(self, text: bytes) -> None:
         """Output waits for a host thread that is in a call, so as to follow what the host printed before."""
         runtime = self._runtime
+        if not runtime.device_output:
+            self._board.wake()  # so the device soon pauses, and this goes out with whatever has followed
         runtime.device_output += text
-        if runtime.waiting or len(runtime.device_output) > _MOST_HELD_OUTPUT:
-            runtime.set_host_waits(False)
+        if len(runtime.device_output) > _MOST_HELD_OUTPUT:
             self._deliver_output()
-            runtime.set_host_waits(bool(runtime.waiting))
 
     def _deliver_output(self) -> None:
         runtime = self._runtime
+        runtime.set_host_waits(False)
         text, thread = runtime.take_device_output(), runtime.idle_thread()
         if thread and not thread.broken and not (self.settings.debugging and self._process.stopped):
             try:

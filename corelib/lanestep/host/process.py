@@ -116,7 +116,7 @@ def _keep_addresses_fixed() -> None:
 
 
 def _inherited_files() -> Iterator[int]:
-    """What a shell passed beyond the standard three, as for `<(command)`. Python's own are not inheritable."""
+    """Those that a shell has passed, as for `<(command)`. Python's own are not inheritable."""
     for file in map(int, os.listdir("/proc/self/fd")):
         with contextlib.suppress(OSError):
             if file > 2 and os.get_inheritable(file):

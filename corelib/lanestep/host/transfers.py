@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lanestep.host.calls import ApiError
 from lanestep.host.queues import Action, Work
-from lanestep.machine.memory import WINDOW_END, WINDOW_START, Allocation, Kind, Memory
+from lanestep.machine.memory import WINDOW_END, WINDOW_START, Allocation, Kind
 
 if TYPE_CHECKING:
     from lanestep.host.origins import Origin
@@ -34,6 +34,12 @@ class Side(NamedTuple):
     pitch: int = 0
     plane_pitch: int = 0
     allocation: Allocation | None = None
+
+    @property
+    def shift(self) -> int:
+        """What turns one of its addresses into an offset in the device's memory file."""
+        assert self.allocation
+        return self.allocation.offset - self.allocation.address
 
     def span(self, extent: Extent) -> int:
         return (extent.planes - 1) * self.plane_pitch + (extent.rows - 1) * self.pitch + extent.width
@@ -86,6 +92,9 @@ class _Transfer(Action):
 
     def _announce_and_move(self, runtime: Runtime, work: Work) -> None:
         target, source, extent, inspector = self.target, self.source, self.extent, runtime.inspector
+        if not (inspector.checks or runtime.machine.history):
+            self.move(runtime, work.origin)
+            return
         if target.allocation:
             for row in target.rows(extent):
                 runtime.machine.memory.will_write(row, extent.width, work.origin)
@@ -120,25 +129,23 @@ class Copy(_Transfer):
 
     def move(self, runtime: Runtime, origin: Origin) -> None:
         target, source, extent = self.target, self.source, self.extent
-        width, memory = extent.width, runtime.machine.memory
-        thread = runtime.idle_thread() if self.needs_host else None
-        if thread and (target.allocation or source.allocation):
+        width, thread = extent.width, runtime.idle_thread() if self.needs_host else None
+        if thread is None:
+            memory = runtime.machine.memory.bytes
+            data = memory if self.staged is None else memoryview(self.staged)
+            to_shift, of_shift = target.shift, source.shift if self.staged is None else -source.address
+            for to, of in zip(target.rows(extent), source.rows(extent), strict=True):
+                memory[to + to_shift : to + to_shift + width] = data[of + of_shift : of + of_shift + width]
+        elif target.allocation or source.allocation:
             device, host = (target, source) if target.allocation else (source, target)
-            assert device.allocation
             for plane in range(extent.planes):
                 address = host.address + plane * host.plane_pitch
-                offset = device.allocation.offset + device.address - device.allocation.address
-                offset += plane * device.plane_pitch
+                offset = device.address + device.shift + plane * device.plane_pitch
                 if thread.transfer(device is target, address, host.pitch, offset, device.pitch, *extent[:2]):
                     raise bad_range(runtime, origin, host.address, host.span(extent), host is target)
-            return
-        for to, of in zip(target.rows(extent), source.rows(extent), strict=True):
-            if thread:
+        else:
+            for to, of in zip(target.rows(extent), source.rows(extent), strict=True):
                 thread.move(to, of, width)
-            elif self.staged is not None:
-                _view(memory, target, to, width)[:] = self.staged[of - source.address :][:width]
-            else:
-                _view(memory, target, to, width)[:] = _view(memory, source, of, width)
 
 
 class Fill(_Transfer):
@@ -149,13 +156,8 @@ class Fill(_Transfer):
     def move(self, runtime: Runtime, origin: Origin) -> None:
         width = self.extent.width
         chunk = memoryview(self.pattern * (min(width, _CHUNK) // len(self.pattern)))
-        for row in self.target.rows(self.extent):
-            view = _view(runtime.machine.memory, self.target, row, width)
-            for start in range(0, width, _CHUNK):
-                view[start : start + _CHUNK] = chunk[: width - start]
-
-
-def _view(memory: Memory, side: Side, address: int, size: int) -> memoryview:
-    assert side.allocation
-    start = address - side.allocation.address
-    return memory.view(side.allocation)[start : start + size]
+        memory, shift = runtime.machine.memory.bytes, self.target.shift
+        for start in range(0, width, _CHUNK):
+            part = chunk[: width - start]
+            for row in self.target.rows(self.extent):
+                memory[row + shift + start : row + shift + start + len(part)] = part

@@ -28,12 +28,7 @@ class Pool:
 
     def __init__(self) -> None:
         self.settings = {1: 1, 2: 1, 3: 1, _RELEASE_THRESHOLD: 0}
-        self.allocations: list[Allocation] = []
-        self.most_used = 0
-
-    def used(self) -> int:
-        self.allocations = [each for each in self.allocations if each.live]
-        return sum(each.size for each in self.allocations)
+        self.used = self.most_used = 0
 
 
 def _available(runtime: Runtime) -> int:
@@ -76,6 +71,8 @@ def _release(runtime: Runtime, thread: Channel | None, allocation: Allocation, o
     if thread:
         runtime.mappings.remove(thread, allocation)
     runtime.device.host_flags.pop(allocation.address, None)
+    if pool := runtime.device.pool_of.pop(allocation.address, None):
+        pool.used -= allocation.size
     runtime.machine.memory.free(allocation, origin)
 
 
@@ -275,8 +272,9 @@ def malloc_from_pool(call: Call, out: int, size: int, handle: int, stream: int) 
     pool = call.runtime.handles.get(handle, Pool)
     call.runtime.queues.stream(call, stream)
     if allocation := _allocate(call, out, size, Kind.DEVICE):
-        pool.allocations.append(allocation)
-        pool.most_used = max(pool.most_used, pool.used())
+        call.runtime.device.pool_of[allocation.address] = pool
+        pool.used += size
+        pool.most_used = max(pool.most_used, pool.used)
 
 
 @answers("MallocAsync")
@@ -350,7 +348,7 @@ def set_pool_attribute(call: Call, handle: int, attribute: int, source: int) -> 
 @answers("MemPoolGetAttribute")
 def get_pool_attribute(call: Call, handle: int, attribute: int, out: int) -> None:
     pool = call.runtime.handles.get(handle, Pool)
-    count = pool.most_used if attribute in (_RESERVED_HIGH, _USED_HIGH) else pool.used()
+    count = pool.most_used if attribute in (_RESERVED_HIGH, _USED_HIGH) else pool.used
     call.put(out, _pool_value_layout(attribute), pool.settings.get(attribute, count))
 
 

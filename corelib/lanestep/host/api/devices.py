@@ -8,6 +8,7 @@ from lanestep.host import tables
 from lanestep.host.calls import ApiError, Call, Waits, answers, check_flags, needed, signed
 
 if TYPE_CHECKING:
+    from lanestep.host.api.allocation import Pool
     from lanestep.machine.memory import Allocation
     from lanestep.machine.profiles import Profile
 
@@ -30,6 +31,7 @@ class DeviceState:
         self.limits = list(_DEFAULT_LIMITS)
         self.allocations: dict[int, Allocation] = {}  # the live ones that it asked for, by address
         self.host_flags: dict[int, int] = {}
+        self.pool_of: dict[int, Pool] = {}
         self.default_pool = self.current_pool = 0
         self.greatest_priority, self.least_priority = (-5, 0) if profile.vendor == "nvidia" else (-1, 1)
 

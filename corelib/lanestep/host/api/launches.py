@@ -124,7 +124,7 @@ def _function(call: Call, shadow: int) -> Function:
     if function := call.runtime.functions.get(shadow):
         return function
     error = "InvalidHandle" if shadow and call.runtime.profile.vendor == "nvidia" else "InvalidDeviceFunction"
-    raise ApiError(error, f"{shadow:#x} is not a __global__ function.")
+    raise ApiError(error, f"{shadow:#x} is not a __global__ function, or is used before main has begun.")
 
 
 def plan_launch(call: Call, shadow: int, shape: Shape, pointers: int, extra: int = 0) -> KernelRun:
