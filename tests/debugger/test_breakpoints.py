@@ -122,6 +122,12 @@ def test_commands_run_for_each_wave(tour):
     assert tour.session.state is State.EXITED
 
 
+def test_start_keeps_to_the_breakpoints_on_the_first_line(tour):
+    assert "4 waves stopped at Breakpoint 1" in tour("break @first", "start")
+    output = tour("delete", 'dprintf @first,"%d\\n", blockIdx.x', "start") + tour("continue")
+    assert len(re.findall(r"^[01]$", output, re.M)) == 200
+
+
 def test_catch_dispatch_stops_before_the_kernel_runs(tour):
     stop = tour("catch dispatch rotate", "break rotate", "run")
     assert (

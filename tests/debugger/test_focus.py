@@ -153,7 +153,8 @@ def test_registers_and_disassembly(tour):
     tour("break @even", "run")
     registers = tour("info registers")
     assert re.search(r"^v\d+ +\{0x0, 0x1, 0x2, .*0x3f\}  \(i\)$", registers, re.M)
-    assert re.search(r"^s\d+ +0xbe +190  \(n\)$", registers, re.M)
+    assert re.search(r"^v\d+ +\{0xbe <repeats 64 times>\}  \(n\)$", registers, re.M)
+    assert re.search(r"^s\d+ +0x[0-9a-f]+ +\d+  \(out\)$", registers, re.M)
     assert tour("info registers exec").split()[:2] == ["exec", "0x5555555555555555"]
     assert re.search(r"sum = twice\(i\);.*\n=> ", tour("disassemble"))
     assert "global_store_dword" in tour("disassemble /gpu @store")

@@ -48,6 +48,13 @@ def test_the_threads_view_is_a_copy_that_outlives_the_stop(tour):
     assert [row.activity for row in rows[:2]] == [Activity.BARRIER, Activity.HELD]
 
 
+def test_only_a_users_breakpoint_marks_a_wave_as_stopped_at_one(tour):
+    tour("start")
+    assert set(tour.session.views.threads().activity) == {Activity.READY}
+    tour("break @guard", "continue")
+    assert set(tour.session.views.threads().activity) == {Activity.BREAKPOINT}
+
+
 def test_registers_are_labelled_with_their_variables(tour):
     tour("break @guard", "run")
     labelled = {row.variable: row.values for row in tour.session.views.registers().rows}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
@@ -97,6 +98,7 @@ def search_pattern(text: str) -> re.Pattern[str]:
         r"\\.|[(){}]|\[(?=\[)", lambda found: found[0] if len(found[0]) > 1 else f"\\{found[0]}", text
     )
     try:
-        return re.compile(f"{literal}|{pattern}")
+        with warnings.catch_warnings(action="ignore"):  # of what `[a--b]` may mean in a later Python
+            return re.compile(f"{literal}|{pattern}")
     except re.error:
         return re.compile(literal)

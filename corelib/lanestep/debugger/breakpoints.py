@@ -31,7 +31,8 @@ class Breakpoints:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._points: dict[int, Stoppoint] = {}
-        self._stand_ins: tuple[Stoppoint, ...] = ()
+        self._own: list[Stoppoint] = []
+        self._keeps_users = True
         self.last_number = 0
         self._armed: dict[Program, Owners] = {}
         self._programs: set[Program] = set()
@@ -59,19 +60,18 @@ class Breakpoints:
         self._armed, self._watched = {}, None
 
     def enabled(self, kind: type[AnyStoppoint]) -> list[AnyStoppoint]:
-        """Those that count on the device."""
-        points = self._stand_ins or self._points.values()
-        return [point for point in points if point.enabled and isinstance(point, kind)]
+        points = [*self._points.values()] if self._keeps_users else []
+        return [point for point in points + self._own if point.enabled and isinstance(point, kind)]
 
     @contextmanager
-    def standing_in(self, *points: Stoppoint) -> Iterator[None]:
-        """For a while, stop the device at `points` and at none of the user's."""
-        self._stand_ins = points
+    def standing_in(self, *points: Stoppoint, beside_users: bool = False) -> Iterator[None]:
+        """For a while, stop at `points`, and at none of the user's unless `beside_users`."""
+        self._own, self._keeps_users = list(points), beside_users
         self.changed()
         try:
             yield
         finally:
-            self._stand_ins = ()
+            self._own, self._keeps_users = [], True
             self.changed()
 
     def rebuilt(self, old: Sources) -> None:

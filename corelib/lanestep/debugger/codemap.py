@@ -127,9 +127,16 @@ class CodeMap:
     def registers(self, function: Function) -> list[Register]:
         """The working registers that a function's instructions name, in order of first use."""
         instructions = self.program.instructions[function.entry : function.end]
-        named = dict.fromkeys(register for each in instructions for register in (each.result, *each.operands))
         working = {register.name for register in self.program.registers if register.bits <= 64}
-        return [register for register in named if register and register.name in working]
+        widest: dict[str, Register] = {}
+        for register in (register for each in instructions for register in (each.result, *each.operands)):
+            if (
+                register
+                and register.name in working
+                and register.bits >= widest.get(register.name, register).bits
+            ):
+                widest[register.name] = register
+        return list(widest.values())
 
     def function_name(self, function: Function) -> str:
         return function_name(self._image, function)

@@ -24,7 +24,7 @@ def gather(session: Session, first: Wave) -> Stop | None:
     """The stop for a wave that has met a trap, and for any that can be brought to theirs."""
     if GATHERING.is_on(session) and all(point.gathers for point, _ in session.breakpoints.firing(first)):
         if not session.is_in_past:
-            return _Gathering(session).run()
+            return _Gathering(session).run(first)
         if stop := regather(session, first):
             return stop
     return trap_stop(session, first)
@@ -48,9 +48,12 @@ class _Gathering:
         self._staying: set[int] = set()
         self._other_stops: list[Stop] = []
         self._held: list[int] = []
+        self._dealt_with: dict[int, int] = {}
 
-    def run(self) -> Stop:
+    def run(self, first: Wave) -> Stop:
         session = self._session
+        # Waves still stand on the traps of earlier stops, and their turn may not come in time.
+        self._dealt_with = {wave.id: wave.executed for wave in self._sort_parked()[1] if wave != first}
         resident = sum(each.resident * each.waves_per_group for each in session.machine.dispatches)
         steering = Steering(
             until=session.clock + _BUDGET + _BUDGET_PER_WAVE * resident, admit=False, gather=True
@@ -76,25 +79,38 @@ class _Gathering:
         self._take_arrivals()
         return self._stop(None)
 
+    def _sort_parked(self) -> tuple[dict[int, list[Stoppoint]], list[Wave]]:
+        """The waves that stand on traps: by id those at plain breakpoints, and the rest."""
+        table = self._session.machine.wave_table()
+        parked = table[(table["trapped"] != 0) & (table["held"] == 0)]
+        points_at: dict[tuple[int, int], list[Stoppoint]] = {}
+        plain, others = {}, []
+        for wave_id, dispatch, pc in parked[["id", "dispatch", "pc"]].tolist():
+            if (dispatch, pc) not in points_at:
+                points_at[dispatch, pc] = self._session.breakpoints.at(self._wave(wave_id))
+            if not all(point.gathers for point in points_at[dispatch, pc]):
+                others.append(self._wave(wave_id))
+            elif points_at[dispatch, pc]:
+                plain[wave_id] = points_at[dispatch, pc]
+        return plain, others
+
     def _take_arrivals(self) -> bool:
         """Count the hits of the waves that are parked. True if some are at traps that do not stop them."""
-        session, table = self._session, self._session.machine.wave_table()
-        parked = table[(table["trapped"] != 0) & (table["held"] == 0)]
-        plain: dict[tuple[int, int], list[Stoppoint] | None] = {}
+        plain, others = self._sort_parked()
+        for wave_id, points in plain.items():
+            for point in points:
+                self._arrived[point].append(wave_id)
+        self._staying.update(plain)
         passing = False
-        for wave_id, dispatch, pc in parked[["id", "dispatch", "pc"]].tolist():
-            if (dispatch, pc) not in plain:
-                points = session.breakpoints.at(self._wave(wave_id))
-                plain[dispatch, pc] = points if all(point.gathers for point in points) else None
-            if known := plain[dispatch, pc]:
-                for point in known:
-                    self._arrived[point].append(wave_id)
-            elif stop := trap_stop(session, self._wave(wave_id)):
+        for wave in others:
+            if self._dealt_with.get(wave.id) == wave.executed:
+                continue
+            self._dealt_with[wave.id] = wave.executed
+            if stop := trap_stop(self._session, wave):
                 self._other_stops.append(stop)
+                self._staying.add(wave.id)
             else:
                 passing = True
-                continue
-            self._staying.add(wave_id)
         return passing
 
     def _wave(self, wave_id: int) -> Wave:

@@ -97,7 +97,7 @@ def _caught(session: Session, event: str, kernel: str, what: str, wave: int | No
         return None
     before = f"{stopping[0].title} ({what})"
     return Stop(
-        StopKind.CATCHPOINT, what.partition(",")[0], wave, before=before, commands=stopping[0].commands
+        StopKind.CATCHPOINT, what.partition(", ")[0], wave, before=before, commands=stopping[0].commands
     )
 
 

@@ -42,9 +42,9 @@ class KernelEntry(Stoppoint):
         )
 
 
-def run_to_kernel(session: Session) -> Stop:
-    """Run until a kernel starts, or a breakpoint in host code is hit. The stop is not reported."""
-    with session.breakpoints.standing_in(KernelEntry(session)):
+def run_to_kernel(session: Session, beside_users: bool = False) -> Stop:
+    """Run until a kernel starts; `beside_users` lets breakpoints stop it sooner. The stop is not reported."""
+    with session.breakpoints.standing_in(KernelEntry(session), beside_users=beside_users):
         return session.control.run()
 
 
@@ -75,6 +75,6 @@ def settle(session: Session, wave_id: int) -> Stop | None:
     """Bring a wave that has not begun to its first line, where its arguments have values."""
     wave = session.find_wave(wave_id)
     if wave and session.code_of(wave).is_before_start(wave.pc):
-        with session.breakpoints.standing_in(Stoppoint(session, "nothing")):
+        with session.breakpoints.standing_in():
             return session.control.follow(wave_id, 0, stop_at={session.code_of(wave).kernel_start})
     return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.codemap import kernel_name
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from lanestep.lowering.program import Function
     from lanestep.machine.image import Kernel
 
+_REPEATS = 10
 _GROUPS = ("general", "scalar", "vector", "system", "all")
 
 
@@ -58,7 +60,11 @@ def _register_text(row: RegisterRow) -> str:
     values = row.values.tolist()
     label = f"  ({row.variable})" if row.variable else ""
     if row.is_vector:
-        return f"{{{', '.join(map(hex, values))}}}{label}"
+        runs = [(hex(value), len(list(run))) for value, run in groupby(values)]
+        parts = (
+            f"{text} <repeats {n} times>" if n >= _REPEATS else ", ".join([text] * n) for text, n in runs
+        )
+        return f"{{{', '.join(parts)}}}{label}"
     signed = values[0] - (values[0] >> (row.bits - 1) << row.bits)
     return f"{values[0]:<#19x}{signed}{label}"
 

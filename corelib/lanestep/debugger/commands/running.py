@@ -31,7 +31,7 @@ def start(session: Session, text: str) -> None:
     if text:
         set_arguments(session, text)
     session.control.begin()
-    session.control.report(run_to_kernel(session))
+    session.control.report(run_to_kernel(session, beside_users=True))
 
 
 @command("restart", group="Running")

@@ -13,6 +13,7 @@ from lanestep.debugger.ids import Triple, group_position
 from lanestep.debugger.launches import DispatchRow
 from lanestep.debugger.masks import has_lane, lanes_of
 from lanestep.debugger.sources import SourceLine
+from lanestep.debugger.stoppoints import Breakpoint
 from lanestep.machine.waves import WaveState
 
 if TYPE_CHECKING:
@@ -102,7 +103,7 @@ class ThreadsView:
         return self._table[name].astype(np.int64)
 
     def _locate(self, session: Session, order: Column) -> None:
-        """Fill in each wave's line, and count the lanes on every line."""
+        """Fill in each wave's line and whether it has hit a breakpoint, and count the lanes on every line."""
         table, diverged = self._table, self.diverged
         lane_pcs = session.machine.lane_pcs()[order[diverged]] if diverged.any() else None
         for dispatch in session.machine.dispatches:
@@ -110,6 +111,9 @@ class ThreadsView:
             places, of_pc = code.place_table
             mine = self.dispatch == dispatch.id
             place = of_pc[table["pc"][mine]]
+            marked = [pc for point in session.breakpoints.enabled(Breakpoint) for pc in point.traps(code)]
+            hit = mine & (table["trapped"] != 0) & (table["held"] == 0) & np.isin(table["pc"], marked)
+            self.activity[hit] = Activity.BREAKPOINT
             self.place[mine] = place + len(self.places)
             self.places += places
             column = _COUNTED_AS[table["state"][mine]]
@@ -183,7 +187,6 @@ _NO_WAVES = np.dtype([(name, np.int64) for name in _FIELDS.split()])
 
 def _activities(table: NDArray[np.void]) -> Column:
     activity: Column = _ACTIVITIES[table["state"]]
-    activity[table["trapped"] != 0] = Activity.BREAKPOINT
     activity[table["held"] != 0] = Activity.HELD
     return activity
 
