@@ -278,6 +278,7 @@ typedef struct {
 /* In a replay the steering is the recorded one, but for where it stops. */
 typedef struct {
   uint64_t followed; /* the wave whose stops count, in place of the focus */
+  uint64_t from;     /* its `stop_at` counts once it has executed so many instructions */
   const Mark *parks; /* by wave: these, not the traps, say where a gather parks */
   size_t park_count;
   bool settle; /* at `until`, go on to choose the next wave */

@@ -27,7 +27,11 @@ static bool has_arrived(const Steering *steering, const Wave *w) {
 INLINE Status run_wave(Machine *m, Worker *worker, Wave *w, u64 allowance) {
   Program *program = w->group->dispatch->launch.program;
   const Observer *observer = observer_of(m);
-  const bool focused = followed_wave(m) == wave_id(w);
+  bool focused = followed_wave(m) == wave_id(w);
+  if (UNLIKELY(focused && m->replaying && executed(w) < m->replay.from)) {
+    allowance = MIN(allowance, m->replay.from - executed(w));
+    focused = false;
+  }
   const bool watched = (observer && observer->instruction) || (focused && (m->steering.stop_at || m->steering.focus_until != NEVER));
   const u64 park = m->replaying ? ls_parks_at(m->replay.parks, m->replay.park_count, wave_id(w)) : NEVER;
   const u64 stop = executed(w) + MIN(MIN(allowance, park - executed(w)), BIT(62));

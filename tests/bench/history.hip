@@ -39,7 +39,7 @@ __global__ void hash(float *y, int rounds) {
 
 int main(int argc, char **argv) {
   std::string workload = argv[1];
-  int rounds = argc > 2 ? std::atoi(argv[2]) : 20;
+  int rounds = argc > 2 ? std::atoi(argv[2]) : 100;
   const int n = 1 << 22, blocks = n / 256;
   std::vector<float> ones(n, 1);
   float *x, *y;

@@ -73,7 +73,8 @@ def test_a_random_walk_by_instructions_meets_the_states_of_the_straight_run(stor
     for _ in range(25):
         to = chance.choice([n for n in range(max(at - 12, 0), min(at + 9, len(states))) if n != at])
         story(f"stepi {to - at}" if to > at else f"reverse-stepi {at - to}")
-        assert (story("info registers"), story.session.focus.wave.lane_pcs()) == states[at := to]
+        assert (story("info registers"), story.session.focus.wave.lane_pcs()) == states[to]
+        at = to
 
 
 def test_finish_goes_back_to_the_call_through_recursion(story):

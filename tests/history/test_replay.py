@@ -54,10 +54,11 @@ class Driver:
         self.spare = []
 
     def act(self):
-        if not self.machine.waves():
-            return self.launch() if not self.machine.dispatches else self.run()
-        actions = [self.run] * 4 + [self.step] * 3 + [self.gather] * 2
-        self.random.choice([*actions, self.launch, self.host, self.edit, self.watch, self.pause])()
+        actions = [self.run if self.machine.dispatches else self.launch]
+        if self.machine.waves():
+            actions = [self.run] * 4 + [self.step] * 3 + [self.gather] * 2
+            actions += [self.launch, self.host, self.edit, self.watch, self.pause]
+        self.random.choice(actions)()
 
     def launch(self):
         kernel = self.random.choice(["race", "race", "lock", "services"])

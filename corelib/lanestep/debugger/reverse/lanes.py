@@ -56,7 +56,9 @@ class LaneSearch(Search[Visit]):
     ) -> None:
         self._journey, self._lane, self._counts, self._accept = journey, lane, counts, accept
         lanes = ALL_LANES if lane.number is None else 1 << lane.number
-        self.lookout = Lookout(wave=lane.wave, program=lane.code.program, pcs=pcs, lanes=lanes)
+        self.lookout = Lookout(
+            wave=lane.wave, program=lane.code.program, pcs=pcs, lanes=lanes, from_count=counts.start
+        )
         self._count_later = counts.stop
         self.is_exhausted = not (counts and pcs)
 
@@ -72,7 +74,10 @@ class LaneSearch(Search[Visit]):
     def judge(self, happening: Event | HostWrite) -> Visit | None:
         if not (isinstance(happening, Event) and happening.kind is EventKind.STEPPED):
             return None
-        if (wave := happening.wave) is None or (count := wave.executed) not in self._counts:
+        wave = happening.wave
+        count = wave.executed if wave else self._counts.stop
+        self.is_complete = count >= self._counts.stop - 1
+        if wave is None or count not in self._counts:
             return None
         lane = lowest_lane(wave.exec) if self._lane.number is None else self._lane.number
         visit = Visit(self._journey.playback.moment, count, wave.frames(lane))

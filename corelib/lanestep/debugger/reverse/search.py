@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from lanestep.machine.waves import Wave
 
 # Each hit costs far more than an instruction, so after this many a search leaps to the end of its span.
-_CROWDED = 32
+_CROWDED = 64
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Search(Generic[AnyHit]):
     lookout: Lookout
     #: Set by `is_idle` when nothing before the present span can match.
     is_exhausted = False
+    #: Set by `judge` when nothing further on in the present replay can match.
+    is_complete = False
 
     def rules_out(self, start: Moment) -> bool:
         """Whether the span from `start` to the next checkpoint can be passed over unseen."""
@@ -105,11 +107,14 @@ class Journey:
 
     def _hits(self, search: Search[AnyHit], end: Moment) -> Generator[AnyHit, None, None]:
         search.begin()
+        search.is_complete = False
         with closing(self.playback.play(end, search.lookout)) as happenings:
             for happening in happenings:
                 self.session.control.check_interrupt()
                 if happening and (hit := search.judge(happening)):
                     yield hit
+                if search.is_complete:
+                    return
 
     def _last_in_span(self, search: Search[AnyHit], start: Moment, end: Moment) -> AnyHit | None:
         self.playback.seek(start)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from lanestep.debugger.reverse.search import Journey
 
 _ANY_DEPTH = 1 << 30
+_FIRST_WIDTH = 48
 
 
 class BackStepper:
@@ -77,8 +78,14 @@ class BackStepper:
     def _last(
         self, lane: Lane, pcs: Collection[int], before: Visit, accept: Callable[[Visit], bool]
     ) -> Visit | None:
-        search = LaneSearch(self._journey, lane, pcs, range(before.executed), accept)
-        return self._journey.last(search, before.moment)
+        """Looks among the wave's last few instructions first, since each visit takes time to report."""
+        stop, width = before.executed, _FIRST_WIDTH
+        while stop > 0:
+            search = LaneSearch(self._journey, lane, pcs, range(max(stop - width, 0), stop), accept)
+            if (visit := self._journey.last(search, before.moment)) or not search.is_exhausted:
+                return visit
+            stop, width = stop - width, width * 32
+        return None
 
     def _leave_lane(self, lane: Lane) -> bool:
         """Goes back to the wave's first instruction. False if that is not in the history."""

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _ARENA_BYTES_PER_SECOND, _SAVED_BYTES_PER_SECOND = 8e9, 4e9
 _INSTRUCTIONS_PER_ENTRY = 1000
 # The gap that dropping a checkpoint leaves may be this share of its distance from the user.
-USUAL_GAP = 0.5
+USUAL_GAP = 1.0
 
 _NO_MEMORY = "There is not enough memory to keep a history."
 

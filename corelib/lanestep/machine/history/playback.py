@@ -35,6 +35,8 @@ class Lookout(NamedTuple):
     program: Program | None = None
     pcs: Collection[int] = ()
     lanes: int = ALL_LANES
+    # The wave's count of instructions from which `pcs` are looked for.
+    from_count: int = 0
 
 
 class Playback:
@@ -95,7 +97,7 @@ class Playback:
                 steering.traps, steering.lanes = lookout.traps, lookout.lanes
                 steering.stop_at, steering.focus_until = stop_at, _NEVER
                 until = core.state.clock + _BEAT
-                raw = self._advance(lookout.wave, min(until, end.clock), end)
+                raw = self._advance(lookout, min(until, end.clock), end)
                 yield self._machine.event_of(raw) if raw else None
         finally:
             core.watch_count, core.catch_placement = saved
@@ -107,11 +109,11 @@ class Playback:
         The result is BUDGET on reaching the present, and also after a launch, whose dispatch it names.
         """
         steering, present = self._core.steering, self._history.present
-        wave, until, launched = steering.focus, steering.until, 0
+        lookout, until, launched = Lookout(wave=steering.focus), steering.until, 0
         while self.in_past and not launched:
             entry = self._log[self._entry]
             launched = entry.dispatch.id if isinstance(entry, Launching) else 0
-            if raw := self._advance(wave, min(until, self._machine.clock + _BEAT), present):
+            if raw := self._advance(lookout, min(until, self._machine.clock + _BEAT), present):
                 return raw
             if self._machine.clock >= until:
                 break
@@ -176,7 +178,7 @@ class Playback:
         if self.in_past:
             lib.ls_forget_stops(self._core)
 
-    def _advance(self, wave: int, until: int, end: Moment) -> Any:
+    def _advance(self, lookout: Lookout, until: int, end: Moment) -> Any:
         """Redoes one entry, or part of a run. Returns the core's event, if that is one to report."""
         checkpoints, entry, started = self._checkpoints, self._log[self._entry], perf_counter()
         following = checkpoints.all[checkpoints.current + 1].moment
@@ -189,7 +191,7 @@ class Playback:
             self._entry += 1
         else:
             inside = [each.clock for each in (end, following) if each.entry == self._entry]
-            raw = self._run(entry, wave, min(until, entry.end, *inside))
+            raw = self._run(entry, lookout, min(until, entry.end, *inside))
             if not raw and not inside and self._machine.clock >= entry.end:
                 if entry.settles:
                     self._settle(entry)
@@ -215,17 +217,19 @@ class Playback:
         self.set_marks(marks)
         self._core.announced_wave = announced
 
-    def _run(self, run: Run, wave: int, until: int, settle: bool = False) -> Any:
+    def _run(self, run: Run, lookout: Lookout, until: int, settle: bool = False) -> Any:
         core, steering = self._core, self._core.steering
         steering.until = until
         steering.focus, steering.alone, steering.admit, steering.gather = run.schedule
-        core.replay = (wave, run.parks or ffi.NULL, len(run.parks), settle)
+        core.replay = (lookout.wave, lookout.from_count, run.parks or ffi.NULL, len(run.parks), settle)
         while True:
             clock = core.state.clock
             raw = lib.ls_run(core)
             kind, has_moved = raw.kind, core.state.clock > clock
             # A wave's end has no dispatch, and the recorded focus reports it over and over.
-            has_arrived = kind == EventKind.STEPPED and raw.wave == wave and (raw.dispatch or has_moved)
+            has_arrived = (
+                kind == EventKind.STEPPED and raw.wave == lookout.wave and (raw.dispatch or has_moved)
+            )
             if kind == EventKind.FINISHED:
                 self._machine.event_of(raw)
             elif kind == EventKind.SERVICE:  # what it did has entries of its own
@@ -244,7 +248,7 @@ class Playback:
     def _settle(self, run: Run) -> int:
         steering = self._core.steering
         traps, steering.traps = steering.traps, False
-        raw = self._run(run, 0, self._machine.clock, settle=True)
+        raw = self._run(run, Lookout(), self._machine.clock, settle=True)
         steering.traps = traps
         return int(raw.wave) if raw.kind == EventKind.BUDGET else 0
 

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 # A checkpoint waits this many seconds, and until the machine has run this many times as long as it costs.
 _LEAST_SECONDS, _PAYBACK = 0.025, 8
+# A gather of fewer instructions is quick to replay, and a checkpoint in it would hold every wave twice.
+_SHORT_GATHER = 1 << 24
 # Of the budget, the part that is filled before old history goes. The rest is room for the next run.
 _FILL = 0.75
 
@@ -285,6 +287,8 @@ class History:
         if schedule.gather and self._open_run:
             # A step back will want to start from here, and it is cheap before thousands of waves start.
             return checkpoints.is_due(0, 1)
+        if schedule.gather and self._machine.clock - checkpoints.all[-1].moment.clock < _SHORT_GATHER:
+            return False
         return checkpoints.is_due(_LEAST_SECONDS, _PAYBACK) or checkpoints.changed_bytes > self.budget // 5
 
     def _take_checkpoint(self, needed: bool = False) -> None:
