@@ -90,6 +90,8 @@ def test_conditions_and_dprintf(session):
     ):
         session.execute(command)
     assert "16!\n" in "".join(heard)
+    with pytest.raises(LanestepError, match="No symbol"):
+        session.execute(f"break {line('CALL')} if missing")
     assert say(session, "print total") == "$1 = 5\n"
 
 

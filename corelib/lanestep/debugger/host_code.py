@@ -70,6 +70,10 @@ class HostCode(HostSide):
             self.session.console.warn(f"Only device code was searched. {self._problem}")
         return []
 
+    def check_condition(self, site: Site, condition: str) -> None:
+        if run := self._start():
+            run.check_condition(site, condition)
+
     def resuming(self) -> None:
         super().resuming()
         points = self.session.breakpoints.enabled(Breakpoint)

@@ -19,7 +19,7 @@ from lanestep.debugger.stoppoints import Dprintf, Stoppoint
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.debugger.watchpoints import LEFT_BLOCK
 from lanestep.host.gdb import Gdb, HostFrame, HostStop, line_at
-from lanestep.host.gdb_mi import GdbError, Record
+from lanestep.host.gdb_mi import GdbError, Record, quoted
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
@@ -84,6 +84,10 @@ class HostRun:
         return list(
             dict.fromkeys(Site(SourceLine(each.file, each.line), _bare(each.function)) for each in found)
         )
+
+    def check_condition(self, site: Site, condition: str) -> None:
+        made = self._gdb.mi.request(f"-break-insert -d -c {quoted(condition)} {line_at(*site.place)}")
+        self._gdb.mi.request(f"-break-delete {made.results['bkpt']['number']}")
 
     def threads(self) -> list[HostThread]:
         listed = self._gdb.threads()
@@ -270,9 +274,12 @@ class HostRun:
         name = self._gdb.threads()[stop.thread].partition(' "')[2]
         return f'Thread {self._number(stop.thread)} "{name}'
 
+    def _is_in_users_code(self, thread: int) -> bool:
+        """Past the end of main there is nothing to show."""
+        return any(frame.is_users for frame in self._gdb.frames(thread))
+
     def _step_ended(self, stop: HostStop) -> Stop | None:
-        # Past the end of main there is nothing to show.
-        if not any(frame.is_users for frame in self._gdb.frames(stop.thread)):
+        if not self._is_in_users_code(stop.thread):
             return None
         self._arrived, details, after = True, stop.details, ""
         if self._goal and not (self._goal.step or self._scratch) and "gdb-result-var" in details:
@@ -291,12 +298,14 @@ class HostRun:
         self._session.console.show(text)
         return None
 
-    def _hit(self, point: Stoppoint, stop: HostStop) -> Stop:
+    def _hit(self, point: Stoppoint, stop: HostStop) -> Stop | None:
         if stop.reason == "watchpoint-scope":
             self._session.breakpoints.delete(point)
-            return Stop(
-                StopKind.WATCHPOINT, f"{point.what} left its scope", before=f"{point.title} {LEFT_BLOCK}"
-            )
+            message = f"{point.title} {LEFT_BLOCK}"
+            if self._is_in_users_code(stop.thread):
+                return Stop(StopKind.WATCHPOINT, f"{point.what} left its scope", before=message)
+            self._session.console.say(message)
+            return None
         _count_hit(point)
         hit, summary = f"{self._title(stop)} hit {point.title}", point.title.lower()
         if isinstance(point, HostWatchpoint):

@@ -54,7 +54,7 @@ _DEVICE = (
 # Return addresses name the line of each runtime call, so no call may become a jump.
 _HOST = ("-c", "-fPIC", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-gdwarf-4")
 # nvcc leaves host code unoptimised, so working programs overflow ints and pun types.
-FAST_HOST = ("-O2", "-gline-tables-only", "-fwrapv", "-fno-strict-aliasing")
+FAST_HOST = ("-O2", "-fwrapv", "-fno-strict-aliasing", "-gline-tables-only")
 DEBUGGABLE_HOST = ("-O0", "-g", "-fstandalone-debug")
 
 

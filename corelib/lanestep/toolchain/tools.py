@@ -1,12 +1,13 @@
 """Runs the compiler and the linker, several at a time."""
 
 import os
+import re
 import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from lanestep.errors import BuildError
-from lanestep.toolchain.paths import zig_directory
+from lanestep.toolchain.paths import INCLUDE, zig_directory
 from lanestep.toolchain.unsupported import refusals
 
 Argument = str | os.PathLike[str]
@@ -26,9 +27,16 @@ class Outcome(NamedTuple):
         """Itself, or a BuildError that holds the tool's messages."""
         if not self.succeeded:
             raise BuildError(
-                "\n".join(["the build failed:", self.messages.rstrip(), *refusals(self.messages)])
+                "\n".join(["the build failed:", _tidied(self.messages), *refusals(self.messages)])
             )
         return self
+
+
+def _tidied(messages: str) -> str:
+    """Without the notes on how our headers' macros expand, or the processor that stood in for the device."""
+    ours = rf"(?:{re.escape(str(INCLUDE))}/.*|<scratch space>):\d+:\d+"
+    messages = re.sub(rf"(?m)^{ours}: note: (?:expanded from|\(skipping).*\n(?:[ \d]+\|.*\n)*", "", messages)
+    return re.sub(r" when compiling for (?:gfx\w+|host)", "", messages).rstrip()
 
 
 def run_tool(command: Sequence[Argument], *, stdin: bytes = b"", cwd: str | None = None) -> Outcome:

@@ -15,7 +15,7 @@ from lanestep.toolchain.carried import SECTION, program_record, source_record
 from lanestep.toolchain.cc.arguments import Invocation
 from lanestep.toolchain.compilation import Product
 from lanestep.toolchain.link import OPENMP_LIBRARY, link, runtime_passes
-from lanestep.toolchain.passes import device_pass, host_pass
+from lanestep.toolchain.passes import DEBUGGABLE_HOST, FAST_HOST, device_pass, host_pass
 from lanestep.toolchain.paths import is_user_file
 from lanestep.toolchain.source import Language, Source, Target, open_source
 from lanestep.toolchain.system import system_compiler
@@ -79,7 +79,7 @@ class Driver:
         """The host object, then the device code, whose errors must show now and not at the first run."""
         target = self._target_for(source.language)
         level = self._asked.optimisation or ("-O0" if self._asked.debug else "-O2")
-        passes = [host_pass(source, target, [level, "-g", "-fstandalone-debug"])]
+        passes = [host_pass(source, target, [*FAST_HOST, *DEBUGGABLE_HOST, level])]
         return compile_all([*passes, device_pass(source, target)] if source.has_device_code else passes)
 
     def _preprocess(self, source: Source) -> bytes:
