@@ -6,8 +6,7 @@ import subprocess
 
 import pytest
 
-from lanestep.host import runtime
-from lanestep.host.calls import HANDLERS
+from lanestep.host.runtime import HANDLERS
 from lanestep.toolchain.paths import INCLUDE
 
 
@@ -25,7 +24,6 @@ def test_wrong_calls_get_a_real_gpus_errors_and_a_note_each(cli, runtime_program
 
 
 def test_every_declared_call_has_a_handler_and_every_handler_a_declaration():
-    assert runtime.Runtime
     table = (INCLUDE / "lanestep" / "api" / "calls.h").read_text()
     declared = set(re.findall(r"^LANESTEP_CALL\((\w+)", table, re.MULTILINE))
     assert declared == {name for name in HANDLERS if name[0].isupper()}

@@ -204,10 +204,12 @@ class Execution:
                 runtime.queues.settle()
             elif runtime.waiting and runtime.resume():
                 pass
-            elif not board.knocked and self._patience.device_may_run():
-                return self._device_turn(steering)
+            elif board.knocked:
+                self._host_turn(0)
+            elif (seconds := self._patience.time_for_host(bool(steering and steering.focus))) != 0:
+                self._host_turn(seconds)
             else:
-                self._host_turn(0 if board.knocked else self._patience.time_for_host())
+                return self._device_turn(steering)
         except Disconnected:
             self._recover()
         return None

@@ -41,15 +41,15 @@ class Patience:
         else:
             self._retry, self._hopeless_since = _FIRST_RETRY, None
 
-    def device_may_run(self) -> bool:
-        return self.time_for_host() == 0
+    def time_for_host(self, stepping: bool) -> float | None:
+        """Seconds until the device's next turn; None if only a call can bring that about.
 
-    def time_for_host(self) -> float | None:
-        """Seconds until the device's next turn; None if only a call can bring that about."""
+        Someone who is `stepping` a wave waits for the device just as a host thread would.
+        """
         runtime = self._runtime
         if not runtime.queues.busy:
             return None
-        if runtime.waiting:
+        if runtime.waiting or stepping:
             return max(self._retry_at - monotonic(), 0) if self._retry_at else 0
         if runtime.mappings.live or runtime.queues.reaching_host:
             return max(self._called_at + self._quiet - monotonic(), self._retry_at - monotonic(), 0)

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from lanestep.machine.profiles import Profile
     from lanestep.toolchain.build import Build
 
-__all__ = ["Runtime", "allocation", "copies", "devices", "graphs", "launches", "lifetime", "streams"]
+# Importing these has registered their handlers.
+FAMILIES = (allocation, copies, devices, graphs, launches, lifetime, streams)
 
 _AT_ONCE = Wait(lambda: True)
 _HAS_STAR = 4  # inspect.CO_VARARGS
