@@ -26,5 +26,5 @@ def _demangled(symbol: str) -> str | None:
     if not address:
         return None
     name = ctypes.string_at(address).decode(errors="replace")
-    _library().free(ctypes.c_void_p(address))
+    ctypes.CDLL(None).free(ctypes.c_void_p(address))
     return name
