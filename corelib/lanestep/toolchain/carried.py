@@ -3,8 +3,10 @@
 Each object has one compressed record in a section of its own, and the linker joins those sections.
 """
 
+import contextlib
 import itertools
 import json
+import mmap
 import os
 import re
 import struct
@@ -24,6 +26,9 @@ from lanestep.toolchain.tools import run_tool
 
 SECTION = ".lanestep"
 
+_NAME = SECTION.encode() + b"\0"
+_ELF, _ARCHIVE = b"\x7fELF", b"!<arch>\n"
+_MEMBER_HEADER = struct.Struct("48x10s2x")  # size, in decimal
 _ELF_HEADER = struct.Struct("<40xQ10xHHH")  # section headers: offset, size, count, names' index
 _SECTION_HEADER = struct.Struct("<I20xQQ")  # name, offset, size
 
@@ -105,12 +110,12 @@ def is_binary(file: str | os.PathLike[str]) -> bool:
     if not os.path.isfile(file) or not os.access(file, os.R_OK):
         return False
     with open(file, "rb") as opened:
-        return opened.read(4) == b"\x7fELF"
+        return opened.read(4) == _ELF
 
 
 def read_program(path: str) -> list[CarriedSource]:
     """The sources of a program that `lanestep cc` linked, with those of its shared libraries."""
-    records = list(_records(path))
+    records = _records(path)
     program = next((record for record in records if "runtime" in record), None)
     if program is None and records:
         raise BuildError(f"{path} is not a linked program: link it with `lanestep cc`")
@@ -133,26 +138,39 @@ def _sources(records: Iterable[dict[str, Any]]) -> Iterator[CarriedSource]:
         yield CarriedSource(source._replace(flags=tuple(source.flags)), record["digests"], record["contents"])
 
 
-def _records(path: str) -> Iterator[dict[str, Any]]:
+def archived_records(archive: Path) -> bytes:
+    """Those of a static library's relocatable members: device code may need one that host code does not."""
+    contents, start, wanted = archive.read_bytes(), len(_ARCHIVE), []
+    with _reading(str(archive)):
+        while contents.startswith(_ARCHIVE) and start < len(contents):
+            (size,), start = _MEMBER_HEADER.unpack_from(contents, start), start + _MEMBER_HEADER.size
+            member = contents[start : start + int(size)]
+            start += len(member) + len(member) % 2
+            records = _unpacked(member) if member.startswith(_ELF) else ()
+            wanted += [record for record in records if Source(*record["source"]).relocatable]
+    return b"".join(map(_packed, wanted))
+
+
+def _records(path: str) -> list[dict[str, Any]]:
+    with _reading(path), open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as elf:
+        return list(_unpacked(elf))
+
+
+@contextlib.contextmanager
+def _reading(path: str) -> Iterator[None]:
     try:
-        rest = _section(path)
+        yield
+    except (OSError, OverflowError, IndexError, ValueError, struct.error, zlib.error):
+        raise BuildError(f"{path} is damaged, or is not for a 64-bit processor") from None
+
+
+def _unpacked(elf: bytes | mmap.mmap) -> Iterator[dict[str, Any]]:
+    table, size, count, names_index = _ELF_HEADER.unpack_from(elf)
+    headers = [_SECTION_HEADER.unpack_from(elf, table + index * size) for index in range(count)]
+    for name, start, length in headers:
+        name += headers[names_index][1]
+        rest = elf[start : start + length] if elf[name : name + len(_NAME)] == _NAME else b""
         while rest:
             stream = zlib.decompressobj()
             yield json.loads(stream.decompress(rest))
             rest = stream.unused_data
-    except (OSError, OverflowError, IndexError, ValueError, struct.error, zlib.error):
-        raise BuildError(f"{path} is damaged, or is not a 64-bit program") from None
-
-
-def _section(path: str) -> bytes:
-    with open(path, "rb") as file:
-        length = os.fstat(file.fileno()).st_size
-
-        def read(offset: int, size: int) -> bytes:
-            return os.pread(file.fileno(), min(size, length), offset)
-
-        table, size, count, names_index = _ELF_HEADER.unpack(read(0, _ELF_HEADER.size))
-        headers = [_SECTION_HEADER.unpack_from(read(table + index * size, size)) for index in range(count)]
-        names = read(*headers[names_index][1:])
-        ours = (place for name, *place in headers if names.startswith(SECTION.encode() + b"\0", name))
-        return b"".join(read(*place) for place in ours)

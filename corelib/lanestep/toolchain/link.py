@@ -39,12 +39,13 @@ def link(inputs: Sequence[Argument], output: Argument) -> str:
 
 def link_in_cache(objects: Sequence[Product], extra: Sequence[str], name: str) -> cache.Entry:
     """An entry that holds the executable `name`. `extra` are the user's objects, libraries and -L folders."""
-    stamps = [cache.stamp(path) for path in _files_named_by(extra)]
+    stamps = [cache.stamp(path) for path in files_named_by(extra)]
     key = cache.digest([each.key for each in objects], extra, stamps, name, system_compiler().identity)
     return cache.obtain(key, lambda folder: link([*(each.path for each in objects), *extra], folder / name))
 
 
-def _files_named_by(arguments: Sequence[str]) -> list[Path]:
+def files_named_by(arguments: Sequence[str]) -> list[Path]:
+    """The files that a linker's arguments name, and all that their -l options could mean."""
     folders = [argument[2:] for argument in arguments if argument.startswith("-L")]
     folders += os.environ.get("LIBRARY_PATH", "").split(":")
     names = [argument[2:] for argument in arguments if argument.startswith("-l")]

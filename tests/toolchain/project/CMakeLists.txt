@@ -3,7 +3,7 @@ project(scale LANGUAGES C CXX CUDA)
 find_package(CUDAToolkit REQUIRED)
 set(CMAKE_CUDA_ARCHITECTURES 80 90)
 
-add_library(scale SHARED launch.cu scale.cu)
+add_library(scale SHARED launch.cu scale.cu sum.cu)
 set_target_properties(scale PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
 target_include_directories(scale PUBLIC include)
 add_executable(app main.cpp number.c)

@@ -2,10 +2,11 @@
 
 extern __device__ int factor;
 __device__ int scale(int value);
+__device__ int sum(int a, int b);
 
 static __global__ void kernel(Result *result, int value) {
 #ifdef __CUDA_ARCH__
-  *result = {__CUDA_ARCH__, value + scale(value)};
+  *result = {__CUDA_ARCH__, sum(value, scale(value))};
 #endif
 }
 

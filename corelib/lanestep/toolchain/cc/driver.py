@@ -11,10 +11,10 @@ from lanestep.errors import BuildError, UsageError
 from lanestep.text import printable
 from lanestep.toolchain import cache
 from lanestep.toolchain.build import compile_all
-from lanestep.toolchain.carried import SECTION, program_record, source_record
+from lanestep.toolchain.carried import SECTION, archived_records, program_record, source_record
 from lanestep.toolchain.cc.arguments import Invocation
 from lanestep.toolchain.compilation import Product
-from lanestep.toolchain.link import OPENMP_LIBRARY, link, runtime_passes
+from lanestep.toolchain.link import OPENMP_LIBRARY, files_named_by, link, runtime_passes
 from lanestep.toolchain.passes import DEBUGGABLE_HOST, FAST_HOST, device_pass, host_pass
 from lanestep.toolchain.paths import is_user_file
 from lanestep.toolchain.source import Language, Source, Target, open_source
@@ -119,7 +119,9 @@ class Driver:
             f"const char __lanestep_launcher[] = {{{','.join(map(str, words))}}};", folder / "launcher.o"
         )
         uses_libraries = any(name.startswith("-l") or ".so" in name for name in inputs)
-        _attach(program_record(uses_libraries), folder / "launcher.o", folder / "program.o")
+        archives = [path for path in files_named_by(inputs) if path.suffix == ".a" and path.is_file()]
+        records = [program_record(uses_libraries), *map(archived_records, archives)]
+        _attach(b"".join(records), folder / "launcher.o", folder / "program.o")
         _warn(link([*inputs, folder / "program.o", folder / "runtime.a", OPENMP_LIBRARY], output))
 
 
