@@ -1,8 +1,5 @@
 """Every planted bug is reported as its kind at its line, and nothing else is."""
 
-import os
-from pathlib import Path
-
 import pytest
 
 from tests.findings.bugs import BUGS, KINDS, as_hip, check, lines_of, markers
@@ -10,14 +7,6 @@ from tests.findings.bugs import BUGS, KINDS, as_hip, check, lines_of, markers
 FAULTS, HANGS = BUGS / "planted" / "faults.cu", BUGS / "planted" / "hangs.cu"
 SAMPLES = sorted(BUGS.glob("*.cu"))
 CATALOGUES = sorted((BUGS / "planted").glob("*-*.cu"))
-
-
-@pytest.fixture(scope="module")
-def hip_folder():
-    """A lasting place for the HIP versions, so that their builds stay in the cache."""
-    folder = Path(os.environ["LANESTEP_CACHE"]).with_name("hip-bugs")
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
 
 
 @pytest.fixture(params=["cuda", "hip"])
@@ -49,9 +38,14 @@ def test_catalogue(cli, tmp_path, dialect, catalogue):
     assert [finding["message"] for finding in findings if not lines_of(finding) & planted] == [], done.stderr
 
 
-@pytest.mark.parametrize("correct", sorted((BUGS / "correct").glob("*.cu")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("correct", ["partly-set", "synchronised"])
 def test_correct_program_is_clean(cli, tmp_path, dialect, correct):
-    done, findings = check(cli, tmp_path, dialect(correct))
+    done, findings = check(cli, tmp_path, dialect(BUGS / "correct" / f"{correct}.cu"))
+    assert (findings, done.returncode) == ([], 0), done.stderr
+
+
+def test_correct_cuda_program_is_clean(cli, tmp_path):
+    done, findings = check(cli, tmp_path, BUGS / "correct" / "cuda-only.cu")
     assert (findings, done.returncode) == ([], 0), done.stderr
 
 

@@ -111,7 +111,10 @@ class Observation:
             original.details.append(f"they also race between {('waves', 'blocks', 'streams')[distance - 1]}")
 
     def _is_knock_on(self, finding: Finding, incident: Incident) -> bool:
-        """Lanes that a reported fault has ended are bound to be missed."""
+        """Lanes that a reported fault has ended are bound to be missed, and so are writes that went astray."""
+        if finding.kind is Kind.UNINITIALIZED and finding.subject:
+            causes = (each for each in self._report.findings if each.kind in (Kind.OUT_OF_BOUNDS, Kind.RACE))
+            return any((each.subject, each.kernel) == (finding.subject, finding.kernel) for each in causes)
         return finding.kind in (Kind.BARRIER, Kind.SHUFFLE) and incident.here.kernel.id in self._lost_lanes
 
     def recount(self) -> None:

@@ -77,12 +77,16 @@ def render_profile(profile: Profile, most_lines: int = 12) -> str:
         chosen = [
             item for n, item in enumerate(busiest) if n < most_lines or _stands_out(item[1], kernel.total)
         ]
-        rows = [[*_HEADINGS, "line"], [*_cells(kernel.total, everything), "all lines"]]
+        rows = [[*_HEADINGS, "line"], [*_cells(kernel.total, kernel.total), "all lines"]]
         for (file, line), counts in chosen:
             source = source_line(Place(file, line)).strip().expandtabs(1)[:_SOURCE_WIDTH]
-            rows.append([*_cells(counts, everything), f"{os.path.basename(file)}:{line}  {source}"])
+            rows.append([*_cells(counts, kernel.total), f"{os.path.basename(file)}:{line}  {source}"])
         widths = [max(len(row[column]) for row in rows) for column in range(len(_HEADINGS))]
-        lines += ["", f"{kernel.name}, {kernel.launches:,} launch{'es' * (kernel.launches != 1)}"]
+        launches = f"{kernel.launches:,} launch{'es' * (kernel.launches != 1)}"
+        lines += [
+            "",
+            f"{kernel.name}: {launches}, {kernel.total.instructions / everything:.1%} of all instructions",
+        ]
         lines += ["  ".join(["", *map(str.rjust, row[:-1], widths), row[-1]]) for row in rows]
     return printable("\n".join(lines))
 
@@ -96,10 +100,10 @@ def _stands_out(line: Counts, total: Counts) -> bool:
     return bool(line.polls) or any(part * 10 > whole for part, whole in shares)
 
 
-def _cells(counts: Counts, everything: int) -> list[str]:
+def _cells(counts: Counts, total: Counts) -> list[str]:
     return [
         f"{counts.instructions:,}",
-        f"{counts.instructions / everything:.1%}",
+        f"{counts.instructions / total.instructions:.1%}",
         f"{counts.active_share:.0%}",
         f"{counts.waiting_share:.0%}" if counts.waiting or counts.polls else "-",
         f"{counts.atomics:,}" if counts.atomics else "-",

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from lanestep.machine.machine import Machine
 
 _MOST_LINES = 4
+_MORE_TIME = "allow more time, or give the program a smaller problem"
 # A wave that has run this many times as long as its finished peers is not just a little slower.
 _OUTLIER = 100
 
@@ -70,27 +71,29 @@ class Progress:
         lines = [
             f"{kernel_name(dispatch)}: {counts}, {dispatch.resident:,} resident, {dispatch.queued:,} queued"
         ]
-        if wave is None:
-            return [*lines, "none of its waves has run yet"]
-        lines += [self._verdict(wave), *self._whereabouts()]
-        for place, loop in self.loops(wave)[:1]:
+        lines += [self._verdict(), *self._whereabouts()]
+        if wave and (loops := self.loops(wave)):
+            place, loop = loops[0]
             endless = ", whose condition is always true" * _is_endless(self._code, loop)
-            work = counted(self._work[wave], "instruction")
+            work = counted(wave.executed, "instruction")
             lines.append(f"the busiest wave has run {work}, and is in the loop at {position(place)}{endless}")
         return lines
 
-    def _verdict(self, busiest: Wave) -> str:
+    def _verdict(self) -> str:
         dispatch, elapsed = self._dispatch, self._machine.clock - self._since.clock
         finished = dispatch.finished - self._since.finished
         states = Counter(self._states.values())
         if states[WaveState.SPINNING] and not (states[WaveState.READY] or states[WaveState.NEW]):
             return "at this moment every wave polls or waits at a barrier; if that lasts, it is reported as a hang"
         span = f"in the last {counted(elapsed, 'wave instruction')}"
+        if not finished and not self._work:
+            return "none of its resident waves has run yet"
         if not finished:
             return f"waves are running, but no workgroup has finished {span}"
         usual = (elapsed - sum(self._work.values())) / (finished * dispatch.waves_per_group)
-        if 0 < usual * _OUTLIER < self._work[busiest]:
-            return f"some waves run on and on: one has run {self._work[busiest] / usual:,.0f} times as long as those that finished"
+        longest = max(self._work.values(), default=0)
+        if 0 < usual * _OUTLIER < longest:
+            return f"some waves run on and on: one has run {longest / usual:,.0f} times as long as those that finished"
         return f"work still advances: {counted(finished, 'workgroup')} finished {span}"
 
     def _whereabouts(self) -> list[str]:
@@ -129,15 +132,26 @@ def _is_endless(code: Code, loop: Loop) -> bool:
 
 def time_out(machine: Machine, seconds: float, progresses: list[Progress], host: object) -> Finding:
     heading = f"the program was still running after {seconds:g} s"
-    waiting = place_of(host, "the host waits here")
+    is_busy = getattr(host, "call", "") == "the host"
+    waiting = place_of(host, "the host is here" if is_busy else "the host waits here")
     details = [line for progress in progresses for line in progress.lines()]
     active = [(progress, wave) for progress in progresses if (wave := progress.busiest)]
+    if machine.dispatches and not active and not is_busy:
+        # Workgroups that are short run whole, so a pause finds none under way.
+        dispatch = machine.dispatches[0]
+        code, name = code_of(dispatch), kernel_name(dispatch)
+        places = known(code.place(code.program.entry), place_of(dispatch.launch.origin, "launched here"))
+        return Finding(Kind.TIMEOUT, f"{heading}, in {name}", places, details, _MORE_TIME, name)
     if not active:
         detail = f"the device is between kernels, after {counted(machine.clock, 'wave instruction')} in all"
         fix = "the time may be going to host code or to many short launches: `run --profile` counts the kernels' share"
         return Finding(Kind.TIMEOUT, f"{heading}, on the host", known(waiting), details or [detail], fix)
 
     progress, wave = max(active, key=lambda pair: pair[1].executed)
+    details = [
+        *progress.lines(),
+        *(other.lines()[0] for other in progresses[:_MOST_LINES] if other is not progress),
+    ]
     code, name, loops = code_of(wave.dispatch), kernel_name(wave.dispatch), progress.loops(wave)
     moment = Moment(machine.clock, wave.id, wave.exec, wave.pc)
     who = thread_name(wave.dispatch, wave.block, wave.index, moment.lane)
@@ -150,5 +164,5 @@ def time_out(machine: Machine, seconds: float, progresses: list[Progress], host:
         fix = "the loop's condition is always true: an unsigned counter, for one, is never below zero"
     else:
         message = f"{heading}, in {'a loop of ' * bool(loops)}{name}"
-        fix = "check that the loop can end; if so, allow more time or give the program a smaller problem"
+        fix = f"check that the loop can end; if so, {_MORE_TIME}" if loops else _MORE_TIME
     return Finding(Kind.TIMEOUT, message, places, details, fix, name, moment)

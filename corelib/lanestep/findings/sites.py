@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
 
@@ -94,10 +95,33 @@ class _SiteMaker:
             if polls and self._is_plain_wait(pc):
                 return int(lib.SITE_POLLS)
             return int(lib.SITE_MAY_PEEK) * (pc in self._before_atomics)
-        traits: int = lib.SITE_POLLS if polls else 0
+        traits: int = (
+            lib.SITE_POLLS if polls and (instruction.kind == "atomic" or self._can_end_a_loop(pc)) else 0
+        )
         if instruction.kind == "load":
             return traits | (lib.SITE_DECIDES if self._decides(pc) else 0)
         return traits | (lib.SITE_RESULT if self._is_kept(pc) else 0)
+
+    def _can_end_a_loop(self, pc: int) -> bool:
+        """Whether a read has a say in when some loop around it ends, by its value or by what it guards."""
+        code, loops = self._code, self._code.loops_around(pc)
+        for loop in loops:
+            forks = [
+                (at, max(code.successors(at))) for at in loop.pcs if code.instructions[at].kind == "branch"
+            ]
+            guarded = [at for fork, join in forks if join in loop.pcs for at in range(fork + 1, join)]
+            exits = (at for at in loop.pcs if not all(to in loop.pcs for to in code.successors(at)))
+            if not set(self._follow([pc, *guarded])).isdisjoint(exits):
+                return True
+        return not loops
+
+    def _follow(self, sources: list[int]) -> Iterator[int]:
+        """The instructions that their results can flow to, and themselves."""
+        most = len(sources) + _MOST_FOLLOWED
+        for source in sources:
+            yield source
+            if (result := self._code.instructions[source].result) and len(sources) < most:
+                sources += set(self._code.readers(source, result)).difference(sources)
 
     def _is_plain_wait(self, pc: int) -> bool:
         """Whether a load is all that its wait loop has to go on."""
@@ -146,18 +170,11 @@ class _SiteMaker:
 
     def _decides(self, pc: int) -> bool:
         """Whether a loaded value can reach a branch, as a flag's does."""
-        followed = [pc]
-        for source in followed:
-            instruction = self._code.instructions[source]
-            if (
-                instruction.kind == "branch"
-                or instruction.name in ("barrier", "ballot")
-                or self._escapes(source)
-            ):
-                return True
-            if instruction.result and len(followed) < _MOST_FOLLOWED:
-                followed += set(self._code.readers(source, instruction.result)).difference(followed)
-        return False
+        reached = ((at, self._code.instructions[at]) for at in self._follow([pc]))
+        return any(
+            each.kind == "branch" or each.name in ("barrier", "ballot") or self._escapes(at)
+            for at, each in reached
+        )
 
     def _exits(self, pc: int) -> bool:
         instructions = self._code.instructions

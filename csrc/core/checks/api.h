@@ -65,7 +65,7 @@ typedef struct {
   uint64_t dispatch; /* 0 for a copy, or an access by the host */
   Tables *tables;
   uint32_t grid[3], cluster[3];
-  uint32_t timeline, tick;
+  uint32_t timeline /* 0 is the host's own */, tick;
   const uint32_t *follows; /* by timeline: the last tick that is ordered before this one */
   uint32_t timelines;
   uint32_t first_rival; /* the earliest activity that is not ordered before it, or 0 */

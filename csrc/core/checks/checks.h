@@ -44,8 +44,6 @@ typedef struct {
   bool has_flags; /* it has been polled, so its volatile accesses are taken on trust */
 } Shadow;
 
-#define HOST_TIMELINE 0
-
 typedef enum { REACH_GROUP, REACH_DEVICE, REACHES } Reach;
 
 /* What a workgroup has let others know. Its accesses before each time are: */
@@ -159,6 +157,7 @@ struct Checker {
 INLINE Activity *activity_numbered(const Checker *c, u32 number) {
   return c->activities[number - c->first_activity];
 }
+INLINE bool is_host(const Activity *activity) { return !activity->operation.timeline; }
 INLINE u32 lowest_lane(u64 lanes) { return (u32)__builtin_ctzll(lanes); }
 INLINE u32 highest_lane(u64 lanes) { return 63 - (u32)__builtin_clzll(lanes); }
 INLINE u32 byte_mask(u64 offset, u32 size) { return (size >= 4 ? 15u : (1u << size) - 1) << offset % 4 & 15; }

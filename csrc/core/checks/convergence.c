@@ -47,7 +47,10 @@ void check_meeting(Checker *c, const Wave *w, const Meeting *meeting) {
     u64 members = meeting->members[lane];
     if (!members || (members >> lane & 1 && !(members & away))) continue;
     const Instruction *ip = meeting->instructions[lane];
-    u64 absent = members & away & (c->tables.sites[ip->pc].traits & SITE_VOTE ? NEVER : busy);
+    /* A shuffle's result is followed further, and a plain meeting does not mind lanes that have ended. */
+    u32 traits = c->tables.sites[ip->pc].traits;
+    u64 stuck = c->options.lock_step ? 0 : busy & w->live;
+    u64 absent = members & away & (traits & SITE_VOTE ? NEVER : traits & SITE_SHUFFLE ? busy : stuck);
     if (members >> lane & 1 && !absent) continue;
     Cause cause = members >> lane & 1 ? CAUSE_LANES_ABSENT : CAUSE_CALLER_UNNAMED;
     Incident incident = incident_at(c, cause, w, ip, BIT(lane));

@@ -8,13 +8,13 @@ static const Release NOTHING_RELEASED, ALL_RELEASED = {{NEVER, NEVER}, NEVER};
 
 static const Release *release_of(const Checker *c, const Record *past) {
   const Activity *activity = activity_numbered(c, past->activity);
-  if (activity->operation.timeline == HOST_TIMELINE || past->group >= MOST_RELEASES) return &ALL_RELEASED;
+  if (is_host(activity) || past->group >= MOST_RELEASES) return &ALL_RELEASED;
   return past->group < activity->release_count ? &activity->releases[past->group] : &NOTHING_RELEASED;
 }
 
 static Acquire acquire_of(const Activity *activity, const WaveShadow *wave) {
   /* The host's polling cannot be seen, so it is assumed. */
-  if (!wave) return (Acquire){activity->operation.timeline == HOST_TIMELINE ? NEVER : 0, 0};
+  if (!wave) return (Acquire){is_host(activity) ? NEVER : 0, 0};
   const Acquire *own = &wave->acquire, *shared = &wave->group->acquire;
   return (Acquire){MAX(own->acquired, shared->acquired), MAX(own->heard, shared->heard)};
 }

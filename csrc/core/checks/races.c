@@ -78,8 +78,7 @@ static bool pair_races(const Visit *v, const Record *past, u64 word, Cause cause
   if (!(either & MARKED)) return true;
 
   const Record *marked = now->traits & MARKED ? now : past, *plain = marked == now ? past : now;
-  const Activity *activity = activity_numbered(v->c, plain->activity);
-  if (activity->operation.timeline == HOST_TIMELINE && marked->traits & ACCESS_SIGNAL) return false;
+  if (is_host(activity_numbered(v->c, plain->activity)) && marked->traits & ACCESS_SIGNAL) return false;
   bool sets_a_flag = marked->traits & ACCESS_POLL || (plain->traits & ACCESS_FENCED && v->has_flags);
   return !(plain->traits & ACCESS_WRITE && sets_a_flag);
 }
@@ -123,7 +122,7 @@ INLINE void read_word(Visit *v, u64 offset, u32 lane) {
   u64 word = offset / 4;
   if (v->live[PLANE_WRITE]) {
     Stamp written = v->planes[PLANE_WRITE][word];
-    if (written >= v->horizon && !(written & STAMP_SILENT) && !is_ordered(v, written, lane))
+    if (written >= v->horizon && (!(written & STAMP_SILENT) || is_host(v->activity)) && !is_ordered(v, written, lane))
       collide(v, written, offset, lane);
   }
   if (!v->planes[PLANE_READ]) return;
@@ -132,11 +131,21 @@ INLINE void read_word(Visit *v, u64 offset, u32 lane) {
   else if (*first != mine && (latest = rereads(v))) latest[word] = mine;
 }
 
+/* Only the host's first touch of a page is seen. It stands for the rest, where the values may well differ. */
+static void check_against_host(Visit *v, u64 offset, u32 lane) {
+  for (Plane plane = 0; plane < PLANES; plane++) {
+    Stamp past = v->live[plane] ? v->planes[plane][offset / 4] : 0;
+    if (past >= v->horizon && is_host(activity_numbered(v->c, record_at(v, past)->activity)) && !is_ordered(v, past, lane))
+      collide(v, past, offset, lane);
+  }
+}
+
 /* A silent write changes nothing that anyone could read: it only races with a later, different write. */
 INLINE void write_word(Visit *v, u64 offset, u32 lane, bool silent) {
   u64 word = offset / 4;
   Stamp *written = &v->planes[PLANE_WRITE][word];
   if (silent) {
+    if (v->shadow->host_writes) check_against_host(v, offset, lane);
     if (*written < v->horizon || !is_ordered(v, *written, lane)) *written = stamp_for(v, offset, lane) | STAMP_SILENT;
     return;
   }
@@ -374,6 +383,12 @@ static u32 traits_of(const Checker *c, const Access *access, const Site *site) {
   return traits | (fenced ? ACCESS_FENCED : 0);
 }
 
+/* Lanes that each test a shared value of their own, once, are comparing data. */
+static bool reads_flag(const Access *access, const Site *site) {
+  if (site->traits & SITE_POLLS) return true;
+  return site->traits & SITE_DECIDES && (access->window->space == SPACE_GLOBAL || !access->plan->span);
+}
+
 /* What the access tells others, and what it tells its own wave. */
 static void communicate(Visit *v, const Access *access, const Site *site, u32 traits) {
   Checker *c = v->c;
@@ -382,7 +397,7 @@ static void communicate(Visit *v, const Access *access, const Site *site, u32 tr
     note_signal(c, global || v->wave->group->clustered);
   if (atomic ? !(site->traits & SITE_RESULT) : access->write || !(traits & (MARKED | ACCESS_POLL))) return;
   v->wave->acquire.acquired = c->time;
-  if (!(traits & ACCESS_ATOMIC) && !(site->traits & (SITE_DECIDES | SITE_POLLS))) return;
+  if (!(traits & ACCESS_ATOMIC) && !reads_flag(access, site)) return;
   v->wave->acquire.heard = c->time;
   if (global) v->shadow->has_flags = true;
   else v->activity->shared_flags |= BIT(v->spot.object % 64);
@@ -404,7 +419,7 @@ void check_races(Checker *c, const Wave *w, const Access *access, Shadow *shadow
   v.has_flags = global ? shadow->has_flags : group->activity->shared_flags >> window->object % 64 & 1;
   v.record = (Record){c->time, group->activity->number, group->index, ip->pc, (u8)w->index, 0, 0};
   u32 traits = traits_of(c, access, site);
-  if (!access->write && site->traits & SITE_DECIDES) v.has_flags = true;
+  v.has_flags |= !access->write && traits & ACCESS_VOLATILE && reads_flag(access, site);
 
   if (!is_aligned(access, origin)) visit_unaligned(&v, access, origin, traits);
   else if (is_atomic(access)) visit_atomics(&v, access, origin, traits);

@@ -288,7 +288,8 @@ void track_values(Checker *c, const Wave *w, const Access *access, Shadow *shado
   u64 lanes = access->lanes;
   bool atomic = is_atomic(access), swaps = atomic && ip->operation == RMW_XCHG;
   u32 value = site->operands[2];
-  if (wave->unset[value] && (atomic || wave->origins[value].absent)) use(c, w, ip, value, lanes);
+  bool absent = wave->unset[value] && wave->origins[value].absent;
+  if (atomic || (absent && shadow)) use(c, w, ip, value, lanes);
   if (atomic || !access->write) {
     u64 unset = unset_lanes(&bits, access);
     Origin source = unset ? origin_in_memory(access, unset) : (Origin){0};
@@ -296,7 +297,7 @@ void track_values(Checker *c, const Wave *w, const Access *access, Shadow *shado
     set_result(wave, site, lanes, unset, &source);
     if (!atomic) return;
   }
-  u64 unset = atomic ? 0 : wave->unset[value] & lanes;
+  u64 unset = atomic || absent ? 0 : wave->unset[value] & lanes;
   /* Clearing some bits of a word is how a bit-field is set to zero. */
   if (unset && wave->origins[value].masked) unset = 0;
   mark_lanes(&bits, access, lanes & ~unset, true);
@@ -337,7 +338,9 @@ void ls_checks_define(Checker *c, const GlobalObject *target, uint64_t offset, u
   if (!to || to->host_writes) return;
   if (from && from->set) notice_if_filled(from);
   if (from && !from->all_set) {
-    for (u64 byte = 0; byte < size; byte++) mark_byte(c, to, offset + byte, byte_is_set(from, source_offset + byte));
+    u64 words = (offset | source_offset) % 4 || !set_bits(c, from) || !set_bits(c, to) ? 0 : size / 4;
+    if (words) memmove(to->set + offset / 4, from->set + source_offset / 4, words), to->set_words = 0;
+    for (u64 byte = 4 * words; byte < size; byte++) mark_byte(c, to, offset + byte, byte_is_set(from, source_offset + byte));
   } else if (size == to->size) {
     mark_all_set(to);
   } else if (!to->all_set && set_bits(c, to)) {

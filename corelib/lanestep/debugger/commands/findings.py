@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 from lanestep.debugger.arguments import integer, no_arguments
 from lanestep.debugger.commands.registry import CommandError, command
+from lanestep.debugger.control import KEEP_GOING
 from lanestep.debugger.extensions import Extension, always_on
+from lanestep.debugger.reverse.search import going_back
 from lanestep.debugger.settings import setting
 from lanestep.debugger.stops import State, Stop, StopKind
 from lanestep.findings.finding import Finding
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 def _apply(session: Session) -> None:
     if not session.is_live:
         return
-    inspector, history = session.inspector, session.machine.memory.history
+    inspector, history = session.inspector, session.machine.history
     if history and history.in_past:
         session.settings[CHECKS.name] = "on" if inspector.checks else "off"
         session.settings[PROFILE.name] = "on" if inspector.profiling else "off"
@@ -48,6 +50,12 @@ PROFILE = setting(
 class _Observing(Extension):
     def started(self) -> None:
         _apply(self.session)
+
+    def stopped(self, stop: Stop) -> None:
+        finding = stop.findings[0] if stop.findings else None
+        if finding and finding.moment and finding.moment.clock < self.session.clock:
+            advice = f' "finding {finding.number}" goes back to it.' * _is_remembered(self.session, finding)
+            self.session.console.say(f"[Stopped just after that moment.{advice}]")
 
 
 @command("info findings", group="Checks", usage="[N]")
@@ -91,7 +99,8 @@ def _row(finding: Finding) -> str:
 def go_to_finding(session: Session, text: str) -> None:
     """Go to the lane and the moment of finding N.
     If it has yet to be found the program runs on until it is, past other findings and breakpoints.
-    If its moment has passed the program is run again up to it."""
+    If its moment has passed the device goes back to it, or if the history does not reach that far,
+    the program is run again."""
     if not text:
         raise CommandError('Which finding? "info findings" lists them.')
     number, findings = _number(session, text), _findings(session)
@@ -99,18 +108,23 @@ def go_to_finding(session: Session, text: str) -> None:
     stop = session.control.stop
     if known and session.is_live and stop and any(known is each for each in stop.findings):
         session.control.report(_at(session, known, stop))
-        return
-    if known or not session.is_live:
-        if known and session.state is not State.NOT_STARTED:
+    elif known and _is_remembered(session, known):
+        session.control.report(_at(session, known, Stop(StopKind.FINDING, "", findings=(known,))))
+    else:
+        if known:
             session.console.say(f"Running the program again, up to finding {number}.")
-        session.control.begin()
-    session.control.report(_run_to(session, number, known))
+        if known or not session.is_live:
+            session.control.begin()
+        session.control.report(_run_to(session, number, known))
+
+
+def _is_remembered(session: Session, finding: Finding) -> bool:
+    history = session.machine.history if session.is_live else None
+    return bool(history and finding.moment and history.start.clock <= finding.moment.clock)
 
 
 def _run_to(session: Session, number: int, known: Finding | None) -> Stop:
     """A finding that is already known is recognised by what it is: other settings would number it anew."""
-    from lanestep.debugger.control import KEEP_GOING
-
     setting_was = KEEP_GOING.value(session)
     KEEP_GOING.set(session, "on")
     try:
@@ -135,6 +149,11 @@ def _run_to(session: Session, number: int, known: Finding | None) -> Stop:
 def _at(session: Session, finding: Finding, stop: Stop) -> Stop:
     stop = replace(stop, summary=f"{finding.kind}: {finding.message}", first=render_finding(finding))
     moment = finding.moment
+    if moment and moment.clock != session.clock and _is_remembered(session, finding):
+        with going_back(session) as journey:
+            history = journey.history
+            is_now = moment.clock >= history.present.clock
+            journey.playback.seek(history.present if is_now else history.log.moment_at(moment.clock))
     return (
         replace(stop, wave=moment.wave, lane=moment.lane)
         if moment and session.find_wave(moment.wave)

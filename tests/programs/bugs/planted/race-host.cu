@@ -21,13 +21,13 @@ int *pinned(int value) {
   return data;
 }
 
-__global__ void fill_managed(int *data) { data[threadIdx.x] = threadIdx.x + 1; }  // BUG
+__global__ void fill_managed(int *data) { data[threadIdx.x] = threadIdx.x; }  // BUG
 
 void managed_read_before_sync() {
   int *data;
   cudaMallocManaged(&data, BYTES);
   fill_managed<<<1, N>>>(data);
-  printf("%d\n", data[5]);  // BUG
+  for (int i = 0; i < N; i++) printf("%d\n", data[i]);  // BUG
 }
 
 __global__ void scale_managed(const int *factor, int *out) { out[threadIdx.x] = *factor * 2; }  // BUG

@@ -114,6 +114,16 @@ __global__ void warp_synchronous_volatile(int *data) {
   if (t == 0) data[0] = v[0];
 }
 
+__global__ void warp_synchronous_maximum(int *data) {
+  __shared__ volatile int s[32];
+  int t = threadIdx.x;
+  s[t] = t * 7 % 32;
+  __syncthreads();
+  for (int d = 16; d > 0; d /= 2)
+    if (t < d && s[t + d] > s[t]) s[t] = s[t + d];  // BUG nvidia
+  if (t == 0) data[0] = s[0];
+}
+
 __global__ void volatile_instead_of_barrier(int *data) {
   __shared__ volatile int s[N];
   int t = threadIdx.x;
@@ -159,6 +169,7 @@ int main() {
   run(global_memory_shifted);
   run(warp_synchronous, 32);
   run(warp_synchronous_volatile, 32);
+  run(warp_synchronous_maximum, 32);
   run(volatile_instead_of_barrier);
   run(warp_barrier_between_warps);
   run(fence_instead_of_barrier);
