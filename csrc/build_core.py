@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import platform
 import re
 import runpy
@@ -22,6 +23,9 @@ VECTOR_UNITS = {
         "avx2": ("avx2", "fma", "bmi2", "popcnt"),
     }
 }.get(platform.machine(), {}) | {"base": ()}
+# Instrumented loops are not vectorised, so one copy of them is enough.
+if "-fsanitize" in os.environ.get("CFLAGS", ""):
+    VECTOR_UNITS = {"base": ()}
 
 # Device arithmetic must not be contracted or reordered, and registers are read as any type.
 FLAGS = [

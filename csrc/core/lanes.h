@@ -1,6 +1,7 @@
 /* The handlers that loop over lanes. Compiled once for each wave size (LANES) and vector unit (VARIANT).
    The simple ones end by jumping to the next instruction's handler. */
 #include "atomics.h"
+#include "elementary.h"
 #include "observer.h"
 
 #define ALL_LANES (~(u64)0 >> (64 - LANES))
@@ -118,6 +119,15 @@ static HANDLER(op_thread_idx) {
   u32 *result = REGISTER(u32, w, ip->dst);
   EACH_LANE(lane) result[lane] = table[lane];
   NEXT;
+}
+
+static HANDLER(op_far_angles) {
+  V(f32, a) V(f32, b) MASK_OF(far, LANE(a), fabsf(a) > LARGEST_NEAR_ANGLE)
+  f32 *result = REGISTER(f32, w, ip->dst), values[LANES];
+  EACH_LANE(lane) values[lane] = b_lanes[lane];
+  EACH_BIT(lane, far & w->exec) values[lane] = tidy_f32(math1_f32_table[ip->imm](a_lanes[lane]));
+  BLEND(result, w->exec, values[lane])
+  return ip + 1;
 }
 
 static HANDLER(op_conclude) {

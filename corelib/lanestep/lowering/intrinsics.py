@@ -7,7 +7,7 @@ from functools import partial
 
 from lanestep.errors import UnsupportedError
 from lanestep.ir.types import DOUBLE, I1, I32, I64, Type, integer
-from lanestep.lowering.isa import MATH1, MATH2
+from lanestep.lowering.isa import MATH1, MATH2, OPERATIONS
 from lanestep.lowering.numbers import Arithmetic, Number
 
 # Each takes the builder, the result's type and the arguments. A struct result comes as its members' parts.
@@ -38,6 +38,17 @@ def _copysign(b: Arithmetic, kind: Type, a: Number, sign: Number) -> Number:
 
 def _real(name: str, b: Arithmetic, _: Type, *args: Number, imm: int = 0) -> Number:
     return b.real(name, *args, imm=imm)
+
+
+def _library(name: str, b: Arithmetic, kind: Type, a: Number) -> Number:
+    number = MATH1.index(name)
+    if kind is DOUBLE or f"{name}_f32" not in OPERATIONS:
+        return b.real("math1", a, imm=number)
+    argument = b.widened(a)
+    result = b.emit(f"{name}_f32", argument)
+    if name in ("sin", "cos"):
+        result = b.emit("far_angles", argument, result, imm=number)
+    return b.narrowed(result, kind)
 
 
 def _nan_wins(name: str, b: Arithmetic, _: Type, x: Number, y: Number) -> Number:
@@ -209,7 +220,7 @@ INTRINSICS: dict[str, Intrinsic] = {
         for size in ("l", "ll")
         for name in ("rint", "round")
     },
-    **{name: partial(_real, "math1", imm=number) for number, name in enumerate(MATH1)},
+    **{name: partial(_library, name) for name in MATH1},
     **{name: partial(_real, "math2", imm=number) for number, name in enumerate(MATH2)},
     **{name: partial(_extreme, name) for name in ("smin", "smax", "umin", "umax")},
     **{

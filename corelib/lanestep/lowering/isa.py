@@ -79,11 +79,39 @@ ENUMS = {
 }  # fmt: skip
 
 # The C library's functions that `math1` and `math2` call, by `imm`.
-MATH1 = (
-    "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 exp10 expm1 log log2 log10 "
-    "log1p cbrt erf erfc lgamma tgamma j0 j1 y0 y1 logb"
-).split()
-MATH2 = "pow atan2 hypot fmod remainder nextafter".split()
+MATH1 = [
+    "sin",
+    "cos",
+    "tan",
+    "asin",
+    "acos",
+    "atan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "asinh",
+    "acosh",
+    "atanh",
+    "exp",
+    "exp2",
+    "exp10",
+    "expm1",
+    "log",
+    "log2",
+    "log10",
+    "log1p",
+    "cbrt",
+    "erf",
+    "erfc",
+    "lgamma",
+    "tgamma",
+    "j0",
+    "j1",
+    "y0",
+    "y1",
+    "logb",
+]
+MATH2 = ["pow", "atan2", "hypot", "fmod", "remainder", "nextafter"]
 
 OPERATIONS: dict[str, Operation] = {}
 
@@ -182,6 +210,17 @@ for _n in (32, 64):
 
 for _t, _from in (("u64", "u32"), ("i64", "i32"), ("u32", "u64")):
     _lanewise(f"{_t}_from_{_from}", f"{_t} {_from}", "a", kind="bits")
+# Faster than `math1`, whose result `far_angles` puts in for the lanes that the sines cannot do.
+_by_hand("far_angles", "arithmetic", "f32 f32 f32")  # the angle, and the sine of it so far
+for _name, _expression in {
+    "exp": "power_of_two(a * LOG2E)",
+    "exp2": "power_of_two(a)",
+    "log": "binary_logarithm(a) * LN2",
+    "log2": "binary_logarithm(a)",
+    "sin": "sine(a, 0)",
+    "cos": "sine(a, 1)",
+}.items():
+    _lanewise(f"{_name}_f32", "f32 f32", f"tidy_f32({_expression})")
 _lanewise("f64_from_f32", "f64 f32", "a")
 _lanewise("f32_from_f64", "f32 f64", "tidy_f32(a)")
 _lanewise("f32_from_half", "f32 u32", "widen_half(a)")

@@ -8,7 +8,18 @@ from collections.abc import Iterable, Iterator
 from lanestep.lowering.graph import Block, Op, Reg, Routine, members
 from lanestep.lowering.program import Space, space_of
 
-_PER_LANE = {"thread_idx", "lane_id", "clock", "readable", "service", "call", "shuffle", "ballot", "match"}
+_PER_LANE = {
+    "thread_idx",
+    "lane_id",
+    "clock",
+    "readable",
+    "service",
+    "call",
+    "shuffle",
+    "ballot",
+    "match",
+    "far_angles",
+}
 
 
 def is_allocated(reg: Reg) -> bool:
