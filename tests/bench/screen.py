@@ -83,9 +83,8 @@ def main():
                 if before:
                     terminal.press(before)
                 walls, cpus = zip(*(terminal.press(key) for _ in range(REPEATS)), strict=True)
-                print(
-                    f"{name:16}{statistics.median(walls):10.1f} {max(walls):10.1f} {statistics.median(cpus):10.1f}"
-                )
+                wall, cpu = statistics.median(walls), statistics.median(cpus)
+                print(f"{name:16}{wall:10.1f} {max(walls):10.1f} {cpu:10.1f}")
 
 
 if __name__ == "__main__":

@@ -2,15 +2,19 @@
 
 import asyncio
 import contextlib
+import functools
+import re
+from pathlib import Path
 
 from textual import events
-from textual.keys import _character_to_key
 
 from lanestep.demos.registry import FOLDER, find_demo
 from lanestep_tui.app import DebuggerApp
 from lanestep_tui.cli.debug import open_session
 from lanestep_tui.compose import compose
 
+PROGRAMS = Path(__file__).with_name("programs")
+DOCS = Path(__file__).parents[2] / "docs"
 SMALL, MEDIUM, WIDE = (80, 24), (132, 40), (200, 60)
 
 
@@ -27,9 +31,7 @@ class User:
     def send(self, *keys):
         """Keys as a terminal delivers a burst of them, with no wait between."""
         for key in keys:
-            character = key if len(key) == 1 else " " if key == "space" else None
-            name = _character_to_key(key) if len(key) == 1 else key
-            self.app.post_message(events.Key(name, character))
+            self.app.post_message(events.Key("space" if key == " " else key, key if len(key) == 1 else None))
 
     async def until(self, condition):
         async with asyncio.timeout(120):
@@ -48,10 +50,10 @@ class User:
         assert "Internal error" not in self.transcript, self.transcript
 
     async def press(self, keys):
-        """Keys with spaces between them. A word in quotes is typed, with `_` for a space."""
+        """Keys with spaces between them. What is in quotes is typed."""
         await self.settle()
-        for word in keys.split():
-            self.send(*(word.strip('"').replace("_", " ") if word.startswith('"') else [word]))
+        for word in re.findall(r'"[^"]*"|\S+', keys):
+            self.send(*(word.strip('"') if word.startswith('"') else [word]))
             await self.settle()
 
     async def command(self, *lines):
@@ -82,10 +84,21 @@ class User:
 
 
 @contextlib.asynccontextmanager
-async def debugging(arguments, size=WIDE):
+async def debugging(arguments, size=WIDE, settle=True):
     with open_session([*map(str, arguments)]) as session:
         app = DebuggerApp(session)
         async with app.run_test(size=size):
             user = User(app)
-            await user.settle()
+            if settle:
+                await user.settle()
             yield user
+
+
+def asynchronous(test):
+    """Lets pytest run a coroutine."""
+
+    @functools.wraps(test)
+    def run(*arguments, **fixtures):
+        asyncio.run(test(*arguments, **fixtures))
+
+    return run

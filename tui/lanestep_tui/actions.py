@@ -39,10 +39,15 @@ class Running(_Keys):
 
     next_key = _command("n f10", "next", "Step over a line, following the focused lane", "next")
     step_key = _command("s f11", "step", "Step into a call", "step")
-    continue_key = _command("c f5", "continue", "Run on, to a breakpoint or the end", "continue")
+
+    @key("c f5", "continue")
+    def run_on(self) -> None:
+        """Run on, to a breakpoint or the end (`continue`, or at first `run`)."""
+        self.bench.run("run" if self.bench.status.state is State.NOT_STARTED else "continue")
+
     pause_key = Key(("space",), "Pause", lambda keys: keys.bench.pause(), "pause", anytime=True)
 
-    @key("ctrl+c", anytime=True)
+    @key("ctrl+c", "interrupt", anytime=True)
     def interrupt(self) -> None:
         """Pause, or leave a prompt."""
         bench = self.bench
@@ -178,6 +183,8 @@ class Focusing(_Keys):
         """Search every resident lane for a condition (`lanes where`)."""
         self.bench.pane(ConsolePane).begin("lanes where ")
 
+    next_hit_key = _command("E", "lanes goto", "Go to the next lane that the search found")
+
 
 class Looking(_Keys):
     """Looking"""
@@ -259,6 +266,8 @@ class Arranging(_Keys):
         """Give the whole screen to the focused pane, or take it back."""
         self.bench.zoomed = not self.bench.zoomed
 
+    zoom_at_prompt = Key(("f2",), "The same, also while typing", zoom, "f2:zoom", anytime=True)
+
     @key("escape", anytime=True)
     def escape(self) -> None:
         """Undo the zoom, or else return to Source."""
@@ -333,8 +342,10 @@ class Actions(Running, GoingBack, Focusing, Looking, Showing, Arranging):
                 "palette",
                 "restart",
             ]
-        by_hint = {each.hint: each for each in all_keys_of(Actions)}
-        return [by_hint[hint] for hint in [*wanted, "help", "quit"]]
+        return [self.hinted(hint) for hint in [*wanted, "help", "quit"]]
+
+    def hinted(self, hint: str) -> Key:
+        return next(each for each in all_keys_of(Actions) if each.hint == hint)
 
     def react(self, before: StatusView, failed: bool) -> None:
         """Bring forward the pane that explains what has just happened."""

@@ -12,8 +12,9 @@ from lanestep.debugger.session import Session
 from lanestep.errors import UsageError
 from lanestep_tui.bench import Bench
 from lanestep_tui.canvas import Canvas
-from lanestep_tui.compose import compose, pane_at
-from lanestep_tui.drawing.spans import Line, span_at
+from lanestep_tui.compose import click, compose, pane_at
+from lanestep_tui.drawing.spans import Line
+from lanestep_tui.worker import reporting
 
 TICK = 0.08
 WHEEL_ROWS = 3
@@ -65,7 +66,8 @@ class DebuggerApp(App[object], inherit_bindings=False):
             if bench.prompt:
                 bench.prompt.insert(" ".join(event.text.splitlines()))
         elif isinstance(event, events.MouseDown):
-            self._click(event.x, event.y)
+            with reporting(bench.session):
+                click(bench, self._frame, event.x, event.y)
         elif isinstance(event, events.MouseScrollDown | events.MouseScrollUp):
             if found := pane_at(bench, event.x, event.y):
                 found[0].scroll(WHEEL_ROWS if isinstance(event, events.MouseScrollDown) else -WHEEL_ROWS)
@@ -73,25 +75,6 @@ class DebuggerApp(App[object], inherit_bindings=False):
             await super().on_event(event)
             return
         self._respond()
-
-    def _click(self, x: int, y: int) -> None:
-        bench = self.bench
-        bench.notice = None
-        found = pane_at(bench, x, y)
-        if found is None and bench.overlay is not None:
-            bench.focus(bench.focused)
-            return
-        hit = span_at(self._frame[y], x) if 0 <= y < len(self._frame) else None
-        action = hit[0].click if hit else None
-        if found:
-            pane, region = found
-            had_keys = pane.focused
-            if not had_keys:
-                bench.actions.show(pane.title.lower())
-            if region.y < y < region.bottom - 1 and not (bench.worker.busy and not pane.live):
-                pane.click(y - region.y - 1 - (pane is bench.overlay and bool(bench.prompt)), action is None)
-        if hit and action and (not bench.worker.busy or found is None or y == found[1].y):
-            action(hit[1])
 
     def _respond(self) -> None:
         """Paint, unless a command has just begun: most end before a frame could be drawn."""
@@ -120,4 +103,7 @@ def open_screen(session: Session) -> int:
         app.run()
     finally:
         app.bench.close()
-    return app.return_code or session.quit_status or 0
+    if app.return_code or session.quit_status is not None:
+        return app.return_code or session.quit_status or 0
+    failure = app.bench.worker.build_error
+    return failure.status if failure else session.control.outcome

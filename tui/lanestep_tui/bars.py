@@ -20,7 +20,7 @@ from lanestep_tui.drawing.spans import (
     spread,
     width_of,
 )
-from lanestep_tui.keys import Key, keys_of
+from lanestep_tui.keys import Key, find_key, keys_of
 from lanestep_tui.panes.base import Pane
 from lanestep_tui.prompt import Prompt
 
@@ -119,8 +119,14 @@ def footer(bench: Bench) -> Line:
     own = owner.hints() if isinstance(owner, Pane) else [each for each in keys_of(Prompt) if each.hint]
     hints, last = [_hint(bench, owner, each) for each in own], list[Span]()
     if bench.overlay is None and not bench.prompt:
-        *shared, help_, quit_ = (_hint(bench, bench.actions, each) for each in bench.actions.hints())
+        *shared, help_, quit_ = (
+            _hint(bench, bench.actions, each)
+            for each in bench.actions.hints()
+            if not find_key(owner, each.names[0])
+        )
         hints, last = (hints if not bench.running else []) + shared, help_ + quit_
+    elif bench.overlay is None:
+        last = _hint(bench, bench.actions, bench.actions.hinted("interrupt" if bench.running else "f2:zoom"))
     line: Line = []
     for hint in hints:
         if width_of(line + hint + last) <= width:

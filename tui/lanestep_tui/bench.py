@@ -27,12 +27,14 @@ from lanestep_tui.panes.catalog import PANES
 from lanestep_tui.panes.source import SourcePane
 from lanestep_tui.prompt import Prompt
 from lanestep_tui.transcript import Transcript
-from lanestep_tui.worker import Worker
+from lanestep_tui.worker import Worker, reporting
 
 #: A command that takes longer than this many seconds is shown as running.
 INSTANT = 0.25
 #: Seconds for which a key waits for a running program to stop, before it is dropped.
 PATIENCE = 3.0
+
+_STILL_RUNNING = "The program is running. Press space to pause it."
 
 AnyPane = TypeVar("AnyPane", bound=Pane)
 
@@ -60,7 +62,7 @@ class Bench:
         #: Pane names, the focused one last. Each slot shows the latest of its own.
         self._recent = list(reversed(self.panes))
         self._typed_ahead: deque[tuple[float, str]] = deque()
-        self._errors: list[str] = []
+        self._error = ""
 
     def open(self) -> None:
         session = self.session
@@ -83,7 +85,7 @@ class Bench:
     def _heard(self, channel: Channel, text: str) -> None:
         self.transcript.write(channel, text)
         if channel is Channel.ERROR:
-            self._errors.append(text)
+            self._error = text
 
     # Commands
 
@@ -125,20 +127,22 @@ class Bench:
         self.progress, self.building = None, ""
         for pane in self.panes.values():
             pane.stale = True
-        if self._errors and not self.prompt:
-            self.say(self._errors[-1].split("\n")[0], "bad")
-        failed, self._errors = bool(self._errors), []
-        self.actions.react(before, failed)
+        error, self._error = self._error, ""
+        self.actions.react(before, failed=bool(error))
+        if error and self.focused != "console":
+            self.say(error.partition("\n")[0], "bad")
         while self._typed_ahead and not self.worker.busy:
             self._act(self._typed_ahead.popleft()[1])
 
     def tick(self) -> None:
         if self.worker.pausing:
             self.worker.pause()
+        while self.running and self._typed_ahead and self._works_while_running(self._typed_ahead[0][1]):
+            self._act(self._typed_ahead.popleft()[1])
         waited = time.monotonic() - self._typed_ahead[0][0] if self._typed_ahead else 0
-        if waited > PATIENCE and self.progress and self.progress.clock != self.status.clock:
+        if waited > PATIENCE and self.session.state is State.RUNNING:
             self._typed_ahead.clear()
-            self.say("The program is running. Press space to pause it.")
+            self.say(_STILL_RUNNING)
 
     def is_on(self, setting: str) -> bool:
         return self.session.settings.get(setting) == "on"
@@ -211,17 +215,18 @@ class Bench:
         Keys that come during a brief command wait for it, so typing ahead does what typing slowly would.
         """
         self.notice = None
-        if not self.worker.busy:
-            self._act(name)
-            return
         found = self._find(name)
-        at_once = self.running or name == "ctrl+c"
-        if found and found[1] is Actions.pause_key:
-            at_once |= not self._typed_ahead
-        if at_once and (found is None or found[1].anytime or found[0] is self.prompt):
+        pauses = name == "ctrl+c" or (
+            found is not None and found[1] is Actions.pause_key and not self._typed_ahead
+        )
+        if pauses or not self.worker.busy or (self.running and self._works_while_running(name)):
             self._act(name)
         else:
             self._typed_ahead.append((time.monotonic(), name))
+
+    def _works_while_running(self, name: str) -> bool:
+        found = self._find(name)
+        return found is None or found[1].anytime or found[0] is self.prompt
 
     def _find(self, name: str) -> tuple[object, Key] | None:
         owners: list[object] = [self.active] if self.overlay is not None else [self.active, self.actions]
@@ -229,7 +234,7 @@ class Bench:
             if len(name) == 1 or name == "space":
                 return None
             owners = [self.active, self.prompt] if self.overlay is not None else [self.prompt, self.active]
-        if name in ("ctrl+c", "ctrl+q", "ctrl+p"):
+        if name in ("ctrl+c", "ctrl+q", "ctrl+p", "f2"):
             owners = [self.actions]
         return next(((owner, found) for owner in owners if (found := find_key(owner, name))), None)
 
@@ -241,7 +246,8 @@ class Bench:
 
     def use(self, owner: object, binding: Key) -> None:
         if self.worker.busy and not binding.anytime and owner is not self.prompt:
-            self.say("The program is running. Press space to pause it.")
+            self.say(_STILL_RUNNING)
             return
         self.active.refresh()
-        binding.action(owner)
+        with reporting(self.session):
+            binding.action(owner)

@@ -8,7 +8,7 @@ from textual.geometry import Region
 from lanestep_tui.bars import footer, header
 from lanestep_tui.bench import Bench
 from lanestep_tui.drawing.frames import framed, overlaid, thumb_of
-from lanestep_tui.drawing.spans import Line, Span, clickable, first_fitting, fit, inked, paragraph
+from lanestep_tui.drawing.spans import Line, Span, clickable, first_fitting, fit, inked, paragraph, span_at
 from lanestep_tui.panes.base import Pane
 
 SMALLEST = (40, 15)
@@ -41,6 +41,26 @@ def pane_at(bench: Bench, x: int, y: int) -> tuple[Pane, Region] | None:
     return next((box for box in boxes if box[1].contains(x, y)), None)
 
 
+def click(bench: Bench, frame: list[Line], x: int, y: int) -> None:
+    """Act on a click in `frame`: the pane there gets the keys and the row, and the span there its say."""
+    bench.notice = None
+    found = pane_at(bench, x, y)
+    if found is None and bench.overlay is not None:
+        bench.focus(bench.focused)
+        return
+    span, column = (span_at(frame[y], x) if 0 <= y < len(frame) else None) or (Span(""), 0)
+    in_body = False
+    if found:
+        pane, region = found
+        in_body = region.y < y < region.bottom - 1
+        if not pane.focused:
+            bench.actions.show(pane.title.lower())
+        if in_body and (pane.live or not bench.worker.busy):
+            pane.click(y - region.y - 1 - (pane is bench.overlay and bool(bench.prompt)), span.click is None)
+    if span.click and not (in_body and bench.worker.busy):
+        span.click(column)
+
+
 def _overlay_region(bench: Bench) -> Region:
     width, height = bench.size
     wide, high = min(width - 4, 104), min(height - 3, 44)
@@ -53,7 +73,12 @@ def _box(bench: Bench, pane: Pane, siblings: list[Pane], region: Region) -> list
     body = pane.draw(width, height - bool(prompt))
     if prompt:
         body.insert(0 if pane is bench.overlay else len(body), prompt.draw(width))
-    namings = (lambda each: each.title, lambda each: each.short or each.title, lambda each: "")
+    namings = (
+        lambda each: each.title,
+        lambda each: each.title if each is pane else each.short or each.title,
+        lambda each: each.short or each.title,
+        lambda each: "",
+    )
     tabs = first_fitting(region.width - 4, *(_tabs(bench, pane, siblings, naming) for naming in namings))
     cursor = None
     if pane.focused and pane.has_cursor and len(pane) and 0 <= pane.cursor - pane.top < pane.height:
@@ -64,14 +89,14 @@ def _box(bench: Bench, pane: Pane, siblings: list[Pane], region: Region) -> list
 
 
 def _tabs(bench: Bench, front: Pane, panes: list[Pane], name_of: Callable[[Pane], str]) -> Line:
-    """The titles of a slot's panes; `name_of` names those behind the front one."""
+    """The titles of a slot's panes; `name_of` may shorten them, or hide those behind the front one."""
     tabs: Line = []
     for pane in panes:
         if pane is front:
             ink = "page on-accent bold" if pane.focused else "text bold"
             tab = [
                 Span(f" {pane.hotkey}".rstrip(), ink if pane.focused else "accent"),
-                Span(f" {pane.title} ", ink),
+                Span(f" {name_of(pane) or pane.title} ", ink),
             ]
         else:
             tab = [

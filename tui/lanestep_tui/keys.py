@@ -55,6 +55,7 @@ def keys_of(owner: type) -> list[Key]:
     return [each for each in found if isinstance(each, Key)]
 
 
+@cache
 def all_keys_of(owner: type) -> list[Key]:
     """The same, and then those that it inherits."""
     return [each for base in owner.__mro__ for each in keys_of(base)]

@@ -45,7 +45,7 @@ class Prompt:
         caret = Span(self.text[self._caret : self._caret + 1] or " ", "page on-text")
         return fit([label, Span(before), caret, Span(self.text[self._caret + 1 :])], width)
 
-    @key("enter", "enter")
+    @key("enter", "send")
     def accept(self) -> None:
         """Send the line. In the console, an empty one repeats the last step."""
         text = self.text

@@ -4,11 +4,23 @@ import queue
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from lanestep.debugger.console import Channel
 from lanestep.debugger.session import Session
-from lanestep.errors import LanestepError
+from lanestep.errors import BuildError, LanestepError
+
+
+@contextmanager
+def reporting(session: Session) -> Iterator[None]:
+    """Send a failure to the console. Not even a bug of ours should cost the user the session."""
+    try:
+        yield
+    except LanestepError as error:
+        session.console.say(str(error), Channel.ERROR)
+    except Exception:
+        session.console.say(f"Internal error:\n{traceback.format_exc()}", Channel.ERROR)
 
 
 class Worker:
@@ -25,6 +37,8 @@ class Worker:
         self._unfinished = 0
         self._since = 0.0
         self.pausing = False
+        #: Why the program could not be built or started, if the last attempt failed.
+        self.build_error: BuildError | None = None
 
     @property
     def busy(self) -> bool:
@@ -61,11 +75,13 @@ class Worker:
 
     def _work(self) -> None:
         while job := self._jobs.get():
-            try:
-                if not self.pausing:
-                    job()
-            except LanestepError as error:
-                self._session.console.say(str(error), Channel.ERROR)
-            except Exception:  # A bug in one command should not cost the user the session.
-                self._session.console.say(f"Internal error:\n{traceback.format_exc()}", Channel.ERROR)
+            with reporting(self._session):
+                try:
+                    if not self.pausing:
+                        job()
+                except BuildError as error:
+                    self.build_error = error
+                    raise
+                if self._session.is_live:
+                    self.build_error = None
             self._announce()

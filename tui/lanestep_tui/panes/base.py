@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING
 
-from lanestep.errors import LanestepError
 from lanestep_tui.drawing.spans import Line, backed, fit, inked, paragraph
 from lanestep_tui.keys import Key, key, keys_of
+from lanestep_tui.worker import reporting
 
 if TYPE_CHECKING:
     from lanestep_tui.bench import Bench
@@ -39,7 +40,7 @@ class Pane:
         self.stale = True
         self._followed: int | None = None
         self._drawn: list[Line] = []
-        self._problem = ""
+        self._failed = False
         self._heading_height = 0
 
     def load(self) -> None:
@@ -80,13 +81,17 @@ class Pane:
     def focused(self) -> bool:
         return self.bench.active is self
 
+    @property
+    def page(self) -> int:
+        """How many steps of `scroll` fill the pane."""
+        return self.height
+
     def refresh(self) -> None:
         if self.stale and not self.bench.worker.busy:
-            self.stale, self._problem = False, ""
-            try:
+            self.stale, self._failed = False, True
+            with reporting(self.session):
                 self.load()
-            except LanestepError as error:
-                self._problem = str(error)
+                self._failed = False
 
     def draw(self, width: int, height: int) -> list[Line]:
         """Exactly `height` lines of `width` cells."""
@@ -94,15 +99,17 @@ class Pane:
         if not frozen:
             resized, self.width = width != self.width, width
             self.refresh()
-            if resized:
-                self.resized()
-            self._drawn = self._body(height)
+            self._drawn = paragraph("This cannot be shown: see the console.", width, "bad")
+            if not self._failed:
+                self._failed = True
+                with reporting(self.session):
+                    if resized:
+                        self.resized()
+                    self._drawn, self._failed = self._body(height), False
         lines = [fit(line, width) for line in (self._drawn + [[]] * height)[:height]]
         return [inked(line, "faint") for line in lines] if self.bench.running and not self.moving else lines
 
     def _body(self, height: int) -> list[Line]:
-        if self._problem:
-            return paragraph(self._problem, self.width, "bad")
         heading = self.heading()[: max(0, height - 1)]
         self._heading_height = len(heading)
         if self.height != height - len(heading):
@@ -161,12 +168,12 @@ class Pane:
     @key("pageup", anytime=True)
     def page_up(self) -> None:
         """Up a page."""
-        self._turn(-max(1, self.height - 1))
+        self._turn(-max(1, self.page - 1))
 
     @key("pagedown", anytime=True)
     def page_down(self) -> None:
         """Down a page."""
-        self._turn(max(1, self.height - 1))
+        self._turn(max(1, self.page - 1))
 
     def _turn(self, rows: int) -> None:
         self.move(rows)
@@ -176,12 +183,12 @@ class Pane:
     @key("home", anytime=True)
     def first(self) -> None:
         """To the first row."""
-        self.move(-len(self))
+        self.move(-sys.maxsize)
 
     @key("end", anytime=True)
     def last(self) -> None:
         """To the last row."""
-        self.move(len(self))
+        self.move(sys.maxsize)
 
 
 class Listing(Pane):

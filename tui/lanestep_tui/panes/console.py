@@ -43,6 +43,9 @@ class ConsolePane(Pane):
         self._dropped = 0
         #: The number of the line after the last one shown; None follows the newest.
         self._end: int | None = None
+        #: How many rows of that last line are below the pane.
+        self._below = 0
+        self._room = 1
         self._reading_input = False
 
     def __len__(self) -> int:
@@ -51,21 +54,41 @@ class ConsolePane(Pane):
     def _body(self, height: int) -> list[Line]:
         # Lines wrap, so the rows are laid out upwards from the last one in sight.
         self._dropped, self._entries = self.bench.transcript.entries()
-        index = len(self) if self._end is None else max(self._end - self._dropped, 1)
-        end, rows = index, list[Line]()
-        while index > 0 and len(rows) < height:
+        self._room = height
+        end = index = self._last_shown() + 1
+        rows: list[Line] = []
+        while index > 0 and len(rows) < height + self._below:
             index -= 1
             rows[:0] = self._wrap(self._entries[index])
         self.top, self.height = index, max(1, end - index)
-        return rows[max(0, len(rows) - height) :]
+        shown = min(len(rows), max(len(rows) - self._below, height))
+        return rows[max(0, shown - height) : shown]
+
+    def _last_shown(self) -> int:
+        return len(self) - 1 if self._end is None else min(max(self._end - self._dropped, 1), len(self)) - 1
 
     def _wrap(self, entry: Entry) -> list[Line]:
         mark, ink = _LOOKS[entry.channel]
         return [[mark, Span(piece, ink)] for piece in wrapped(entry.text, self.width - len(mark.text))]
 
     def scroll(self, rows: int) -> None:
-        end = max(self.top + self.height + rows, min(self.height, len(self)))
-        self._end = None if end >= len(self) else end + self._dropped
+        if not self._entries:
+            return
+        index, below = self._last_shown(), self._below - rows
+        while index > 0 and below >= (size := len(self._wrap(self._entries[index]))):
+            index, below = index - 1, below - size
+        # Keep the pane full at the top.
+        above = sum(len(self._wrap(entry)) for entry in self._entries[: min(index + 1, self._room)])
+        below = min(below, above - self._room) if index < self._room else below
+        while below < 0 and index + 1 < len(self):
+            index += 1
+            below += len(self._wrap(self._entries[index]))
+        self._below = max(below, 0)
+        self._end = None if index + 1 == len(self) and not self._below else self._dropped + index + 1
+
+    @property
+    def page(self) -> int:
+        return self._room
 
     def summary(self) -> Line:
         found = len(self.session.inspector.report.findings) if self.session.is_built else 0
@@ -73,14 +96,14 @@ class ConsolePane(Pane):
 
     def legend(self) -> Line:
         if self._end is not None:
-            return [Span(f"↓ {count(len(self) + self._dropped - self._end, 'more line')}", "focus")]
+            return [Span("↓ more below", "focus")]
         return [Span(f"{count(self._dropped, 'old line')} dropped", "dim")] if self._dropped else []
 
     def begin(self, text: str, stay: bool = True) -> None:
         """Open the prompt with `text` typed. Unless it is to `stay`, it closes after one command."""
 
         def submit(line: str) -> None:
-            self._end = None
+            self._end, self._below = None, 0
             self.bench.enter(line)
             if not stay:
                 self.bench.back()
@@ -111,7 +134,7 @@ class ConsolePane(Pane):
         self.bench.prompt = Prompt("stdin (ctrl+d ends it) ", self._send, self.bench.back)
 
     def _send(self, line: str) -> None:
-        self._end = None
+        self._end, self._below = None, 0
         try:
             self.session.send_input(line + "\n")
             self.bench.transcript.write(None, f"input {line}\n")

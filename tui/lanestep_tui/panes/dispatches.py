@@ -57,13 +57,10 @@ class DispatchesPane(Pane):
         if part == "stream":
             return [Span(f"stream {row.queue}", "dim")]
         if part == "shape":
-            cluster = f" in clusters of {_size(row.cluster)}" if row.cluster else ""
-            return [
-                Span(
-                    f"   {_size(row.grid)} workgroup{'s' * (row.total > 1)} of {_size(row.block)}{cluster or ' threads'}",
-                    "dim",
-                )
-            ]
+            groups = f"{_size(row.grid)} workgroup{'s' * (row.total > 1)}"
+            if row.cluster:
+                return [Span(f"   {groups}, clusters of {_size(row.cluster)}", "dim")]
+            return [Span(f"   {groups} of {_size(row.block)} threads", "dim")]
         if part == "limit":
             return first_fitting(
                 self.width,

@@ -167,28 +167,12 @@ class OccupancyPane(Listing):
         self._select((first + column // cells) * folded)
 
     def _simds(self, width: int) -> list[Line]:
-        profile, waves = self._profile, self._waves
+        profile = self._profile
         here = count(self._view.waves_per_unit[self._unit], "wave")
         title = _rule(
             f"◆ {profile.unit_name} {self._unit}: {here}", count(profile.units, profile.unit_name), width
         )
-        simds = []
-        for simd in range(profile.simds):
-            rows = (
-                []
-                if waves is None
-                else np.flatnonzero((waves.unit == self._unit) & (waves.simd == simd)).tolist()
-            )
-            threads = [int(waves.thread[row]) for row in rows] if waves is not None else []
-            marks = [MARKS[Activity(waves.activity[row])][:2] for row in rows] if waves is not None else []
-            marks = [
-                FOCUSED if thread == self._thread else mark
-                for thread, mark in zip(threads, marks, strict=True)
-            ]
-            free = Span("·" * (profile.slots - len(marks)) + " ", "faint")
-            simds.append(
-                [Span(f"SIMD{simd} ", "dim"), *runs(marks, partial(self._wave_clicked, threads)), free]
-            )
+        simds = [self._simd(simd) for simd in range(profile.simds)]
         across = max(1, (width + 1) // width_of(simds[0]))
         across = 2 if across == 3 else across
         lines = [
@@ -196,6 +180,19 @@ class OccupancyPane(Listing):
             for first in range(0, len(simds), across)
         ]
         return [title, *lines]
+
+    def _simd(self, simd: int) -> Line:
+        waves, slots, label = self._waves, self._profile.slots, Span(f"SIMD{simd} ", "dim")
+        if waves is None:
+            return [label, Span("running"[:slots].ljust(slots + 1), "faint")]
+        rows = np.flatnonzero((waves.unit == self._unit) & (waves.simd == simd))
+        threads = waves.thread[rows].tolist()
+        marks = [
+            FOCUSED if thread == self._thread else MARKS[Activity(activity)][:2]
+            for thread, activity in zip(threads, waves.activity[rows], strict=True)
+        ]
+        free = Span("·" * (slots - len(marks)) + " ", "faint")
+        return [label, *runs(marks, partial(self._wave_clicked, threads)), free]
 
     def _wave_clicked(self, threads: list[int], index: int) -> None:
         self.bench.select(f"thread {threads[index]}")

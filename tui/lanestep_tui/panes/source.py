@@ -50,6 +50,7 @@ class SourcePane(Pane):
         self._text = Highlighted([])
         self._shift = 0
         self._sought = ""
+        self._marking = False
         self._stop: object = None
         self._breakpoints: dict[int, BreakpointRow] = {}
         self._lanes: dict[int, LineLanes] = {}
@@ -83,6 +84,7 @@ class SourcePane(Pane):
         if stop != self._stop and status.place:
             self._open(status.place.file)
             self.go_to(status.place.line - 1)
+            self._marking = False
         self._stop, self.stale = stop, False
         self._breakpoints = {
             place.line: point
@@ -128,7 +130,7 @@ class SourcePane(Pane):
 
     def _code(self, index: int) -> Line:
         code = self._text[index]
-        start = self._text.lines[index].lower().find(self._sought) if self._sought else -1
+        start = self._text.lines[index].lower().find(self._sought) if self._marking else -1
         if start >= 0:
             start = width_of([Span(self._text.lines[index][:start])])
             end = start + width_of([Span(self._sought)])
@@ -210,6 +212,7 @@ class SourcePane(Pane):
             self.bench.say(f"Not found: {self._sought}")
         elif self._sought:
             self.go_to(found)
+            self._marking = True
             column = lines[found].lower().find(self._sought)
             self._shift = column - SHIFT if column > self.width - SHIFT else 0
 

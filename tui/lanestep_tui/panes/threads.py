@@ -138,11 +138,17 @@ class ThreadsPane(Pane):
     def legend(self) -> Line:
         running = [row for row in self._waves.dispatches if not row.done]
         queued = sum(row.queued * row.waves_per_group for row in running)
-        waiting = f", {queued:,} queued" if queued else ""
-        return [Span(f"{len(self._waves):,} resident{waiting}", "dim")] if running else []
+        finished = sum(row.finished * row.waves_per_group for row in running)
+        parts = [Span(f"{len(self._waves):,} resident", "dim")] if running else []
+        parts += [
+            Span(f", {waves:,} {word}", "dim")
+            for waves, word in ((queued, "queued"), (finished, "done"))
+            if waves
+        ]
+        return first_fitting(self.width - 5, parts, parts[:2])
 
     def when_empty(self) -> str:
-        return "The program is not running."
+        return "Threads are shown while the program is stopped."
 
     @key("enter", "select")
     def clicked(self) -> None:

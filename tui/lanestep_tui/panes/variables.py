@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from lanestep.debugger.commands.display import Displays
 from lanestep.debugger.masks import has_lane
 from lanestep.debugger.stops import State
 from lanestep.debugger.values.shape import Kind, Shape
@@ -68,6 +69,8 @@ class VariablesPane(Pane):
             self._seen, self._seen_before = {}, {}
         elif (status.clock, status.stop) != self._moment:
             self._seen, self._seen_before = {}, self._seen
+        else:
+            self._seen_before = self._seen | self._seen_before
         self._viewer, self._moment = viewer, (status.clock, status.stop)
         self.resized()
         changed = [node.expression for node in self._roots if self._has_changed(node)]
@@ -241,7 +244,11 @@ class VariablesPane(Pane):
         if node := self._node:
             self._tabled ^= {node.expression}
             self.resized()
-            rows = [index for index, row in enumerate(self._rows) if row.node is node and not row.more]
+            rows = [
+                index
+                for index, row in enumerate(self._rows)
+                if row.node.expression == node.expression and not row.more
+            ]
             self.go_to(rows[0])
             self.top = min(rows[0], max(self.top, rows[-1] + 1 - self.height))
 
@@ -274,6 +281,14 @@ class VariablesPane(Pane):
             self.bench.ask(
                 f"{node.name} = ", lambda text: self.bench.run(f"set var {node.expression} = {text}")
             )
+
+    @key("delete backspace")
+    def undisplay(self) -> None:
+        """Remove an expression that `d` added (`undisplay`)."""
+        for number, display in self.session.extension(Displays).entries.items():
+            if self._node and self._node.role == "expression" and self._node.expression == display.expression:
+                self.bench.run(f"undisplay {number}")
+                return
 
     @key("m", "memory")
     def show_memory(self) -> None:

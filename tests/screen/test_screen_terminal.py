@@ -1,0 +1,56 @@
+"""The real command on a real terminal, and on none."""
+
+import os
+import pty
+import select
+import signal
+import subprocess
+import termios
+from pathlib import Path
+
+import pytest
+
+LEAVE_ALTERNATE_SCREEN, SHOW_CURSOR = b"\x1b[?1049l", b"\x1b[?25h"
+
+
+def read_until(fd, wanted):
+    shown = b""
+    while wanted not in shown:
+        assert select.select([fd], [], [], 120)[0], shown[-2000:]
+        shown += os.read(fd, 1 << 16)
+    return shown
+
+
+@pytest.mark.parametrize("how", ["q", signal.SIGTERM])
+def test_leaving_in_mid_run_restores_the_terminal_and_ends_the_program(lanestep_program, how):
+    ours, theirs = pty.openpty()
+    modes = termios.tcgetattr(theirs)
+    command = [lanestep_program, "trouble.hip", "--", "endless"]
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs) as process:
+        try:
+            read_until(ours, b"STOPPED")
+            os.write(ours, b"c")
+            read_until(ours, b"RUNNING")
+            tasks = Path(f"/proc/{process.pid}/task")
+            children = [child for file in tasks.glob("*/children") for child in file.read_text().split()]
+            if how == "q":
+                os.write(ours, b"q")
+            else:
+                process.send_signal(how)
+            farewell = read_until(ours, LEAVE_ALTERNATE_SCREEN)
+            assert process.wait(60) == (0 if how == "q" else 128 + how)
+        finally:
+            process.kill()
+    if SHOW_CURSOR not in farewell:
+        read_until(ours, SHOW_CURSOR)
+    assert termios.tcgetattr(theirs) == modes
+    assert not any(os.path.exists(f"/proc/{child}") for child in children)
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_without_a_terminal_it_says_what_to_use(cli):
+    result = cli("tour.hip")
+    assert result.returncode == 2
+    assert "needs a terminal" in result.stderr
+    assert "--batch" in result.stderr
