@@ -147,6 +147,12 @@ def test_list_carries_on_and_follows_the_focus(tour):
     assert "out of range" in tour.error("list 999")
 
 
+def test_print_elements_limits_an_array(tour):
+    tour("break @rotated", "run")
+    assert tour("set print elements 3", "print tile").endswith("{0, 1, 2...}\n")
+    assert tour("set print elements unlimited", "print tile").endswith(" 126, 127}\n")
+
+
 def test_a_script_as_windows_saves_it(tour, tmp_path):
     script = tmp_path / "my script.gdb"
     lines = [

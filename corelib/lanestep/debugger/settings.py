@@ -23,6 +23,8 @@ class Setting:
     default: str
     choices: tuple[str, ...]
     changed: Callable[[Session], None] | None
+    #: Whether 0 means no limit.
+    may_be_unlimited: bool
 
     def value(self, session: Session) -> str:
         return session.settings.get(self.name, self.default)
@@ -40,6 +42,7 @@ class Setting:
 
     def _parse(self, text: str) -> str:
         if not self.choices:
+            text = "0" if text == "unlimited" and self.may_be_unlimited else text
             if not (text.isascii() and text.isdigit() and len(text) < 19):
                 raise CommandError(f'"set {self.name}" needs a whole number.')
             return text
@@ -58,9 +61,10 @@ def setting(
     group: str,
     choices: tuple[str, ...] = ON_OFF,
     changed: Callable[[Session], None] | None = None,
+    may_be_unlimited: bool = False,
 ) -> Setting:
     """Register `set NAME` and `show NAME`. With no choices, the value is a whole number."""
-    option = Setting(name, default, choices, changed)
+    option = Setting(name, default, choices, changed, may_be_unlimited)
 
     def change(session: Session, text: str) -> None:
         option.set(session, text)

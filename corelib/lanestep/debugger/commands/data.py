@@ -7,14 +7,24 @@ from typing import TYPE_CHECKING
 
 from lanestep.debugger.arguments import no_arguments
 from lanestep.debugger.commands.registry import CommandError, command
+from lanestep.debugger.settings import setting
 from lanestep.debugger.values.errors import ExpressionError
-from lanestep.debugger.values.formats import LETTERS, format_bare, format_value
+from lanestep.debugger.values.formats import LETTERS, MAX_ELEMENTS, MAX_VALUE_SIZE, format_bare, format_value
 from lanestep.debugger.values.type_text import spelled_out
 from lanestep.ir.source_types import Typedef
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
     from lanestep.debugger.values.value import Value
+
+ELEMENTS = setting(
+    "print elements",
+    str(MAX_ELEMENTS),
+    "How many elements of an array `print` shows; 0 or `unlimited` lifts the limit.",
+    group="Data",
+    choices=(),
+    may_be_unlimited=True,
+)
 
 
 def complete_expression(session: Session, text: str) -> list[str]:
@@ -54,7 +64,8 @@ def print_(session: Session, text: str) -> None:
     u (unsigned), c (character), a (address), f (float) or s (string). "lanes" shows all the lanes.
     """
     letter, expression = take_letter(text)
-    session.console.say(session.evaluator.record(session.evaluator.execute(expression or "$"), letter))
+    value = session.evaluator.execute(expression or "$")
+    session.console.say(session.evaluator.record(value, letter, ELEMENTS.number(session) or MAX_VALUE_SIZE))
 
 
 @command("output", group="Data", usage="[/FMT] EXPR", complete=complete_expression, host=True)

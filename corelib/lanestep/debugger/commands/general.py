@@ -23,13 +23,14 @@ if TYPE_CHECKING:
     from lanestep.debugger.session import Session
 
 _HELP_WIDTH = 76
-#: Settings that ROCgdb and cuda-gdb scripts often make, and that here always hold or never matter.
+#: Settings that ROCgdb and cuda-gdb scripts often make, and that change nothing here.
 _WITHOUT_EFFECT = (
     "pagination",
     "confirm",
     "width",
     "height",
     "breakpoint pending",
+    "print pretty",
     "print thread-events",
     "amdgpu precise-memory",
     "cuda memcheck",

@@ -22,7 +22,9 @@ from lanestep.toolchain.demangle import demangle
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
 
-LIST_SIZE = setting("listsize", "10", "How many lines `list` shows.", group="Source", choices=())
+LIST_SIZE = setting(
+    "listsize", "10", "How many lines `list` shows.", group="Source", choices=(), may_be_unlimited=True
+)
 
 
 class Listing(Extension):

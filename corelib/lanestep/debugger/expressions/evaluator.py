@@ -17,7 +17,13 @@ from lanestep.debugger.expressions.terms import Memory, Term
 from lanestep.debugger.extensions import Extension
 from lanestep.debugger.masks import has_lane
 from lanestep.debugger.values.errors import ExpressionError, UnknownNameError
-from lanestep.debugger.values.formats import MAX_VALUE_SIZE, format_argument, format_value, pointee_label
+from lanestep.debugger.values.formats import (
+    MAX_ELEMENTS,
+    MAX_VALUE_SIZE,
+    format_argument,
+    format_value,
+    pointee_label,
+)
 from lanestep.debugger.values.objects import MemoryObject, memory_objects
 from lanestep.debugger.values.printf import printed
 from lanestep.debugger.values.scalars import scalar_of
@@ -156,9 +162,9 @@ class Evaluator(Extension):
         holds = compiler.emit.both(truth, compiler.emit.succeeded())
         return probes.of(compiler, program, [holds], frame), compiler.symbols
 
-    def record(self, value: Value, letter: str = "") -> str:
+    def record(self, value: Value, letter: str = "", elements: int = MAX_ELEMENTS) -> str:
         """Enter a value in the history, and give the line that says so."""
-        text = format_value(value, letter)
+        text = format_value(value, letter, elements=elements)
         if value.type == VOID:
             return text
         self.history.append(_copied(value.referent))

@@ -33,17 +33,19 @@ MAX_ELEMENTS, MAX_REPEATS, MAX_DEPTH, MAX_VALUE_SIZE = 200, 10, 20, 65536
 _ESCAPES = {7: "a", 8: "b", 9: "t", 10: "n", 11: "v", 12: "f", 13: "r", 92: "\\"}
 
 
-def format_value(value: Value, letter: str = "", lane: int | None = None) -> str:
+def format_value(
+    value: Value, letter: str = "", lane: int | None = None, elements: int = MAX_ELEMENTS
+) -> str:
     """What `print` shows: a pointer or a reference comes with its type."""
-    text = format_bare(value, letter, lane)
+    text = format_bare(value, letter, lane, elements)
     type_ = value.type.resolved
     is_address = isinstance(type_, Reference) or (isinstance(type_, Pointer) and not _is_c_string(type_))
     return f"({value.type}) {text}" if is_address and not letter else text
 
 
-def format_bare(value: Value, letter: str = "", lane: int | None = None) -> str:
+def format_bare(value: Value, letter: str = "", lane: int | None = None, elements: int = MAX_ELEMENTS) -> str:
     """What `info locals` shows."""
-    return _Formatter(value.at.lane if lane is None else lane, letter, MAX_ELEMENTS, False).text(value)
+    return _Formatter(value.at.lane if lane is None else lane, letter, elements, False).text(value)
 
 
 def format_brief(value: Value, lane: int | None = None, elements: int = 12) -> str:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from lanestep.machine.waves import Wave
 
 Column = NDArray[np.int64]
+_ROWS_AT_ONCE = 192
 
 
 class Activity(IntEnum):
@@ -105,7 +106,7 @@ class ThreadsView:
     def _locate(self, session: Session, order: Column) -> None:
         """Fill in each wave's line and whether it has hit a breakpoint, and count the lanes on every line."""
         table, diverged = self._table, self.diverged
-        lane_pcs = session.machine.lane_pcs()[order[diverged]] if diverged.any() else None
+        lane_pcs = session.machine.lane_pcs() if diverged.any() else None
         for dispatch in session.machine.dispatches:
             code = session.code(dispatch.launch.kernel.program)
             places, of_pc = code.place_table
@@ -121,7 +122,7 @@ class ThreadsView:
             counts = np.bincount(place * 4 + column, active, 4 * len(places)).astype(np.int64).reshape(-1, 4)
             if lane_pcs is not None:
                 split = mine & diverged
-                lanes = np.bincount(lane_pcs[mine[diverged]].ravel() + 1, minlength=len(of_pc) + 1)[1:]
+                lanes = _lanes_per_pc(lane_pcs, order[split], len(of_pc))
                 running = np.bincount(table["pc"][split], np.bitwise_count(table["exec"][split]), len(of_pc))
                 counts[:, 3] = np.bincount(of_pc, lanes - running, len(places))
             for found in np.flatnonzero(counts.any(axis=1)):
@@ -157,6 +158,14 @@ class ThreadsView:
             int(record["used"]),
             self.places[self.place[row]],
         )
+
+
+def _lanes_per_pc(lane_pcs: NDArray[np.int32], rows: Column, length: int) -> Column:
+    """A few rows at a time, since large temporaries would cost more than the counting."""
+    total = np.zeros(length + 1, np.int64)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        total += np.bincount(lane_pcs[rows[start : start + _ROWS_AT_ONCE]].ravel() + 1, minlength=length + 1)
+    return total[1:]
 
 
 def wave_lanes_by_line(session: Session, wave: Wave, file: str) -> dict[int, LineLanes]:
