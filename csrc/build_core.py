@@ -6,7 +6,7 @@ import os
 import platform
 import re
 import runpy
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,10 @@ FLAGS = [
 
 def _macro(name: str, rows: Iterator[str]) -> str:
     return " \\\n  ".join([f"#define {name}(X)", *(f"X({row})" for row in rows)])
+
+
+def _enum(names: Iterable[str]) -> str:
+    return f"enum {{ {', '.join(names)} }};"
 
 
 def _rows(shape: str) -> Iterator[str]:
@@ -72,10 +76,8 @@ def _descriptions() -> Iterator[str]:
         operands = [place(kind, where == "s") for kind, where in zip(operation.operands, form, strict=True)]
         result = place(operation.result, ISA["has_scalar_result"](name, form))
         size = re.search(r"\d+$", name) if operation.kind in ("load", "store", "atomic") else None
-        yield (
-            f'"{name}", KIND_{operation.kind.upper()}, {int(operation.masked)}, {int(size[0]) // 8 if size else 0}, '
-            f"{result}, {{{', '.join(operands) or 0}}}"
-        )
+        facts = f"KIND_{operation.kind.upper()}, {operation.masked:d}, {int(size[0]) // 8 if size else 0}"
+        yield f'"{name}", {facts}, {result}, {{{", ".join(operands) or 0}}}'
 
 
 def _isa_header() -> str:
@@ -88,8 +90,8 @@ def _isa_header() -> str:
     return "\n".join([
         "#pragma once",
         *(f"#define ISA_{name} {value}" for name, value in ISA["CONSTANTS"].items()),
-        *(f"enum {{ {', '.join(f'{group}_{n.upper()}' for n in names)} }};" for group, names in enums.items()),
-        f"enum {{ {', '.join(f'OP_{name}_{form}' for name, form in ISA['OPCODES'])}, OPCODE_COUNT }};",
+        *(_enum(f"{group}_{name.upper()}" for name in names) for group, names in enums.items()),
+        _enum([*(f"OP_{name}_{form}" for name, form in ISA["OPCODES"]), "OPCODE_COUNT"]),
         *(_macro(f"EACH_{shape}", _rows(shape)) for shape in shapes),
         _macro("EACH_DESCRIPTION", _descriptions()),
         _macro("EACH_MATH1", iter(ISA["MATH1"])),

@@ -114,8 +114,8 @@ class _Addressing:
     def run(self) -> None:
         sums: dict[Op, _Sum] = {}
         users: dict[Term, set[Block]] = defaultdict(set)
-        for self.block in self.routine.blocks:
-            self.positions, self.written = {}, {}
+        for block in self.routine.blocks:
+            self.block, self.positions, self.written = block, {}, {}
             for position, op in enumerate(self.block.ops):
                 self.positions[op] = position
                 if op.kind in ("load", "store", "atomic"):

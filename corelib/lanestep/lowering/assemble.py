@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 
 from lanestep.errors import UnsupportedError
@@ -19,7 +20,7 @@ MOST_PRIVATE_BYTES = 512 * 1024
 _LEAST_STACK_FRAME = 16
 
 
-def _emitted(routine: Routine, block: Block, owns_line: OwnsLine, entered_once: bool) -> list[Op]:
+def _emitted(routine: Routine, block: Block, owns_line: OwnsLine, arrivals: Counter[Block]) -> list[Op]:
     """The block's instructions, without a jump to the next block where no lanes can be waiting."""
     *ops, last = (op for op in block.ops if op.name != "keep")
     following = block.index + 1
@@ -29,7 +30,7 @@ def _emitted(routine: Routine, block: Block, owns_line: OwnsLine, entered_once: 
         return [*ops, last.targets[0].ops[0]]
     if last.name != "jump" or last.targets[0].index != following:
         return [*ops, last]
-    if block.waits >> following & 1 or (routine.unordered and not entered_once):
+    if block.waits >> following & 1 or (routine.unordered and arrivals[last.targets[0]] > 1):
         return [*ops, last]
     return [*ops, Op("nop", None, [], block, last.dbg)] if owns_line(last, ops[-1] if ops else None) else ops
 
@@ -37,7 +38,7 @@ def _emitted(routine: Routine, block: Block, owns_line: OwnsLine, entered_once: 
 def _describe(routine: Routine, file: RegisterFile, entry: int, end: int) -> Function:
     places = file.places
     function = Function(routine.symbol.name, routine.symbol.unit, routine.subprogram, entry, end)
-    function.return_address = routine.return_address and places[routine.return_address]
+    function.return_address = places[routine.return_address] if routine.return_address else None
     function.results = tuple(places[reg] for reg in routine.results)
     function.cycle = routine.cycle
     function.saved = {
@@ -82,13 +83,10 @@ def assemble(
     functions = []
     for routine in routines:
         entry = len(ops)
-        sources = [target for block in routine.blocks for target in block.successors]
-        shared_targets = (
-            {target for target in sources if sources.count(target) > 1} if routine.unordered else set()
-        )
+        arrivals = Counter(target for block in routine.blocks for target in block.successors)
         for block in routine.blocks:
             starts[block] = len(ops)
-            ops += _emitted(routine, block, lines(routine), shared_targets.isdisjoint(block.successors))
+            ops += _emitted(routine, block, lines(routine), arrivals)
         functions.append(_describe(routine, file, entry, len(ops)))
 
     instructions, windows = [], 0
@@ -100,7 +98,8 @@ def assemble(
             imm, note = starts[op.callee.blocks[0]], op.callee.symbol.name
         elif op.kind in ("load", "store", "atomic"):
             aux, windows = windows, windows + 1
-        result, operands = op.result and file.places[op.result], tuple(file.places[arg] for arg in op.args)
+        result = file.places[op.result] if op.result else None
+        operands = tuple(file.places[arg] for arg in op.args)
         details = (op.flags, op.alignment, op.scope, op.operation, note)
         instructions.append(Instruction(op.name, form_of(op), result, operands, imm, aux, op.dbg, *details))
 

@@ -138,8 +138,8 @@ class Expressions(Arithmetic):
                 offset += scale
                 continue
             reg, kind = self.resize(self.scalar(index), I64, signed=True).reg, "u64"
-            if reg.source and reg.source.name in EXTENSIONS:
-                reg, kind = reg.source.args[0], EXTENSIONS[reg.source.name]
+            if (widening := reg.source) and widening.name in EXTENSIONS:
+                reg, kind = widening.args[0], EXTENSIONS[widening.name]
             if scale >= 1 << 31:
                 reg, kind, scale = (
                     self.op("mul", self.resize(self.scalar(index), I64, True).reg, scale),

@@ -6,7 +6,7 @@ from lanestep.errors import BuildError, UnsupportedError
 from lanestep.ir.model import Function, Instruction, Value
 from lanestep.ir.types import I64, POINTER, Type
 from lanestep.lowering.context import Context
-from lanestep.lowering.graph import Block, Declaration, Reg, Routine
+from lanestep.lowering.graph import Block, Declaration, Op, Reg, Routine
 from lanestep.lowering.isa import CONSTANTS
 from lanestep.lowering.linking import kernel_parameters
 from lanestep.lowering.numbers import Number, part_widths
@@ -22,7 +22,7 @@ class LocatedError(Exception):
 
 
 def _lifetime_marker(instruction: Instruction) -> str:
-    """ "start", "end", or nothing."""
+    """Which marker the instruction is, if any: start or end."""
     name = instruction.operands[0].data if instruction.opcode == "call" else None
     return name.split(".")[2] if isinstance(name, str) and name.startswith("llvm.lifetime.") else ""
 
@@ -33,9 +33,9 @@ def _promotable(function: Function) -> set[str]:
     kinds = {i.result or "": i.pointee for i in instructions if i.opcode == "alloca" and not i.operands}
     roots = {name: name for name, kind in kinds.items() if kind and 0 < kind.bits <= 64}
     for instruction in instructions if roots else ():
-        if instruction.opcode == "bitcast" and instruction.operands[0].kind == "local" and instruction.result:
-            if root := roots.get(instruction.operands[0].data):
-                roots[instruction.result] = root
+        cast = instruction.operands[0] if instruction.opcode == "bitcast" else None
+        if cast and cast.kind == "local" and cast.data in roots:
+            roots[instruction.result or ""] = roots[cast.data]
     promotable = set(roots.values())
     for instruction in instructions if roots else ():
         if instruction.opcode == "declare" or instruction.result in roots or _lifetime_marker(instruction):
@@ -220,11 +220,9 @@ class Translator(Primitives):
         for reg in unmarked:
             self._begin_life(reg)
         entry.ops += body
-        for self.block in self.routine.blocks:
-            if not self.block.successors:
-                last = self.block.ops.pop()
-                self.append("keep", None, *unmarked)
-                self.block.ops.append(last)
+        for block in self.routine.blocks:
+            if not block.successors:
+                block.ops.insert(-1, Op("keep", None, list(unmarked), block))
 
     def _new_block(self) -> Block:
         self.routine.blocks.append(Block((self.block.rank[0], len(self.routine.blocks))))
@@ -241,13 +239,10 @@ class Translator(Primitives):
         return targets[1]
 
     def _set_phis(self, label: str) -> None:
-        moves = []
+        moves: list[tuple[Reg, Reg]] = []
         for phi in self._phis(label):
             incoming = phi.operands[phi.labels.index(self.label)]
-            if incoming.kind != "undef":
-                moves += zip(self.values[phi.result or ""], self.parts(incoming), strict=True)
-            else:
-                moves += [(reg, self.constant(0, reg.bits)) for reg in self.values[phi.result or ""]]
+            moves += zip(self.values[phi.result or ""], self.parts(incoming), strict=True)
         # The phis of a block all take their values at once.
         written = {to for to, value in moves if to is not value}
         for to, value in [(to, self.copy(value) if value in written else value) for to, value in moves]:

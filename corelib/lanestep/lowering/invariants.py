@@ -1,4 +1,4 @@
-"""Moves what is the same for every workgroup into a prologue, and makes the most of it. Optimised kernels only.
+"""Moves what is the same for every workgroup into an optimised kernel's prologue, and makes the most of it.
 
 The n-th wave of a workgroup inherits the register file of an earlier n-th wave, so whatever depends only on
 threadIdx, the arguments and the launch's shape is computed once for each file. Most indices and bounds tests

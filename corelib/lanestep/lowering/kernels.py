@@ -56,7 +56,10 @@ def _line_keeper(context: Context, routine: Routine) -> OwnsLine:
         return found[1] if found and found[1] != "0" else None
 
     def owns_line(op: Op, before: Op | None) -> bool:
-        return not context.style.optimised and line(op.dbg) not in (None, line(before and before.dbg))
+        return not context.style.optimised and line(op.dbg) not in (
+            None,
+            line(before.dbg if before else None),
+        )
 
     return owns_line
 

@@ -69,7 +69,7 @@ def _arrange(routine: Routine, entry: Block, inside: set[Block], loop: Loop | No
 
 
 def _arrange_loop(routine: Routine, header: Block, body: list[Block], outer: Loop | None) -> None:
-    """All jumps back go through one last block, so that no lane starts a round before the others end theirs."""
+    """All jumps back go through one last block, so that no lane starts a round ahead of the others."""
     latch = Block(header.rank)
     latch.ops.append(Op("jump", None, [], latch, targets=[header]))
     latch.loop = loop = Loop(header, latch, outer.depth + 1 if outer else 1)

@@ -107,15 +107,12 @@ class Linker:
             found = self.find_function(unit, callee.data)
             return [found] if found else []
 
-        def shape(result: Type, parameters: Sequence[Type]) -> list[list[tuple[int, Type]]]:
-            return [kind.leaves for kind in (result, *parameters)]
+        def fits(function: Function) -> bool:
+            declared = [function.type, *(parameter.type for parameter in function.parameters)]
+            given = [call.type, *(argument.type for argument in call.operands[1:])]
+            return [kind.leaves for kind in declared] == [kind.leaves for kind in given]
 
-        wanted = shape(call.type, [argument.type for argument in call.operands[1:]])
-        return [
-            symbol
-            for symbol in self._pointed_to
-            if shape((found := self.signature(symbol)).type, [p.type for p in found.parameters]) == wanted
-        ]
+        return [symbol for symbol in self._pointed_to if fits(self.signature(symbol))]
 
     def callees(self, symbol: Symbol) -> list[Symbol]:
         calls = (i for block in self.function(symbol).blocks.values() for i in block if i.opcode == "call")

@@ -1,4 +1,4 @@
-"""Prepares the functions in which lanes can get out of order: by recursion, or by parking on NVIDIA's GPUs."""
+"""Prepares functions in which lanes get out of order: by recursion, or by parking on NVIDIA's GPUs."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from lanestep.lowering.uniformity import find_liveness, may_park
 
 
 def lanes_may_park(routines: list[Routine]) -> bool:
-    """Whether some lanes could spin, or wait at a `_sync` operation, while others of the wave are elsewhere."""
+    """Whether lanes could spin, or wait at a `_sync` operation, while others of the wave are elsewhere."""
     return any(
         op.name == "spin"
         or (op.kind == "cross_lane" and may_park(op) and (op.block.waits or routine.return_address))

@@ -19,8 +19,8 @@ from lanestep.toolchain.demangle import demangle
 
 _TYPE_SUFFIX = re.compile(r"(\.(v\d+)?(i\d+|b?f\d+|p\d+))+$")
 _HINTS = (
-    "assume", "experimental.noalias.scope.decl", "invariant.start", "invariant.end", "sideeffect", "donothing",
-    "prefetch", "debugtrap", "var.annotation", "stacksave", "stackrestore", "fake.use",
+    "assume", "experimental.noalias.scope.decl", "invariant.start", "invariant.end", "sideeffect",
+    "donothing", "prefetch", "debugtrap", "var.annotation", "stacksave", "stackrestore", "fake.use",
 )  # fmt: skip
 _LIBRARY = {name + suffix: name for name in (*MATH1, *MATH2) for suffix in ("", "f")}
 _SERVICES = {"printf": "printf", "__lanestep_malloc": "malloc", "__lanestep_free": "free"}
@@ -121,11 +121,9 @@ class Primitives(Expressions):
                 instance = self.op("and", self.op("shr", args[0], INSTANCE_SHIFT), FIELD_MASK)
                 return self.resize(Number(I64, [self.op("sub", instance, 1)]), I32).parts
             case "map_shared":
-                instance = self.resize(
-                    Number(I32, [self.op("and", self.op("add", args[1], 1), FIELD_MASK)]), I64
-                )
+                instance = self.emit("u64_from_u32", self.op("and", self.op("add", args[1], 1), FIELD_MASK))
                 own = self.op("and", args[0], ~(FIELD_MASK << INSTANCE_SHIFT))
-                return [self.op("or", own, self.op("shl", instance.reg, INSTANCE_SHIFT))]
+                return [self.op("or", own, self.op("shl", instance, INSTANCE_SHIFT))]
         raise UnsupportedError(f"__lanestep_{name} is not supported")
 
     @staticmethod

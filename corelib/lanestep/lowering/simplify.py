@@ -113,11 +113,9 @@ def assign_directly(routine: Routine, owns_line: OwnsLine) -> None:
     for block in routine.blocks:
         ops: list[Op] = []
         for op in block.ops:
-            last = ops[-1] if ops else None
-            if (
-                last and op.kind == "copy" and op.result and last is op.args[0].source and uses[op.args[0]] == 1
-                and op.result.vector == op.args[0].vector and not owns_line(op, last)
-            ):  # fmt: skip
+            last = ops[-1] if ops and op.kind == "copy" and ops[-1] is op.args[0].source else None
+            direct = op.result and last and op.result.vector == op.args[0].vector and uses[op.args[0]] == 1
+            if op.result and last and direct and not owns_line(op, last):
                 last.result = op.result
                 if op.result.source:
                     op.result.source = last

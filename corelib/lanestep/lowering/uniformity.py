@@ -30,7 +30,8 @@ def find_liveness(routine: Routine, also: Iterable[Reg] = ()) -> None:
     """Tracks the registers that live across blocks, and those in `also`."""
     for reg in routine.tracked:
         reg.bit = 0
-    routine.tracked = tracked = []
+    tracked: list[Reg] = []
+    routine.tracked = tracked
 
     def track(reg: Reg) -> int:
         if not reg.bit:
@@ -120,7 +121,7 @@ def find_vectors(routine: Routine, vector_loads: bool = False) -> None:
     """Marks the registers that need a value for each lane; the others can be scalars.
 
     Besides what depends on the lane, that is whatever is written while other lanes wait with a use for its
-    old value. This one rule covers both joins after a divergent branch and values that leave a divergent loop.
+    old value. This one rule covers the join after a divergent branch and the exit of a divergent loop.
     """
     find_liveness(routine)
     users: dict[Reg, list[Op]] = defaultdict(list)
