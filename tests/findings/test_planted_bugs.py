@@ -64,7 +64,7 @@ CAUSES = {
     "unreleased": "which has finished",
     "counted": "no atomic or volatile write",
     "barrier": "behind a barrier",
-    "queued": "fit on the mi300x",
+    "queued": "fit on mi300x",
     "passed": "which stays 8",
     "deadlock": "is itself waiting",
     "stream": "setter",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -43,7 +44,7 @@ class Code:
         return Place(location.file, location.line, location.column) if location and location.line else None
 
     def place(self, pc: int, label: str = "") -> Place:
-        """An instruction's line in the user's source; failing that its neighbour's, or its function's caller's."""
+        """An instruction's line in the user's source; failing that a neighbour's, or a caller's."""
         pending, seen = [pc], set()
         for start in pending:
             function = self.program.function_at(start)
@@ -121,19 +122,46 @@ class Code:
     def loops_around(self, pc: int) -> list[Loop]:
         return [loop for loop in self.loops if pc in loop.pcs]
 
-    def fork_before(self, pc: int) -> int | None:
-        """The nearest branch that lanes can take differently, and of which only one side leads to `pc`."""
+    def forks_before(self, pc: int) -> Iterator[int]:
+        """The branches that threads can take differently and of which one side misses `pc`, nearest first."""
         function = self.program.function_at(pc)
         for at in chain(range(pc - 1, function.entry - 1, -1), range(pc + 1, function.end)):
-            instruction = self.instructions[at]
-            if instruction.kind == "branch" and "v" in instruction.form:
+            if self.instructions[at].kind == "branch" and self._varies(at):
                 sides = [self.reachable([side], avoiding=at) for side in self.successors(at)]
                 misses = [side for side in sides if pc not in side]
                 # A side that only comes round to the branch again is a loop on the way.
                 if len(misses) == 1 and not all(map(self.successors, misses[0])):
-                    return at
+                    yield at
         calls = self.calls_to(pc)
-        return self.fork_before(calls[0]) if len(calls) == 1 and calls[0] >= function.end else None
+        if len(calls) == 1 and calls[0] >= function.end:
+            yield from self.forks_before(calls[0])
+
+    @cached_property
+    def _writers(self) -> dict[int, list[int]]:
+        writers = defaultdict(list)
+        for pc, instruction in enumerate(self.instructions):
+            if instruction.result:
+                writers[instruction.result.offset].append(pc)
+        return writers
+
+    def _varies(self, pc: int) -> bool:
+        """Whether an instruction's operands are computed from something that tells threads apart."""
+        function = self.program.function_at(pc)
+        variables = {each.register.offset for each in function.variables if each.register}
+        seen, pending = {pc}, [pc]
+        for at in pending:
+            instruction = self.instructions[at]
+            if instruction.name in ("thread_idx", "lane_id") or instruction.kind == "atomic":
+                return True
+            for operand in instruction.operands:
+                writers = self._writers.get(operand.offset, [])
+                own = [each for each in writers if function.entry <= each < function.end]
+                if writers and not own and operand.is_vector:  # a parameter, or a call's result
+                    return True
+                sources = own if operand.offset in variables else [each for each in own if each < at][-1:]
+                pending += set(sources) - seen
+                seen.update(sources)
+        return False
 
 
 def code_of(dispatch: Dispatch) -> Code:

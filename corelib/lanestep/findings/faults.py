@@ -60,7 +60,7 @@ def _describe(machine: Machine, event: Event, wave: Wave, code: Code) -> Finding
         case Fault.BAD_FREE:
             return _bad_device_free(machine, event.address)
         case Fault.STACK_OVERFLOW:
-            fix = "give the recursion a case that ends it, or raise the stack size limit with the runtime's SetLimit"
+            fix = "give the recursion a case that ends it, or raise the device's stack size limit"
             return Finding(
                 Kind.STACK_OVERFLOW, "the recursion is deeper than a thread's stack can hold", fix=fix
             )
@@ -72,7 +72,7 @@ def _describe(machine: Machine, event: Event, wave: Wave, code: Code) -> Finding
                 if _near_null(event.address)
                 else f"{event.address:#x}, which is no device function"
             )
-            fix = "take a function's address in device code; objects with virtual functions must be built there too"
+            fix = "take functions' addresses, and build objects with virtual functions, in device code"
             return Finding(Kind.BAD_POINTER, f"call through {what}", fix=fix)
         case Fault.UNREACHABLE:
             fix = "look for a path through the function that returns no value"

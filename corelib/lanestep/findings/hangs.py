@@ -115,7 +115,9 @@ class Hang:
                 summary = (
                     f"{counted(dispatch.queued, 'workgroup')} cannot start until the waiting ones make room"
                 )
-                fix = "launch no more blocks than are resident at once (ask the occupancy API), or split the kernel in two"
+                fix = (
+                    "launch only as many blocks as fit at once (the occupancy API says), or split the kernel"
+                )
                 yield _Cause(summary, queue_detail(self._machine, dispatch), fix)
         if self._behind:
             summary = "nothing that runs can change it, and later work in the stream waits for this kernel"
@@ -133,7 +135,7 @@ class Hang:
         ):
             fix = "check the awaited value and when it is reset, and take locks in one order everywhere"
             yield _Cause("every thread that could change it is waiting too", "", fix)
-        fix = "check that every path sets the flag or releases the lock, and that the awaited value can be reached"
+        fix = "check that every path sets the flag or frees the lock, and that the awaited value can come"
         yield _Cause("every thread that could change it has finished or is waiting too", "", fix)
 
     def _behind_barrier(self) -> _Cause | None:
@@ -162,7 +164,7 @@ class Hang:
         ]
         details = [queue_detail(self._machine, each) for each in self._machine.dispatches if each.queued]
         why = "some blocks that must reach it cannot start" if details else "the others wait at another one"
-        fix = "a grid barrier needs a cooperative launch that fits the device, and the same calls in every block"
+        fix = "a grid barrier needs a cooperative launch that fits, and the same calls in every block"
         message = f"{kernel_name(wave.dispatch)} waits for ever at a barrier: {why}"
         moment = Moment(self._machine.clock, wave.id, wave.exec, wave.pc)
         return Finding(Kind.HANG, message, places, details, fix, kernel_name(wave.dispatch), moment)

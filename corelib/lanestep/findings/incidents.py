@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import Any
 
 from lanestep.findings.checker import Checker
@@ -24,7 +25,11 @@ from lanestep.machine._core import lib
 from lanestep.machine.dispatch import Dispatch
 from lanestep.machine.image import Image
 
-_STALE_POLL = "the loop polls with neither volatile nor an atomic: a real compiler or cache may never show it the new value"
+_MOST_FORKS = 2
+_STALE_POLL = (
+    "the loop polls with neither volatile nor an atomic: "
+    "a real compiler or cache may never show it the new value"
+)
 
 
 class _Party:
@@ -149,7 +154,7 @@ class Incident:
                 fix,
             )
         if here.operation is not there.operation:
-            fix = "record an event after the first operation and make the other stream wait for it, or use one stream"
+            fix = "record an event after the first and make the other stream wait for it, or use one stream"
             return "in another stream", fix
         if cause == lib.CAUSE_NO_FENCE:
             fence = "__threadfence_block()" if here.group == there.group else "__threadfence()"
@@ -169,7 +174,7 @@ class Incident:
                 "an atomic of block scope is not atomic for other blocks: use the plain form",
             )
         if here.group != there.group:
-            fix = "blocks do not wait for each other: use atomics, a second launch, or a grid or cluster barrier"
+            fix = "blocks do not wait for each other: use atomics, a second launch, or a grid barrier"
             return "by another block", fix
         where = "by another wave" if here.wave != there.wave else "by another lane of its wave"
         if both_write and here.pc == there.pc:
@@ -178,7 +183,7 @@ class Incident:
             return where, "put __syncthreads() between the two, in a loop also between one round and the next"
         return (
             where,
-            "lanes need not run in step: put __syncthreads() between the two, or __syncwarp() if one wave is all",
+            "lanes need not run in step: put __syncthreads() between the two, or within a wave __syncwarp()",
         )
 
     def _unset(self) -> Finding:
@@ -194,23 +199,25 @@ class Incident:
         places = known(used, loaded if str(loaded) != str(used) else None, target.created)
         fix = {
             Space.GLOBAL: "fill it first, and check that the memset or copy is given its size in bytes",
-            Space.SHARED: "shared memory starts with leftovers in every block: fill all of it, then __syncthreads()",
+            Space.SHARED: "shared memory starts with leftovers: fill all of it, then __syncthreads()",
         }.get(self._raw.spot.space, "initialise it where it is declared")
         message = f"{self._part(target, there)} is used before anything has been written there"
         return Finding(Kind.UNINITIALIZED, message, places, [target.summary], fix, subject=target.name or "")
 
-    def _fork(self) -> Place | None:
+    def _forks(self) -> list[Place]:
         code = self.here.code
-        fork = code.fork_before(self.here.pc)
-        return None if fork is None else code.place(fork, "threads can part ways here")
+        forks = islice(code.forks_before(self.here.pc), _MOST_FORKS)
+        places = (code.place(fork, "threads can part ways here") for fork in forks)
+        return list({str(place): place for place in places}.values())
 
     def _barrier_missed(self) -> Finding:
         here = self.here
         block = here.kernel.block_of(here.group)
         x, y, z = here.kernel.size_of(block)
-        message = f"{self._raw.absent:,} of the {x * y * z:,} threads of block {coordinates(block)} miss this barrier"
-        places = known(here.place(f"{here.name} waits here"), self._fork())
-        fix = "every thread of a block must reach it: guard the work rather than the barrier, and give loops one count"
+        share = f"{self._raw.absent:,} of the {x * y * z:,} threads"
+        message = f"{share} of block {coordinates(block)} miss this barrier"
+        places = known(here.place(f"{here.name} waits here"), *self._forks())
+        fix = "all threads must reach it: guard the work and not the barrier, and give loops one count"
         return Finding(
             Kind.BARRIER, message, places, [f"{self.there.name} is the first that does not come"], fix
         )
@@ -230,11 +237,13 @@ class Incident:
 
     def _mask_finding(self, problem: str, *others: Place | None) -> Finding:
         places = known(self.here.place(f"called by {self.here.name}"), *others)
-        fix = "compute the mask with a ballot before the lanes part, or keep all lanes in and give idle ones a neutral value"
+        fix = "take the mask from a ballot before the lanes part, or keep idle lanes in with a neutral value"
         return Finding(Kind.SHUFFLE, f"the mask {self._raw.members:#x} {problem}", places, [], fix)
 
     def _lanes_absent(self) -> Finding:
-        return self._mask_finding(f"names {lane_ranges(self._raw.absent)}, which took no part", self._fork())
+        return self._mask_finding(
+            f"names {lane_ranges(self._raw.absent)}, which took no part", *self._forks()
+        )
 
     def _caller_unnamed(self) -> Finding:
         finding = self._mask_finding(f"leaves out {lane_ranges(self._raw.lanes)}, which made the call")
@@ -248,7 +257,7 @@ class Incident:
             self.there.code.place(self.there.pc),
             self.here.place(f"{self.here.name} uses the result"),
         )
-        fix = "keep all lanes in and give idle ones a neutral value, or use the result only if its source took part"
+        fix = "keep idle lanes in with a neutral value, or use the result only if its source took part"
         message = f"a shuffle reads lane {self.there.lane}, which took no part in it, and the result is used"
         return Finding(Kind.SHUFFLE, message, known(shuffle, used), [], fix)
 

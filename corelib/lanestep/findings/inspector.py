@@ -16,9 +16,9 @@ from lanestep.findings.suppressions import Suppression
 from lanestep.machine.events import Event, EventKind
 
 if TYPE_CHECKING:
+    from lanestep.findings.observation import Observation
     from lanestep.findings.profile import Profile
     from lanestep.findings.progress import Progress
-    from lanestep.findings.observation import Observation
     from lanestep.machine.dispatch import Dispatch
     from lanestep.machine.machine import Machine
     from lanestep.machine.memory import Allocation

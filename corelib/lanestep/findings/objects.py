@@ -52,7 +52,8 @@ class Object:
     def summary(self) -> str:
         typed = f", as `{self.type}`" if self.type and not self.dynamic else ""
         launch = ", set by the launch" * self.dynamic
-        return f"{self.title} {'has' if self.live else 'had'} {counted(self.size, 'byte')} of {self.memory}{typed}{launch}"
+        has = "has" if self.live else "had"
+        return f"{self.title} {has} {counted(self.size, 'byte')} of {self.memory}{typed}{launch}"
 
     @property
     def places(self) -> list[Place]:
@@ -138,12 +139,9 @@ def object_near(dispatch: Dispatch, address: int) -> tuple[Object, int] | None:
     kernel = dispatch.launch.kernel
     if space_of(address) is Space.GLOBAL:
         allocation = kernel.image.memory.nearest(address)
-        return allocation and (global_object(kernel.image, allocation), address - allocation.address)
-    local = kernel.program.object_at(address)
-    return local and (
-        local_object(dispatch, local),
-        (address & ~(FIELD_MASK << INSTANCE_SHIFT)) - local.address,
-    )
+        return (global_object(kernel.image, allocation), address - allocation.address) if allocation else None
+    local, address = kernel.program.object_at(address), address & ~(FIELD_MASK << INSTANCE_SHIFT)
+    return (local_object(dispatch, local), address - local.address) if local else None
 
 
 def element_guess(code: Code, pc: int) -> int:

@@ -54,7 +54,8 @@ class Observation:
         self._profiling = profiling
         if self.checker and checks and self.checker.checks:
             self._launches.update(dispatch.launch.kernel for _, dispatch in running if profiling)
-            return self.checker.count(profiling)
+            self.checker.count(profiling)
+            return
         if self.checker:
             self.recount()
             self.checker.close()
@@ -111,7 +112,7 @@ class Observation:
             original.details.append(f"they also race between {('waves', 'blocks', 'streams')[distance - 1]}")
 
     def _is_knock_on(self, finding: Finding, incident: Incident) -> bool:
-        """Lanes that a reported fault has ended are bound to be missed, and so are writes that went astray."""
+        """Lanes that a reported fault has ended are bound to be missed, as are writes gone astray."""
         if finding.kind is Kind.UNINITIALIZED and finding.subject:
             causes = (each for each in self._report.findings if each.kind in (Kind.OUT_OF_BOUNDS, Kind.RACE))
             return any((each.subject, each.kernel) == (finding.subject, finding.kernel) for each in causes)

@@ -34,7 +34,8 @@ def queue_detail(machine: Machine, dispatch: Dispatch) -> str:
     launch = dispatch.launch
     (x, y, z), (u, v, w) = launch.block, launch.cluster or (1, 1, 1)
     fit = occupancy(machine.profile, launch.kernel.usage, x * y * z, launch.dynamic_shared, u * v * w)
-    limit = f"{fit.resident_workgroups:,} fit on the {machine.profile.name} at once (limited by {limit_names(machine.profile, fit)})"
+    limits = limit_names(machine.profile, fit)
+    limit = f"{fit.resident_workgroups:,} fit on {machine.profile.name} at once (limited by {limits})"
     rivals = "; other kernels hold the rest of the room" * (dispatch.resident < fit.resident_workgroups)
     counts = (
         f"{dispatch.resident:,} are resident, {dispatch.queued:,} queued and {dispatch.finished:,} finished"
@@ -84,7 +85,7 @@ class Progress:
         finished = dispatch.finished - self._since.finished
         states = Counter(self._states.values())
         if states[WaveState.SPINNING] and not (states[WaveState.READY] or states[WaveState.NEW]):
-            return "at this moment every wave polls or waits at a barrier; if that lasts, it is reported as a hang"
+            return "just now every wave polls or waits at a barrier; if that lasts, it is a hang"
         span = f"in the last {counted(elapsed, 'wave instruction')}"
         if not finished and not self._work:
             return "none of its resident waves has run yet"
@@ -93,7 +94,9 @@ class Progress:
         usual = (elapsed - sum(self._work.values())) / (finished * dispatch.waves_per_group)
         longest = max(self._work.values(), default=0)
         if 0 < usual * _OUTLIER < longest:
-            return f"some waves run on and on: one has run {longest / usual:,.0f} times as long as those that finished"
+            return (
+                f"some waves run on and on, one {longest / usual:,.0f} times as long as those that finished"
+            )
         return f"work still advances: {counted(finished, 'workgroup')} finished {span}"
 
     def _whereabouts(self) -> list[str]:
@@ -109,10 +112,10 @@ class Progress:
         return [f"{counted(count, 'wave')} {where}" for where, count in by_line.most_common(_MOST_LINES)]
 
     def loops(self, wave: Wave) -> list[tuple[Place, Loop]]:
-        """The loops that a wave is in, through its callers too: any that cannot end first, then outermost first."""
+        """The loops that a wave and its callers are in: endless ones first, then from the outside in."""
         frames = wave.frames(lanes_of(wave.exec)[0]) if wave.exec else []
         loops = dict.fromkeys(loop for frame in frames for loop in self._code.loops_around(frame.pc))
-        ordered = sorted(reversed(loops), key=lambda loop: not _is_endless(self._code, loop))
+        ordered = sorted(loops, key=lambda loop: _is_endless(self._code, loop))[::-1]
         return [(self._code.place(loop.latch), loop) for loop in ordered]
 
 
@@ -144,7 +147,7 @@ def time_out(machine: Machine, seconds: float, progresses: list[Progress], host:
         return Finding(Kind.TIMEOUT, f"{heading}, in {name}", places, details, _MORE_TIME, name)
     if not active:
         detail = f"the device is between kernels, after {counted(machine.clock, 'wave instruction')} in all"
-        fix = "the time may be going to host code or to many short launches: `run --profile` counts the kernels' share"
+        fix = "look at the host's own code, or for many short launches: `run --profile` counts those"
         return Finding(Kind.TIMEOUT, f"{heading}, on the host", known(waiting), details or [detail], fix)
 
     progress, wave = max(active, key=lambda pair: pair[1].executed)

@@ -61,7 +61,8 @@ def place_of(origin: object, label: str = "") -> Place | None:
     location = getattr(origin, "location", None)
     if location is None:
         return None
-    return replace(location, label=label) if isinstance(location, Place) else Place(*location, label=label)
+    place = location if isinstance(location, Place) else Place(*location)
+    return replace(place, label=label)
 
 
 def known(*places: Place | None) -> list[Place]:

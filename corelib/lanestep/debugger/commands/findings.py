@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from lanestep.debugger.arguments import integer, no_arguments
 from lanestep.debugger.commands.registry import CommandError, command
-from lanestep.debugger.control import KEEP_GOING
+from lanestep.debugger.commands.run_settings import KEEP_GOING
 from lanestep.debugger.extensions import Extension, always_on
 from lanestep.debugger.reverse.search import going_back
 from lanestep.debugger.settings import setting
-from lanestep.debugger.stops import State, Stop, StopKind
+from lanestep.debugger.stops import Stop, StopKind
 from lanestep.findings.finding import Finding
 from lanestep.findings.profile import render_profile
 from lanestep.findings.render import render_finding, render_note, short_path
@@ -35,9 +35,9 @@ def _apply(session: Session) -> None:
 CHECKS = setting(
     "checks",
     "off",
-    "Whether to look for races, uninitialised values, missed barriers and bad masks, as `lanestep check` does.\n"
-    "Each new finding stops the program. Switched on in mid-run, they take all that has happened so far to be\n"
-    "correct; `restart` checks from the start.",
+    "Whether to look for races, uninitialised values, missed barriers and bad masks.\n"
+    "These are the checks of `lanestep check`, and each new finding stops the program. Switched on in\n"
+    "mid-run, they take all that has happened so far to be correct; `restart` checks from the start.",
     group="Checks",
     changed=_apply,
 )
