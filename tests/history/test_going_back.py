@@ -117,6 +117,14 @@ def test_a_breakpoint_set_afterwards_is_met_with_its_condition(story):
     assert "with lane 7," in story("continue")
 
 
+def test_catchpoints_are_met_going_back(story):
+    stop_at(story, "pair")
+    story("catch dispatch")
+    assert "dispatch 2 of second" in story("reverse-continue")
+    assert "No more" in story("reverse-continue")
+    assert "dispatch 2 of second" in story("continue")
+
+
 def test_next_back_stops_at_a_breakpoint_in_the_call(story):
     stop_at(story, "pair")
     story("break twice", "reverse-next")

@@ -6,8 +6,8 @@ import re
 from mmap import PAGESIZE, PROT_READ, PROT_WRITE
 from typing import TYPE_CHECKING
 
+from lanestep.ir.types import align_up
 from lanestep.machine.memory import Allocation, Kind
-from lanestep.machine.occupancy import round_up
 
 if TYPE_CHECKING:
     from lanestep.host.channel import Channel
@@ -31,11 +31,11 @@ class Mapping:
         first, last = allocation.address, allocation.address + allocation.size
         self.ends: dict[int, bytes] = {}
         if allocation.kind is Kind.REGISTERED:
-            self.start = min(round_up(first, PAGESIZE), last)
+            self.start = min(align_up(first, PAGESIZE), last)
             end = max(last - last % PAGESIZE, self.start)
             self.ends = {at: bytes(to - at) for at, to in ((first, self.start), (end, last)) if at < to}
         else:
-            self.start, end = first - first % PAGESIZE, round_up(last, PAGESIZE)
+            self.start, end = first - first % PAGESIZE, align_up(last, PAGESIZE)
         self.size = end - self.start
         self.offset = allocation.offset + self.start - first
         self.guarded = False

@@ -14,6 +14,7 @@ from lanestep.machine.occupancy import (
     largest_workgroup,
     occupancy,
 )
+from lanestep.machine.occupancy_report import limit_names
 from lanestep.machine.profiles import Profile
 
 Dim3 = tuple[int, int, int]
@@ -265,7 +266,7 @@ def _cooperative(profile: Profile, usage: Usage, request: Request) -> Iterator[R
     cluster_size = prod(request.cluster_shape or (1,))
     fit = occupancy(profile, usage, request.threads, request.dynamic_lds, cluster_size)
     if prod(request.grid) > fit.resident_workgroups:
-        limits = " and ".join(resource.label(profile) for resource in fit.limited_by)
+        limits = limit_names(profile, fit)
         if usage.estimated and Resource.VGPRS in fit.limited_by:
             limits += f"; {usage.vgprs} per thread is an estimate, which --vgprs overrides"
         yield Refusal(

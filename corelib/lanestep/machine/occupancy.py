@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from lanestep.ir.types import align_up
 from lanestep.machine.profiles import Profile
 
 NO_LIMIT = 2**30
@@ -109,12 +110,8 @@ def ceil_div(value: int, divisor: int) -> int:
     return -(-value // divisor)
 
 
-def round_up(value: int, granule: int) -> int:
-    return ceil_div(value, granule) * granule
-
-
 def capacity(profile: Profile) -> Capacity:
-    scratch_units = round_up(profile.units, profile.engines or 1)
+    scratch_units = align_up(profile.units, profile.engines or 1)
     return Capacity(
         units=profile.units,
         simds=profile.simds,
@@ -138,9 +135,9 @@ def demand(profile: Profile, usage: Usage, threads: int, dynamic_lds: int = 0) -
         vgprs = min(vgprs, profile.max_vgprs, share - share % profile.vgpr_granule)
     return Demand(
         waves=waves,
-        vgprs=round_up(vgprs, profile.vgpr_granule),
-        sgprs=round_up(usage.sgprs, profile.sgpr_granule) if profile.sgprs else 0,
-        lds=round_up(usage.lds_bytes + dynamic_lds + profile.reserved_lds_bytes, profile.lds_granule),
+        vgprs=align_up(vgprs, profile.vgpr_granule),
+        sgprs=align_up(usage.sgprs, profile.sgpr_granule) if profile.sgprs else 0,
+        lds=align_up(usage.lds_bytes + dynamic_lds + profile.reserved_lds_bytes, profile.lds_granule),
         barriers=int(waves > 1 and profile.barriers > 0),
         scratch=usage.scratch_bytes > 0,
     )
@@ -198,7 +195,7 @@ def compiler_occupancy(profile: Profile, usage: Usage, threads: int) -> int:
     unrounded = replace(profile, lds_granule=1)
     waves = [occupancy(unrounded, Usage(lds_bytes=usage.lds_bytes), threads).waves_per_simd]
     if usage.vgprs:
-        waves.append(profile.vgprs // round_up(usage.vgprs, profile.vgpr_granule))
+        waves.append(profile.vgprs // align_up(usage.vgprs, profile.vgpr_granule))
     if usage.sgprs and profile.sgprs:
         waves.append(profile.sgprs // usage.sgprs)
     return min(waves)

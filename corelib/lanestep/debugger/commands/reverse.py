@@ -132,7 +132,9 @@ def _stop_in_present(session: Session) -> Stop:
         wave = session.find_wave(int(table["id"][(table["trapped"] != 0).argmax()]))
     keeps_lane = wave and wave.id == session.focus.wave_id and has_lane(wave.live, lane)
     first = "Back in the present."
-    return Stop(StopKind.HISTORY, "the present", wave and wave.id, lane if keeps_lane else None, first=first)
+    return Stop(
+        StopKind.HISTORY, "the present", wave.id if wave else None, lane if keeps_lane else None, first=first
+    )
 
 
 @command("info history", group=GROUP, aliases=("info record",))

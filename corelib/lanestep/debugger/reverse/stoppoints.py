@@ -13,9 +13,10 @@ from lanestep.debugger.reverse.recording import dropped_note
 from lanestep.debugger.reverse.search import Hit, Journey, Search
 from lanestep.debugger.reverse.watches import Access, BackwardWatch
 from lanestep.debugger.sources import SourceLine
-from lanestep.debugger.stoppoints import Breakpoint, Dprintf, Stoppoint
+from lanestep.debugger.stoppoints import Breakpoint, Catchpoint, Dprintf, Stoppoint
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.debugger.watchpoints import LEFT_BLOCK, Watchpoint
+from lanestep.host.outcomes import Launched
 from lanestep.machine.events import Event, EventKind
 from lanestep.machine.history.playback import Lookout
 
@@ -48,7 +49,12 @@ class HostAccess(Hit):
     access: Access | None
 
 
-StoppointHit = BreakpointHit | LaneAccess | HostAccess
+@dataclass(frozen=True)
+class CatchpointHit(Hit):
+    event: Event
+
+
+StoppointHit = BreakpointHit | LaneAccess | HostAccess | CatchpointHit
 
 
 class StoppointSearch(Search[StoppointHit]):
@@ -58,13 +64,17 @@ class StoppointSearch(Search[StoppointHit]):
         self._journey, self._lane = journey, lane
         self._watches = [BackwardWatch(each, journey) for each in points if isinstance(each, Watchpoint)]
         self._breakpoints = [each for each in points if _is_breakpoint(each)]
+        self._catchpoints = [each for each in points if isinstance(each, Catchpoint) and not lane]
         self._standing = journey.standing_at_origin()
-        self.lookout = Lookout(traps=True, watches=True, wave=lane.wave if lane else 0)
+        self._only_watches = not (self._breakpoints or self._catchpoints)
+        placements = any(point.event == "workgroup" for point in self._catchpoints)
+        self.lookout = Lookout(traps=True, watches=True, placements=placements, wave=lane.wave if lane else 0)
 
     def last(self, end: Moment, floor: Moment | None = None) -> StoppointHit | None:
         journey, breakpoints = self._journey, self._journey.session.breakpoints
-        if not (self._watches or self._breakpoints):
+        if self._only_watches and not self._watches:
             return None
+        self.is_exhausted = False
         if self._watches:  # they can be armed only where their places exist
             journey.return_to_origin()
         with breakpoints.standing_in(*self._breakpoints, *self._watches):
@@ -81,10 +91,10 @@ class StoppointSearch(Search[StoppointHit]):
         return None
 
     def rules_out(self, start: Moment) -> bool:
-        return not self._breakpoints and all(watch.is_untouched(start) for watch in self._watches)
+        return self._only_watches and all(watch.is_untouched(start) for watch in self._watches)
 
     def is_idle(self) -> bool:
-        self.is_exhausted = not (self._breakpoints or any(watch.is_readable for watch in self._watches))
+        self.is_exhausted = self._only_watches and not any(watch.is_readable for watch in self._watches)
         return False
 
     def begin(self) -> None:
@@ -98,6 +108,8 @@ class StoppointSearch(Search[StoppointHit]):
             return next(
                 (HostAccess(moment, watch, happening, each) for watch, each in accesses if each), None
             )
+        if happening.kind in (EventKind.BUDGET, EventKind.PLACED):
+            return self._caught(moment, happening)
         if (wave := happening.wave) is None:
             return None
         if happening.kind is EventKind.WATCH:
@@ -113,6 +125,13 @@ class StoppointSearch(Search[StoppointHit]):
                 hit = hit or BreakpointHit(moment, point, wave.id, lanes)
         return self._noted_access(moment, wave) or hit
 
+    def _caught(self, moment: Moment, event: Event) -> CatchpointHit | None:
+        if event.dispatch is None or moment.clock == self._journey.origin.clock:
+            return None
+        what, kernel = "workgroup" if event.wave else "dispatch", event.dispatch.launch.kernel.name
+        is_caught = any(point.catches(what, kernel) for point in self._catchpoints)
+        return CatchpointHit(moment, event) if is_caught else None
+
     def _noted_access(self, moment: Moment, wave: Wave) -> LaneAccess | None:
         hit = None
         for watch in self._watches:
@@ -127,13 +146,17 @@ def _is_breakpoint(point: Stoppoint) -> bool:
 
 
 def last_stop(journey: Journey, floor: Moment | None = None, lane: Lane | None = None) -> Stop | None:
-    """Goes back to the user's last breakpoint or watchpoint to fire, if one has since `floor`."""
+    """Goes back to the last of the user's stoppoints to fire, if one has since `floor`."""
     search = StoppointSearch(journey, journey.session.breakpoints.enabled(Stoppoint), lane)
     end = journey.origin
     while hit := search.last(end, floor):
         if stop := _stop_at(journey, hit, lane):
             return stop
         end = hit.moment
+        if isinstance(hit, CatchpointHit):  # it comes after the fact, so it would be found again
+            end = journey.history.log.moment_at(max(end.clock - 1, journey.history.start.clock))
+            if end >= hit.moment:
+                break
     if floor is None and journey.history.start < journey.origin and (opening := search.opening_write()):
         return _stop_at(journey, opening, None)
     return None
@@ -146,6 +169,10 @@ def reverse_continue(journey: Journey) -> Stop:
 def _stop_at(journey: Journey, hit: StoppointHit, lane: Lane | None) -> Stop | None:
     """Goes to a hit and counts it. None if it is to be ignored."""
     session = journey.session
+    if isinstance(hit, CatchpointHit):
+        journey.playback.seek(hit.moment)
+        assert hit.event.dispatch
+        return session.control.interpret(hit.event if hit.event.wave else Launched(hit.event.dispatch))
     if isinstance(hit, BreakpointHit):
         wave = journey.land(hit.moment, hit.wave)
         if lane is None and hit.point.gathers and (gathered := regather(session, wave)):

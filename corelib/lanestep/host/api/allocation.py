@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from lanestep.host.api.devices import DeviceState, check_device, pitch_alignment, synchronize
 from lanestep.host.calls import ApiError, Call, Waits, answers, check_flags, needed, signed
 from lanestep.host.queues import MARKER, Action, Work
+from lanestep.ir.types import align_up
 from lanestep.machine.memory import WINDOW_END, WINDOW_START, Allocation, Kind
-from lanestep.machine.occupancy import round_up
 
 if TYPE_CHECKING:
     from lanestep.host.channel import Channel
@@ -110,7 +110,7 @@ def malloc(call: Call, out: int, size: int) -> None:
 
 @answers("MallocPitch")
 def malloc_pitch(call: Call, out: int, pitch_out: int, width: int, height: int) -> None:
-    pitch = round_up(width, pitch_alignment(call.runtime.profile))
+    pitch = align_up(width, pitch_alignment(call.runtime.profile))
     malloc(call, out, pitch * height)
     call.put(pitch_out, "Q", pitch % 2**64)
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from mmap import PAGESIZE
 from typing import TYPE_CHECKING, Any
 
+from lanestep.ir.types import align_up
 from lanestep.machine._core import ffi, lib
 from lanestep.machine.history.log import HostWrite
 from lanestep.machine.memory import Allocation, Kind
-from lanestep.machine.occupancy import round_up
 
 if TYPE_CHECKING:
     from lanestep.machine.machine import Machine
@@ -24,7 +24,7 @@ class Mirror:
         self._machine = machine
         lead = allocation.offset % PAGESIZE
         self.address, self.offset = allocation.address - lead, allocation.offset - lead
-        self.size = round_up(lead + allocation.size, PAGESIZE)
+        self.size = align_up(lead + allocation.size, PAGESIZE)
         self._known = ffi.new("uint8_t[]", self.size)
 
     def known_at(self, offset: int) -> Any:

@@ -30,6 +30,7 @@ class Lookout(NamedTuple):
 
     traps: bool = False
     watches: bool = False
+    placements: bool = False
     # Only this wave's traps; and STEPPED when it is about to run one of `pcs` of `program` with `lanes`.
     wave: int = 0
     program: Program | None = None
@@ -83,11 +84,11 @@ class Playback:
 
     def play(self, end: Moment, lookout: Lookout) -> Generator[Event | HostWrite | None, None, None]:
         """Replays up to `end`. Yields what is looked out for, each host write just before it is redone,
-        and None now and then."""
+        a BUDGET that names its dispatch after each launch, and None now and then."""
         core = self._core
         stop_at = self._machine.pc_set(lookout.program, lookout.pcs) if lookout.program else ffi.NULL
         saved = core.watch_count, core.catch_placement
-        core.watch_count, core.catch_placement = core.watch_count * lookout.watches, False
+        core.watch_count, core.catch_placement = core.watch_count * lookout.watches, lookout.placements
         core.epoch += 1
         try:
             while self.in_past and not self._has_reached(end):
@@ -98,9 +99,12 @@ class Playback:
                 steering.stop_at, steering.focus_until = stop_at, _NEVER
                 until = core.state.clock + _BEAT
                 raw = self._advance(lookout, min(until, end.clock), end)
+                if isinstance(entry, Launching):
+                    yield Event(EventKind.BUDGET, entry.dispatch)
                 yield self._machine.event_of(raw) if raw else None
         finally:
             core.watch_count, core.catch_placement = saved
+            core.announced_wave = core.state.next_wave - 1
             core.epoch += 1
 
     def run(self) -> Any:
