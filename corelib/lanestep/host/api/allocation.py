@@ -257,7 +257,11 @@ class _Release(Action):
         return self.allocation.kind is Kind.DEVICE or runtime.idle_thread() is not None
 
     def start(self, runtime: Runtime, work: Work) -> None:
-        _release(runtime, runtime.idle_thread(), self.allocation, work.origin)
+        # To other streams a free is a write of the whole allocation.
+        allocation = self.allocation
+        if races := runtime.inspector.copied(work.operation, allocation.address, None, allocation.size):
+            runtime.found(races, work.origin)
+        _release(runtime, runtime.idle_thread(), allocation, work.origin)
         runtime.queues.finish(work)
 
 
