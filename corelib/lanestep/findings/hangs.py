@@ -70,7 +70,9 @@ class Hang:
         return finding
 
     def _endless_loop(self, wave: Wave) -> Finding:
-        detail = "if the source polls a plain variable here, the compiler has moved the read out of the loop"
+        detail = (
+            "if it polls a plain variable, the compiler has taken the read out: `check` reports that race"
+        )
         fix = "check the loop's condition; a flag must be read through a volatile pointer or an atomic"
         message = (
             f"{kernel_name(wave.dispatch)} can never leave this loop: nothing that it tests ever changes"

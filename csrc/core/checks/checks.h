@@ -39,7 +39,7 @@ typedef struct {
   u8 *set; /* for each word, a bit for each byte that has been written */
   u64 set_words; /* a prefix that is known to be wholly set */
   u32 last_activity;
-  bool all_set;
+  bool is_global, all_set;
   bool host_writes; /* unseen, so it always counts as set */
   bool has_flags; /* it has been polled, so its volatile accesses are taken on trust */
 } Shadow;
@@ -139,7 +139,7 @@ struct Checker {
   Ledger ledger;
   Shadow **shadows; /* by allocation */
   size_t shadow_count;
-  u64 shadowed_bytes;
+  u64 shadowed_bytes, reread_bytes;
 
   Activity **activities, **dispatches;
   size_t activity_count, activity_capacity, dispatch_count, dispatch_capacity;
@@ -187,9 +187,8 @@ INLINE Spot spot_of(const Access *access, u32 lane) {
 /* shadows.c */
 bool reserve(Checker *c, void *array, size_t *capacity, size_t count, size_t item_size);
 Shadow *shadow_of(Checker *c, u32 object, u64 size);
+/* NULL if there is no room for it. */
 Stamp *plane_of(Checker *c, Shadow *shadow, Plane plane);
-void drop_planes(Shadow *shadow);
-void drop_shadow(Shadow *shadow);
 /* Returns the new record's stamp, or 0 if there is no room. */
 Stamp add_record(Checker *c, GroupShadow *owner, const Record *record);
 GroupShadow *group_shadow(Checker *c, const Group *group, bool adopt);

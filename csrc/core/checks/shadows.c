@@ -6,7 +6,9 @@
 
 #define HUGE_PAGE ((size_t)2 << 20)
 #define GROUP_RECORDS 65536
-/* The ledger of global memory may take a quarter of what it covers. */
+/* Shadows take at most three times what they cover: a write and a read for each word make two, second reads
+   a half, and the ledger and the bits for set bytes a quarter each. */
+#define FEWEST_REREAD_BYTES ((u64)32 << 20)
 #define BYTES_PER_RECORD (4 * sizeof(Record))
 
 /* Makes room for `count` items in `*array`; new ones are zero. */
@@ -28,6 +30,7 @@ Shadow *shadow_of(Checker *c, u32 object, u64 size) {
   Shadow *shadow = calloc(1, sizeof(Shadow));
   if (!shadow) return c->log.exhausted = true, NULL;
   shadow->size = size;
+  shadow->is_global = true;
   shadow->all_set = object < c->options.first_new_object;
   c->shadowed_bytes += size;
   return c->shadows[object] = shadow;
@@ -38,6 +41,10 @@ static size_t plane_bytes(const Shadow *shadow) { return (shadow->size + 3) / 4 
 Stamp *plane_of(Checker *c, Shadow *shadow, Plane plane) {
   if (LIKELY(shadow->planes[plane])) return shadow->planes[plane];
   size_t bytes = plane_bytes(shadow);
+  if (plane == PLANE_REREAD && shadow->is_global) {
+    if (c->reread_bytes + bytes > MAX(c->shadowed_bytes / 2, FEWEST_REREAD_BYTES)) return NULL;
+    c->reread_bytes += bytes;
+  }
   void *stamps;
   if (bytes < HUGE_PAGE) {
     stamps = calloc(bytes, 1);
@@ -50,7 +57,8 @@ Stamp *plane_of(Checker *c, Shadow *shadow, Plane plane) {
   return shadow->planes[plane] = stamps;
 }
 
-void drop_planes(Shadow *shadow) {
+static void drop_planes(Checker *c, Shadow *shadow) {
+  if (shadow->planes[PLANE_REREAD] && shadow->is_global) c->reread_bytes -= plane_bytes(shadow);
   for (Plane plane = 0; plane < PLANES; plane++) {
     if (plane_bytes(shadow) < HUGE_PAGE) free(shadow->planes[plane]);
     else if (shadow->planes[plane]) munmap(shadow->planes[plane], plane_bytes(shadow));
@@ -60,8 +68,8 @@ void drop_planes(Shadow *shadow) {
   shadow->newest_plain_write = 0;
 }
 
-void drop_shadow(Shadow *shadow) {
-  drop_planes(shadow);
+static void drop_shadow(Checker *c, Shadow *shadow) {
+  drop_planes(c, shadow);
   free(shadow->set);
 }
 
@@ -69,7 +77,7 @@ void ls_checks_free(Checker *c, uint32_t object) {
   Shadow *shadow = object < c->shadow_count ? c->shadows[object] : NULL;
   if (!shadow) return;
   c->shadowed_bytes -= shadow->size;
-  drop_shadow(shadow);
+  drop_shadow(c, shadow);
   free(shadow);
   c->shadows[object] = NULL;
 }
@@ -77,10 +85,10 @@ void ls_checks_free(Checker *c, uint32_t object) {
 /* Record numbers are about to repeat, so every stamp that names the global ledger must go. */
 static void drop_global_stamps(Checker *c) {
   for (size_t object = 0; object < c->shadow_count; object++)
-    if (c->shadows[object]) drop_planes(c->shadows[object]);
+    if (c->shadows[object]) drop_planes(c, c->shadows[object]);
   for (size_t bucket = 0; bucket < BUCKETS; bucket++)
     for (GroupShadow *group = c->groups[bucket]; group; group = group->next)
-      if (group->clustered) drop_planes(&group->shared);
+      if (group->clustered) drop_planes(c, &group->shared);
   for (size_t n = 0; n < c->activity_count; n++) c->activities[n]->horizon = c->activities[n]->first_record = 0;
 }
 
@@ -95,7 +103,7 @@ static bool grow_ledger(Ledger *ledger, u64 limit) {
 Stamp add_record(Checker *c, GroupShadow *owner, const Record *record) {
   Ledger *ledger = owner ? &owner->ledger : &c->ledger;
   if (UNLIKELY(ledger->next == RECORD_NUMBERS - 1)) {
-    owner ? drop_planes(&owner->shared) : drop_global_stamps(c);
+    owner ? drop_planes(c, &owner->shared) : drop_global_stamps(c);
     ledger->first = ledger->next = 1;
     c->turn++;
   }
@@ -156,7 +164,7 @@ void drop_group(Checker *c, GroupShadow *group) {
   *link_to(c, group->first_wave) = group->next;
   group->activity->group_count--;
   for (u32 index = 0; index < group->wave_count; index++) drop_wave(&group->waves[index]);
-  drop_shadow(&group->shared);
+  drop_shadow(c, &group->shared);
   free(group->ledger.records);
   free(group);
   c->running = NULL;
