@@ -84,6 +84,8 @@ class Observation:
         stuck = event is not None and event.kind is EventKind.STALLED
         for number in waiting:
             raw = checker.log.incidents[number]
+            if raw.there.activity not in checker.activities:  # its kernel was cancelled long ago
+                continue
             incident = Incident(checker, self._machine.image, raw)
             if raw.doubtful:
                 reader = incident.plain_read

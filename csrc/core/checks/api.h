@@ -6,14 +6,14 @@ typedef struct Checker Checker;
 
 /* What an instruction does with an operand that nothing has set. */
 typedef enum {
-  RULE_USE,      /* computes with it */
-  RULE_DECIDE,   /* branches on it */
-  RULE_COPY,     /* passes it on */
-  RULE_RESHAPE,  /* passes on some of its bits */
-  RULE_AND,      /* the same, but for lanes where the other operand is zero */
-  RULE_OR,       /* may be filling in a bit-field */
-  RULE_SELECT,   /* passes on the operand that it chooses */
-  RULE_ACCESS,   /* needs an address; the rest is judged with the access */
+  RULE_USE,     /* computes with it */
+  RULE_DECIDE,  /* branches on it */
+  RULE_COPY,    /* passes it on */
+  RULE_RESHAPE, /* passes on some of its bits */
+  RULE_AND,     /* the same, but for lanes where the other operand is zero */
+  RULE_OR,      /* may be filling in a bit-field */
+  RULE_SELECT,  /* passes on the operand that it chooses */
+  RULE_ACCESS,  /* needs an address; the rest is judged with the access */
   /* The rest have work to do even when all their operands are set. */
   RULE_UNDEFINE, /* declares a variable */
   RULE_FORGET,   /* declares a local object */
@@ -21,14 +21,14 @@ typedef enum {
 } Rule;
 
 typedef enum {
-  SITE_MASKED = 1,   /* leaves its result's inactive lanes alone */
-  SITE_SCALAR = 2,   /* has one result for all lanes */
-  SITE_RESULT = 4,   /* an atomic whose result is read */
-  SITE_DECIDES = 8,  /* a load whose value can reach a branch */
-  SITE_POLLS = 16,   /* the load that a wait loop repeats */
+  SITE_MASKED = 1,    /* leaves its result's inactive lanes alone */
+  SITE_SCALAR = 2,    /* has one result for all lanes */
+  SITE_RESULT = 4,    /* an atomic whose result is read */
+  SITE_DECIDES = 8,   /* a load whose value can reach a branch */
+  SITE_POLLS = 16,    /* the load that a wait loop repeats */
   SITE_MAY_PEEK = 32, /* a plain load that an atomic can follow */
-  SITE_PEEKS = 64,   /* one that was seen to prepare an atomic on the same address */
-  SITE_EXITS = 128,  /* nothing is left to do from here on */
+  SITE_PEEKS = 64,    /* one that was seen to prepare an atomic on the same address */
+  SITE_EXITS = 128,   /* nothing is left to do from here on */
   SITE_SHUFFLE = 256,
   SITE_VOTE = 512,
   SITE_FILL = 1024
@@ -56,7 +56,7 @@ typedef struct {
 typedef struct {
   Site *sites;
   CachedStamp *stamps; /* two for each pc: read, write */
-  Counters *counters; /* and one after the last */
+  Counters *counters;  /* and one after the last */
   uint32_t register_count;
 } Tables;
 
@@ -75,8 +75,8 @@ typedef enum {
   ACCESS_WRITE = 1,
   ACCESS_VOLATILE = 2,
   ACCESS_ATOMIC = 4,
-  ACCESS_NARROW = 8,      /* an atomic of workgroup scope */
-  ACCESS_SIGNAL = 16,     /* may be talking to the host */
+  ACCESS_NARROW = 8,  /* an atomic of workgroup scope */
+  ACCESS_SIGNAL = 16, /* may be talking to the host */
   ACCESS_POLL = 32,
   ACCESS_FENCED = 64,     /* a plain store right after a fence: it may be a flag */
   ACCESS_WHOLE_WAVE = 128 /* every active lane stores the same value at the same address */

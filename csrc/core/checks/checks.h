@@ -1,4 +1,5 @@
-/* What the checks' files share. None of this is machine state: it is not saved, and replay leaves it alone. */
+/* What the checks' files share. None of this is machine state: it is not saved, and replay leaves it alone.
+ */
 #pragma once
 #include <stdlib.h>
 
@@ -36,12 +37,12 @@ typedef struct {
   Stamp newest[PLANES];
   Stamp newest_plain_write;
   u64 size;
-  u8 *set; /* for each word, a bit for each byte that has been written */
+  u8 *set;       /* for each word, a bit for each byte that has been written */
   u64 set_words; /* a prefix that is known to be wholly set */
   u32 last_activity;
   bool is_global, all_set;
   bool host_writes; /* unseen, so it always counts as set */
-  bool has_flags; /* it has been polled, so its volatile accesses are taken on trust */
+  bool has_flags;   /* it has been polled, so its volatile accesses are taken on trust */
 } Shadow;
 
 typedef enum { REACH_GROUP, REACH_DEVICE, REACHES } Reach;

@@ -23,8 +23,10 @@ void check_release(Checker *c, const Group *group, GroupShadow *shadow, u32 scop
     absent += (u64)__builtin_popcountll(missing);
     shadow->waves[index].arrived = 0;
   }
-  if (scope == SCOPE_DEVICE && !absent && (absent = group->dispatch->finished)) incident->cause = CAUSE_GROUPS_ENDED;
-  if (scope == SCOPE_CLUSTER && !absent && group->cluster && (absent = group->cluster->size - group->cluster->live))
+  if (scope == SCOPE_DEVICE && !absent && (absent = group->dispatch->finished))
+    incident->cause = CAUSE_GROUPS_ENDED;
+  if (scope == SCOPE_CLUSTER && !absent && group->cluster &&
+      (absent = group->cluster->size - group->cluster->live))
     incident->cause = CAUSE_GROUPS_ENDED;
   incident->absent = absent;
   /* Some may have arrived before the checks began. */

@@ -5,7 +5,8 @@ Incident incident_at(const Checker *c, Cause cause, const Wave *w, const Instruc
   const GroupShadow *group = c->wave->group;
   Party here = {group->activity->number, group->index, ip->pc, (u8)w->index, (u8)lowest_lane(lanes), 0};
   u64 clock = w->worker->clock_origin + executed_before(w, ip);
-  return (Incident){.cause = cause, .here = here, .there = here, .clock = clock, .wave = wave_id(w), .lanes = lanes};
+  return (Incident){
+      .cause = cause, .here = here, .there = here, .clock = clock, .wave = wave_id(w), .lanes = lanes};
 }
 
 /* Launches of one kernel share their tables, and so their incidents. */

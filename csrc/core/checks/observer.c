@@ -9,7 +9,8 @@ static __attribute__((noinline)) bool switch_wave(Checker *c, const Wave *w) {
   c->tables = *group->activity->operation.tables;
   if (c->options.checks && !wave->unset) {
     size_t count = c->tables.register_count;
-    if (!(wave->unset = malloc(count * (sizeof(u64) + sizeof(Origin))))) return c->log.exhausted = true, false;
+    if (!(wave->unset = malloc(count * (sizeof(u64) + sizeof(Origin)))))
+      return c->log.exhausted = true, false;
     memset(wave->unset, 0, count * sizeof(u64));
     wave->origins = (Origin *)(wave->unset + count);
   }
@@ -88,7 +89,9 @@ static void on_release(Machine *machine, Group *group, u32 scope) {
   note_barrier(machine->observer_data, shadow, scope);
 }
 
-static void on_group_start(Machine *machine, Group *group) { group_shadow(machine->observer_data, group, false); }
+static void on_group_start(Machine *machine, Group *group) {
+  group_shadow(machine->observer_data, group, false);
+}
 
 static void on_group_end(Machine *machine, Group *group) {
   GroupShadow *shadow = group_shadow(machine->observer_data, group, true);
@@ -100,9 +103,11 @@ static void on_wave_end(Wave *w) {
   if (c) drop_wave(c->wave), c->running = NULL;
 }
 
-#define LIFE .access = on_access, .group_start = on_group_start, .group_end = on_group_end, .wave_end = on_wave_end
+#define LIFE \
+  .access = on_access, .group_start = on_group_start, .group_end = on_group_end, .wave_end = on_wave_end
 #define CHECKS \
-  .instruction = on_instruction, .meeting = on_meeting, .fence = on_fence, .arrival = on_arrival, .release = on_release
+  .instruction = on_instruction, .meeting = on_meeting, .fence = on_fence, .arrival = on_arrival, \
+  .release = on_release
 
 static const Observer CHECKING = {LIFE, CHECKS};
 static const Observer PROFILING = {LIFE, .ran = on_run};
@@ -174,6 +179,7 @@ void ls_checks_detach(Checker *c) {
   c->machine->epoch++;
   ls_checks_settle(c);
   for (u32 object = 0; object < c->shadow_count; object++) ls_checks_free(c, object);
-  void *blocks[] = {c->shadows, c->activities, c->dispatches, c->carried, c->ledger.records, c->log.incidents, c};
+  void *blocks[] = {c->shadows, c->activities, c->dispatches, c->carried, c->ledger.records, c->log.incidents,
+                    c};
   for (size_t n = 0; n < sizeof blocks / sizeof *blocks; n++) free(blocks[n]);
 }

@@ -44,14 +44,16 @@ Order order_of(const Checker *c, const Record *past, const Activity *activity, c
   } else if (past->group == wave->group->index) {
     if (past->time < wave->group->barrier_at[SCOPE_WORKGROUP]) return ORDER_FULL;
     if (wave == &wave->group->waves[past->wave]) {
-      if (c->options.lock_step || past->time < wave->met_at || past->traits & ACCESS_WHOLE_WAVE) return ORDER_FULL;
+      if (c->options.lock_step || past->time < wave->met_at || past->traits & ACCESS_WHOLE_WAVE)
+        return ORDER_FULL;
       otherwise = ORDER_BY_LANE;
     }
     reach = REACH_GROUP;
   } else {
     const u64 *barrier_at = wave->group->barrier_at;
     if (past->time < barrier_at[SCOPE_DEVICE]) return ORDER_FULL;
-    if (past->time < barrier_at[SCOPE_CLUSTER] && in_one_cluster(&activity->operation, past->group, wave->group->index))
+    if (past->time < barrier_at[SCOPE_CLUSTER] &&
+        in_one_cluster(&activity->operation, past->group, wave->group->index))
       return ORDER_FULL;
   }
 
@@ -60,7 +62,8 @@ Order order_of(const Checker *c, const Record *past, const Activity *activity, c
   const Release *release = release_of(c, past);
   if (past->time < release->published[reach]) return ORDER_FULL;
   /* Only data that is written needs a fence. */
-  bool is_flag = past->traits & ACCESS_ATOMIC || (past->traits & (ACCESS_VOLATILE | ACCESS_FENCED) && has_flags);
+  bool is_flag =
+      past->traits & ACCESS_ATOMIC || (past->traits & (ACCESS_VOLATILE | ACCESS_FENCED) && has_flags);
   bool needs_fence = past->traits & ACCESS_WRITE && !is_flag;
   return !needs_fence && past->time < MIN(release->signalled, acquire.heard) ? ORDER_FULL : otherwise;
 }

@@ -17,7 +17,8 @@ static u64 count_segments(const Access *access, u32 segment_bytes) {
   const Plan *plan = access->plan;
   u64 segments[MAX_LANES], highest = 0, beyond = 0, lanes = access->lanes;
   bool gapless = !((lanes + (lanes & -lanes)) & lanes);
-  if (!is_block(access) && !plan->broken && (!plan->stride || (gapless && (u64)plan->stride <= segment_bytes))) {
+  if (!is_block(access) && !plan->broken &&
+      (!plan->stride || (gapless && (u64)plan->stride <= segment_bytes))) {
     u64 first = access_offset(access, lowest_lane(lanes)), last = access_offset(access, highest_lane(lanes));
     return ((access->window->start + last) >> shift) - ((access->window->start + first) >> shift) + 1;
   }
@@ -40,7 +41,8 @@ static u64 count_bank_conflicts(const Access *access) {
     u32 counts[BANKS] = {0}, passes = 1;
     EACH_BIT(lane, access->lanes & low_bits(together) << first) {
       u64 word = (access->window->offset + access_offset(access, lane)) / BANK_BYTES;
-      if (add_distinct(words[word % BANKS], &counts[word % BANKS], word)) passes = MAX(passes, counts[word % BANKS]);
+      if (add_distinct(words[word % BANKS], &counts[word % BANKS], word))
+        passes = MAX(passes, counts[word % BANKS]);
     }
     conflicts += passes - 1;
   }
@@ -59,7 +61,8 @@ static void track_waiting(WaveShadow *wave, Counters *counters, const Wave *w, c
     u64 hash = mix(ip->pc, access->window->start);
     EACH_BIT(lane, access->lanes) {
       u64 offset = access_offset(access, lane);
-      hash = mix(hash, offset << 32 ^ bytes_of(byte_in(w, access->window, offset, lane), (u32)MIN(access->size, 4)));
+      hash = mix(
+          hash, offset << 32 ^ bytes_of(byte_in(w, access->window, offset, lane), (u32)MIN(access->size, 4)));
     }
     u32 *poll = &wave->polls[hash % POLLS_KEPT];
     wave->waiting = *poll == hash >> 32;

@@ -40,7 +40,8 @@ INLINE Order order_at(Visit *v, Stamp stamp) {
 INLINE bool is_ordered(Visit *v, Stamp stamp, u32 lane) {
   Order order = order_at(v, stamp);
   if (order != ORDER_BY_LANE) return order == ORDER_FULL;
-  return (stamp & STAMP_LANE) == lane || lanes_have_met(v->wave, stamp & STAMP_LANE, lane, record_at(v, stamp)->time);
+  return (stamp & STAMP_LANE) == lane ||
+         lanes_have_met(v->wave, stamp & STAMP_LANE, lane, record_at(v, stamp)->time);
 }
 
 static Site *site_of(const Visit *v, const Record *record) {
@@ -53,8 +54,9 @@ static const Record *own_read(const Visit *v, u64 word) {
   for (Plane plane = PLANES; plane-- > PLANE_READ;) {
     if (!v->live[plane] || v->planes[plane][word] < v->horizon) continue;
     const Record *read = record_at(v, v->planes[plane][word]);
-    if (read->activity == v->record.activity && read->group == v->record.group && read->wave == v->record.wave &&
-        !(read->traits & ACCESS_WRITE) && read->time >= v->wave->group->barrier_at[SCOPE_WORKGROUP])
+    if (read->activity == v->record.activity && read->group == v->record.group &&
+        read->wave == v->record.wave && !(read->traits & ACCESS_WRITE) &&
+        read->time >= v->wave->group->barrier_at[SCOPE_WORKGROUP])
       return read;
   }
   return NULL;
@@ -92,7 +94,8 @@ static void report(const Visit *v, const Record *past, u32 past_lane, u64 offset
   incident.spot = v->spot;
   incident.spot.offset += offset;
 
-  const Record *read = past->traits & ACCESS_WRITE ? &v->record : past, *write = read == past ? &v->record : past;
+  const Record *read = past->traits & ACCESS_WRITE ? &v->record : past,
+               *write = read == past ? &v->record : past;
   if (!(read->traits & (ACCESS_WRITE | MARKED | ACCESS_POLL)) && write->traits & ACCESS_ATOMIC) {
     const Site *site = site_of(v, read);
     if (site && site->traits & SITE_PEEKS) return;
@@ -114,7 +117,8 @@ INLINE Stamp stamp_for(const Visit *v, u64 offset, u32 lane) {
 
 static Stamp *rereads(Visit *v) {
   if (!v->planes[PLANE_REREAD]) v->planes[PLANE_REREAD] = plane_of(v->c, v->shadow, PLANE_REREAD);
-  if (v->planes[PLANE_REREAD]) v->shadow->newest[PLANE_REREAD] = MAX(v->shadow->newest[PLANE_REREAD], v->stamp);
+  if (v->planes[PLANE_REREAD])
+    v->shadow->newest[PLANE_REREAD] = MAX(v->shadow->newest[PLANE_REREAD], v->stamp);
   return v->planes[PLANE_REREAD];
 }
 
@@ -122,7 +126,8 @@ INLINE void read_word(Visit *v, u64 offset, u32 lane) {
   u64 word = offset / 4;
   if (v->live[PLANE_WRITE]) {
     Stamp written = v->planes[PLANE_WRITE][word];
-    if (written >= v->horizon && (!(written & STAMP_SILENT) || is_host(v->activity)) && !is_ordered(v, written, lane))
+    if (written >= v->horizon && (!(written & STAMP_SILENT) || is_host(v->activity)) &&
+        !is_ordered(v, written, lane))
       collide(v, written, offset, lane);
   }
   if (!v->planes[PLANE_READ]) return;
@@ -135,7 +140,8 @@ INLINE void read_word(Visit *v, u64 offset, u32 lane) {
 static void check_against_host(Visit *v, u64 offset, u32 lane) {
   for (Plane plane = 0; plane < PLANES; plane++) {
     Stamp past = v->live[plane] ? v->planes[plane][offset / 4] : 0;
-    if (past >= v->horizon && is_host(activity_numbered(v->c, record_at(v, past)->activity)) && !is_ordered(v, past, lane))
+    if (past >= v->horizon && is_host(activity_numbered(v->c, record_at(v, past)->activity)) &&
+        !is_ordered(v, past, lane))
       collide(v, past, offset, lane);
   }
 }
@@ -146,7 +152,8 @@ INLINE void write_word(Visit *v, u64 offset, u32 lane, bool silent) {
   Stamp *written = &v->planes[PLANE_WRITE][word];
   if (silent) {
     if (v->shadow->host_writes) check_against_host(v, offset, lane);
-    if (*written < v->horizon || !is_ordered(v, *written, lane)) *written = stamp_for(v, offset, lane) | STAMP_SILENT;
+    if (*written < v->horizon || !is_ordered(v, *written, lane))
+      *written = stamp_for(v, offset, lane) | STAMP_SILENT;
     return;
   }
   for (Plane plane = 0; plane < PLANES; plane++) {
@@ -180,11 +187,13 @@ INLINE bool row_is_harmless(Visit *v, const Stamp *stamps, u32 first_lane, u32 w
 }
 
 INLINE bool read_row(Visit *v, u64 word, u32 first_lane, u32 wide) {
-  if (v->live[PLANE_WRITE] && !row_is_harmless(v, v->planes[PLANE_WRITE] + word, first_lane, wide)) return false;
+  if (v->live[PLANE_WRITE] && !row_is_harmless(v, v->planes[PLANE_WRITE] + word, first_lane, wide))
+    return false;
   if (!v->planes[PLANE_READ]) return true;
   Stamp mine = v->stamp | first_lane, horizon = v->horizon, *stamps = v->planes[PLANE_READ] + word;
   if (v->live[PLANE_READ] && !row_is_harmless(v, stamps, first_lane, wide)) {
-    for (u32 n = 0; n < (u32)ROW_LANES << wide; n++) stamps[n] = stamps[n] < horizon ? mine + (n >> wide) : stamps[n];
+    for (u32 n = 0; n < (u32)ROW_LANES << wide; n++)
+      stamps[n] = stamps[n] < horizon ? mine + (n >> wide) : stamps[n];
     if (!(stamps = rereads(v))) return true;
     stamps += word;
   }
@@ -239,7 +248,8 @@ static bool prepare(Visit *v, u32 size, u32 traits) {
 }
 
 /* Tracks any run of bytes. For a write, `before` and `after` are its bytes, or NULL if they are not known. */
-static void visit_range(Visit *v, u64 offset, u64 size, u32 lane, u32 traits, const u8 *before, const u8 *after) {
+static void visit_range(Visit *v, u64 offset, u64 size, u32 lane, u32 traits, const u8 *before,
+                        const u8 *after) {
   u64 head = MIN(size, -offset % 4), ends[] = {head, head + (size - head) / 4 * 4, size}, done = 0;
   for (u32 part = 0; part < 3; part++) {
     u32 step = part == 1 ? 4 : 1;
@@ -248,8 +258,9 @@ static void visit_range(Visit *v, u64 offset, u64 size, u32 lane, u32 traits, co
     for (; done < ends[part]; done += step) {
       if (!(traits & ACCESS_WRITE)) read_word(v, offset + done, lane);
       else
-        write_word(v, offset + done, lane,
-                   before && is_set(v->shadow, offset + done, step) && !memcmp(before + done, after + done, step));
+        write_word(
+            v, offset + done, lane,
+            before && is_set(v->shadow, offset + done, step) && !memcmp(before + done, after + done, step));
     }
   }
 }
@@ -290,7 +301,8 @@ INLINE u64 visit_rows(Visit *v, const Access *access, u64 origin, u64 lanes, u32
 
 static u64 visit_neighbours(Visit *v, const Access *access, u64 origin, u64 lanes) {
   if (access->plan->scattered || (u64)access->plan->stride != access->size || access->size < 4) return lanes;
-  return access->size == 8 ? visit_rows(v, access, origin, lanes, 1) : visit_rows(v, access, origin, lanes, 0);
+  return access->size == 8 ? visit_rows(v, access, origin, lanes, 1)
+                           : visit_rows(v, access, origin, lanes, 0);
 }
 
 static u64 outermost(u64 lanes) { return lanes ? (lanes & -lanes) | BIT(highest_lane(lanes)) : 0; }
@@ -317,18 +329,23 @@ static void visit_stores(Visit *v, const Access *access, u64 origin, u32 traits)
   u8 earlier[MAX_LANES];
   u32 size = (u32)access->size;
   u64 lanes = access->lanes, overlaps = find_overlaps(access, earlier), clashes = 0;
-  EACH_BIT(lane, overlaps) clashes |= (u64)(stored_value(access, lane) != stored_value(access, earlier[lane])) << lane;
+  EACH_BIT(lane, overlaps)
+    clashes |= (u64)(stored_value(access, lane) != stored_value(access, earlier[lane])) << lane;
   bool whole_wave = overlaps && !clashes && overlaps == (lanes & (lanes - 1));
   if (!prepare(v, size, traits | (whole_wave ? ACCESS_WHOLE_WAVE : 0))) return;
   if (!(traits & MARKED))
-    EACH_BIT(lane, clashes) report(v, &v->record, earlier[lane], origin + access_offset(access, lane), lane, CAUSE_UNORDERED);
+    EACH_BIT(lane, clashes)
+      report(v, &v->record, earlier[lane], origin + access_offset(access, lane), lane, CAUSE_UNORDERED);
 
   lanes = overlaps ? lanes & ~overlaps : visit_neighbours(v, access, origin, lanes);
   const u8 *memory = byte_in(v->w, access->window, 0, 0);
   EACH_BIT(lane, lanes) {
     u64 offset = access_offset(access, lane), value = stored_value(access, lane);
     const u8 *cell = memory + offset;
-    u64 before = size == 4 ? bytes_of(cell, 4) : size == 8 ? bytes_of(cell, 8) : size == 2 ? bytes_of(cell, 2) : *cell;
+    u64 before = size == 4   ? bytes_of(cell, 4)
+                 : size == 8 ? bytes_of(cell, 8)
+                 : size == 2 ? bytes_of(cell, 2)
+                             : *cell;
     bool silent = before == value && is_set(v->shadow, origin + offset, size);
     write_word(v, origin + offset, lane, silent);
     if (size == 8) write_word(v, origin + offset + 4, lane, silent);
@@ -341,7 +358,8 @@ static void visit_stores(Visit *v, const Access *access, u64 origin, u32 traits)
 }
 
 static void visit_atomics(Visit *v, const Access *access, u64 origin, u32 traits) {
-  if (access->lanes != access->changed) visit_reads(v, access, origin, access->lanes & ~access->changed, traits);
+  if (access->lanes != access->changed)
+    visit_reads(v, access, origin, access->lanes & ~access->changed, traits);
   if (!prepare(v, (u32)access->size, traits | ACCESS_WRITE)) return;
   if (v->live[PLANE_READ])
     EACH_BIT(lane, access->lanes) {
@@ -349,7 +367,8 @@ static void visit_atomics(Visit *v, const Access *access, u64 origin, u32 traits
       if (read) site_of(v, read)->traits |= SITE_PEEKS;
     }
   EACH_BIT(lane, access->changed)
-    for (u64 offset = origin + access_offset(access, lane), end = offset + access->size; offset < end; offset += 4) {
+    for (u64 offset = origin + access_offset(access, lane), end = offset + access->size; offset < end;
+         offset += 4) {
       Stamp replaced = v->live[PLANE_WRITE] ? v->planes[PLANE_WRITE][offset / 4] : 0;
       write_word(v, offset, lane, false);
       /* Other atomics do not race with this one, but may with the plain write that it follows. */
@@ -362,10 +381,12 @@ static void visit_atomics(Visit *v, const Access *access, u64 origin, u32 traits
 /* Block copies, and accesses to packed structures. */
 static void visit_unaligned(Visit *v, const Access *access, u64 origin, u32 traits) {
   EACH_BIT(lane, access->lanes) {
-    u64 offset = access_offset(access, lane), value = access->write && access->values ? stored_value(access, lane) : 0;
+    u64 offset = access_offset(access, lane),
+        value = access->write && access->values ? stored_value(access, lane) : 0;
     const u8 *after = is_block(access) ? v->c->carried : (const u8 *)&value;
     const u8 *before = byte_in(v->w, access->window, offset, lane);
-    visit_range(v, origin + offset, access->size, lane, traits | (access->write ? ACCESS_WRITE : 0), before, after);
+    visit_range(v, origin + offset, access->size, lane, traits | (access->write ? ACCESS_WRITE : 0), before,
+                after);
   }
 }
 
@@ -428,9 +449,10 @@ void check_races(Checker *c, const Wave *w, const Access *access, Shadow *shadow
   if (traits || group->unpublished) communicate(&v, access, site, traits);
 }
 
-void ls_checks_transfer(Checker *c, uint32_t activity, const GlobalObject *object, uint64_t offset, uint64_t size,
-                        bool write, const uint8_t *before) {
-  Visit v = {.c = c, .activity = activity_numbered(c, activity), .shadow = shadow_of(c, object->id, object->size)};
+void ls_checks_transfer(Checker *c, uint32_t activity, const GlobalObject *object, uint64_t offset,
+                        uint64_t size, bool write, const uint8_t *before) {
+  Visit v = {
+      .c = c, .activity = activity_numbered(c, activity), .shadow = shadow_of(c, object->id, object->size)};
   if (!v.shadow) return;
   v.spot = (Spot){SPACE_GLOBAL, object->id, 0};
   v.record = (Record){.time = c->time++, .activity = activity};

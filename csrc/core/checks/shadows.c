@@ -89,7 +89,8 @@ static void drop_global_stamps(Checker *c) {
   for (size_t bucket = 0; bucket < BUCKETS; bucket++)
     for (GroupShadow *group = c->groups[bucket]; group; group = group->next)
       if (group->clustered) drop_planes(c, &group->shared);
-  for (size_t n = 0; n < c->activity_count; n++) c->activities[n]->horizon = c->activities[n]->first_record = 0;
+  for (size_t n = 0; n < c->activity_count; n++)
+    c->activities[n]->horizon = c->activities[n]->first_record = 0;
 }
 
 static bool grow_ledger(Ledger *ledger, u64 limit) {

@@ -152,7 +152,8 @@ typedef struct {
 } Bits;
 
 static bool get_bit(const Bits *bits, u64 offset, u32 lane) {
-  return bits->shadow ? byte_is_set(bits->shadow, bits->origin + offset) : bits->private_set[offset] >> lane & 1;
+  return bits->shadow ? byte_is_set(bits->shadow, bits->origin + offset)
+                      : bits->private_set[offset] >> lane & 1;
 }
 
 static void put_bit(const Bits *bits, u64 offset, u32 lane, bool set) {
@@ -162,7 +163,8 @@ static void put_bit(const Bits *bits, u64 offset, u32 lane, bool set) {
 
 static bool is_uniform(const Plan *plan) { return !plan->scattered && !plan->broken && !plan->stride; }
 
-/* Calls `action` for each row of 16 active lanes that covers neighbouring words, and drops it if that holds. */
+/* Calls `action` for each row of 16 active lanes that covers neighbouring words, and drops it if that holds.
+ */
 #define DROP_ROWS(access, lanes, action) \
   if (!(access)->plan->scattered && (u64)(access)->plan->stride == (access)->size && (access)->size >= 4) \
     for (u32 first = 0; first < MAX_LANES && (lanes) >> first; first += ROW_LANES) \
@@ -198,7 +200,8 @@ static u64 unset_lanes(const Bits *bits, const Access *access) {
       u32 lane = lowest_lane(lanes);
       u64 offset = bits->origin + access_offset(access, lane);
       u64 alike = by_row ? lanes & (u64)UINT16_MAX << (lane & -ROW_LANES) : BIT(lane);
-      if (!(set[offset / 4] & byte_mask(offset, (u32)size)) && !(size == 8 && set[offset / 4 + 1])) unset |= alike;
+      if (!(set[offset / 4] & byte_mask(offset, (u32)size)) && !(size == 8 && set[offset / 4 + 1]))
+        unset |= alike;
       lanes &= ~alike;
     }
     return unset;
@@ -236,8 +239,11 @@ static void mark_lanes(const Bits *bits, const Access *access, u64 lanes, bool s
 
 static Origin origin_in_memory(const Access *access, u64 unset) {
   u32 lane = lowest_lane(unset);
-  return (Origin){.spot = spot_of(access, lane), .pc = access->instruction->pc, .in_memory = true,
-                  .partial = access->size < 4, .lane = (u8)lane};
+  return (Origin){.spot = spot_of(access, lane),
+                  .pc = access->instruction->pc,
+                  .in_memory = true,
+                  .partial = access->size < 4,
+                  .lane = (u8)lane};
 }
 
 /* Keeps the bytes that a block copy or fill is about to write, all counted as set. */
@@ -271,7 +277,8 @@ void track_values(Checker *c, const Wave *w, const Access *access, Shadow *shado
   WaveShadow *wave = c->wave;
   Bits bits = {c, shadow, origin, NULL};
   Shadow trusted;
-  if (access->window->space == SPACE_PRIVATE) bits.private_set = private_bytes(c, w, origin, access->window->size);
+  if (access->window->space == SPACE_PRIVATE)
+    bits.private_set = private_bytes(c, w, origin, access->window->size);
   if (!shadow && !bits.private_set) {
     if (access->write) return;
     trusted = (Shadow){.all_set = true};
@@ -334,13 +341,15 @@ void track_meeting(Checker *c, const Wave *w, const Meeting *meeting) {
 
 void ls_checks_define(Checker *c, const GlobalObject *target, uint64_t offset, uint64_t size,
                       const GlobalObject *source, uint64_t source_offset) {
-  Shadow *to = shadow_of(c, target->id, target->size), *from = source ? shadow_of(c, source->id, source->size) : NULL;
+  Shadow *to = shadow_of(c, target->id, target->size),
+         *from = source ? shadow_of(c, source->id, source->size) : NULL;
   if (!to || to->host_writes) return;
   if (from && from->set) notice_if_filled(from);
   if (from && !from->all_set) {
     u64 words = (offset | source_offset) % 4 || !set_bits(c, from) || !set_bits(c, to) ? 0 : size / 4;
     if (words) memmove(to->set + offset / 4, from->set + source_offset / 4, words), to->set_words = 0;
-    for (u64 byte = 4 * words; byte < size; byte++) mark_byte(c, to, offset + byte, byte_is_set(from, source_offset + byte));
+    for (u64 byte = 4 * words; byte < size; byte++)
+      mark_byte(c, to, offset + byte, byte_is_set(from, source_offset + byte));
   } else if (size == to->size) {
     mark_all_set(to);
   } else if (!to->all_set && set_bits(c, to)) {
