@@ -94,13 +94,13 @@ class Generator:
 
     def condition(self, depth=1):
         kind = self.pick(INTEGERS[:-1] + REALS)
-        compared = (
-            f"{self.value(kind, depth)} {self.pick(['<', '<=', '>', '>=', '==', '!='])} {self.value(kind, 0)}"
-        )
+        sign = self.pick(["<", "<=", ">", ">=", "==", "!="])
+        compared = f"{self.value(kind, depth)} {sign} {self.value(kind, 0)}"
         simple = self.pick(
             [f"u >> {self.random.randrange(8)} & 1", f"lane % {self.random.randrange(2, 9)} == 1"]
         )
-        return f"({self.pick([compared, simple, simple, f'({simple}) && {compared}', f'({simple}) || {compared}'])})"
+        both = [f"({simple}) {logic} {compared}" for logic in ("&&", "||")]
+        return f"({self.pick([compared, simple, simple, *both])})"
 
     def block(self, depth, in_loop):
         outer = dict(self.variables)
@@ -207,7 +207,7 @@ return total ^ total >> 32;
 # neighbour lane, which only works if the wave has come together again.
 WRAPPERS = {
     "plain": "r = CALL;",
-    "locked": "while (atomicCAS(lock, 0, 1)) {} r = CALL; __threadfence(); atomicExch(lock, 0); __syncwarp();",
+    "locked": "while (atomicCAS(lock, 0, 1)) {} r = CALL; atomicExch(lock, 0); __syncwarp();",
     "meeting": "if (i % 3) { r = CALL; __syncwarp(); } else { __syncwarp(); r = CALL; } __syncwarp();",
 }
 

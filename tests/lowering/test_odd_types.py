@@ -48,7 +48,8 @@ template <int N> __device__ void compute(const Bits *in, Bits *out) {{
   U a = in[threadIdx.x], b = in[threadIdx.x + {LANES}]; S x = a, y = b;
   {"".join(f"out[{n * LANES} + threadIdx.x] = (U)({case}); " for n, case in enumerate(INTEGER_CASES))}
 }}
-{"".join(f'extern "C" __global__ void w{n}(Bits *in, Bits *out) {{ compute<{n}>(in, out); }}' for n in WIDTHS)}
+#define WIDTH(n) extern "C" __global__ void w##n(Bits *in, Bits *out) {{ compute<n>(in, out); }}
+{" ".join(f"WIDTH({n})" for n in WIDTHS)}
 extern "C" __global__ void halves(const _Float16 *in, _Float16 *out) {{
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   _Float16 a = in[i], b = in[i * 40503u % 65536];
@@ -106,7 +107,7 @@ def test_every_half_rounds_as_numpy_does(rig):
 REFUSED = """\
 __device__ int elsewhere(int);
 extern "C" __global__ void assembly(int *out) { asm volatile("v_mov_b32 %0, 1" : "=v"(*out)); }
-extern "C" __global__ void stack(int *out) { int *p = (int *)__builtin_alloca(*out); p[out[1]] = 1; *out = p[out[2]]; }
+extern "C" __global__ void stack(int *out) { ((volatile int *)__builtin_alloca(*out))[out[1]] = 1; }
 extern "C" __global__ void builtin(int *out) { *out = __builtin_amdgcn_s_getpc(); }
 extern "C" __global__ void undefined(int *out) { *out = elsewhere(*out); }
 """

@@ -40,6 +40,7 @@ def forward_locals(routine: Routine) -> None:
     """Reads a promoted local in place of a copy of it, while it is unchanged within a block."""
     for block in routine.blocks:
         copies: dict[Reg, Reg] = {}
+        copies_of: dict[Reg, list[Reg]] = defaultdict(list)
         undefined: dict[Reg, Op] = {}
         needless = set()
         for op in block.ops:
@@ -48,7 +49,8 @@ def forward_locals(routine: Routine) -> None:
                 undefined.pop(arg, None)
             result = op.result
             if result and result.mutable:
-                copies = {copy: local for copy, local in copies.items() if local is not result}
+                for copy in copies_of.pop(result, ()):
+                    del copies[copy]
                 if op.kind == "undefine":
                     undefined[result] = op
                 elif result in undefined:
@@ -61,6 +63,7 @@ def forward_locals(routine: Routine) -> None:
                 and not op.args[0].pinned
             ):
                 copies[result] = op.args[0]
+                copies_of[op.args[0]].append(result)
         block.ops = [op for op in block.ops if op not in needless]
 
 

@@ -8,10 +8,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import accumulate
 
 from lanestep.lowering.graph import POLL, Loop, Op, Reg, Routine, computed
 from lanestep.lowering.program import Space, space_of
 from lanestep.lowering.uniformity import find_liveness
+
+_WRITES = ("store", "atomic", "block")
 
 
 def pointed_space(address: Reg) -> Space | None:
@@ -52,15 +55,17 @@ class _Steering:
                 self.sources[result].append(op)
         self.regs: set[Reg] = set()
         for op in self.ops:
-            if op.kind in ("store", "atomic", "block"):
+            if op.kind in _WRITES:
                 self._add(op.args[:1])
             elif op.callee:
                 self._add(op.callee.parameters)
-        branches = [op for op in self.ops if op.name == "branch"]
-        while relevant := [branch for branch in branches if self._matters(branch)]:
+        branches = self._branches_with_joins()
+        while relevant := self._mattering(branches):
             self._add([branch.args[0] for branch in relevant])
-            branches = [branch for branch in branches if branch not in relevant]
-        self.carried = [reg for reg in routine.tracked if reg.bit & loop.header.live_in and reg in self.regs]
+            for branch in relevant:
+                del branches[branch]
+        carried = (reg for reg in self.regs if reg.bit & loop.header.live_in)
+        self.carried = sorted(carried, key=lambda reg: reg.bit)
         self.steering = [op for op in self.ops if op.result in self.regs or self._answers(op)]
 
     def _answers(self, op: Op) -> bool:
@@ -78,19 +83,32 @@ class _Steering:
         fresh = [reg for reg in regs if reg in self.sources and reg not in self.regs]
         self.regs.update(fresh, self._inputs(fresh))
 
-    def _matters(self, branch: Op) -> bool:
-        """Whether the code between a branch and its join can leave the loop, write, or steer."""
-        join = max(target.index for target in branch.targets)
-        for block in self.blocks[branch.block.index - self.loop.header.index + 1 :]:
-            if block.index >= join:
-                return False
-            if any(
-                op.result in self.regs or op.kind in ("store", "atomic", "block") or op.callee
-                for op in block.ops
-            ):
-                return True
-            join = max(join, *(target.index for target in block.successors), 0)
-        return True
+    def _branches_with_joins(self) -> dict[Op, int]:
+        """Where the two sides of each branch are together again, as a place in `blocks` or beyond."""
+        joins = [0] * len(self.blocks)
+        for place, block in reversed(list(enumerate(self.blocks))):
+            inner = place + 1
+            join = max(inner, *(target.index - self.loop.header.index for target in block.successors))
+            while inner < min(join, len(joins)):
+                inner = joins[inner]
+                join = max(join, inner)
+            joins[place] = join
+        endings = zip((block.ops[-1] for block in self.blocks), joins, strict=True)
+        return {op: join for op, join in endings if op.name == "branch"}
+
+    def _mattering(self, branches: dict[Op, int]) -> list[Op]:
+        """Those that decide whether the loop is left, or whether something writes or steers."""
+
+        def counts(op: Op) -> bool:
+            return op.result in self.regs or op.kind in _WRITES or bool(op.callee)
+
+        before = [0, *accumulate(any(map(counts, block.ops)) for block in self.blocks)]
+        first = self.loop.header.index
+        return [
+            branch
+            for branch, join in branches.items()
+            if join >= len(self.blocks) or before[join] > before[branch.block.index - first + 1]
+        ]
 
     def _origin(self, reg: Reg) -> Reg:
         while reg.source and reg.source.kind == "copy":
