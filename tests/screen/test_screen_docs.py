@@ -2,12 +2,17 @@
 
 import asyncio
 import re
+import textwrap
 
 import pytest
 
+from lanestep.debugger.sources import SourceLine
 from lanestep.demos.registry import FOLDER
 from lanestep_tui.actions import Actions
+from lanestep_tui.drawing.spans import Line, Span
+from lanestep_tui.keys import key
 from lanestep_tui.overlays.help import keys_page
+from lanestep_tui.panes.base import Pane
 from tests.screen.driving import DOCS, MEDIUM, SMALL, WIDE, asynchronous, debugging, demo_arguments
 
 AT_THE_BUG = '/ "share =" enter b c 2 end up up up up x'
@@ -36,6 +41,18 @@ async def test_the_tutorial_shows_what_it_says(size, monkeypatch):
         for keys, seen in steps:
             await user.press(keys)
             assert " ".join(seen.split()) in " ".join(user.text.split()), f"after {keys}:\n{user.text}"
+
+
+@asynchronous
+async def test_the_example_pane_works():
+    example = re.search(r"```python\n(.*?)```", (DOCS / "screen.md").read_text(encoding="utf-8"), re.DOTALL)
+    names = {"Pane": Pane, "Line": Line, "Span": Span, "key": key, "SourceLine": SourceLine}
+    exec(textwrap.dedent(example[1]), names)
+    async with debugging(["tour.hip", "--device", "vega64"]) as user:
+        user.bench.overlay = names["FilesPane"](user.bench)
+        await user.press("enter")
+        assert len(user.bench.overlay) == 2
+        assert "Something for every pane" in user.transcript
 
 
 @pytest.mark.parametrize("name", IMAGES)

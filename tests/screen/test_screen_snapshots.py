@@ -2,12 +2,16 @@
 
 import re
 import shutil
+import threading
+import time
 from dataclasses import replace
 
 import pytest
 
+from lanestep.debugger.stops import State
 from lanestep.debugger.views.catalog import Views
 from lanestep.demos.registry import FOLDER
+from lanestep_tui import bars
 from lanestep_tui.app import DebuggerApp
 from lanestep_tui.cli.debug import open_session
 from lanestep_tui.transcript import Transcript
@@ -35,6 +39,8 @@ SCENES = {
     "exited": (TOUR, "c"),
     "fault": (["trouble.hip", "--", "overrun"], "c"),
     "race": (["trouble.hip", "--", "race"], "K ctrl+r c"),
+    "hang": ("tree-stuck", "c"),
+    "build_error": (["broken.hip"], ""),
     "occupancy_and_queue": ("resident", ': "catch workgroup" enter escape c 5 4 right'),
     "clusters": ("clusters", "} } } } 3"),
     # Only these two show what the lowering made, and change with it.
@@ -69,7 +75,10 @@ def steady(monkeypatch):
     monkeypatch.setattr(Views, "status", just_behind)
 
 
-@pytest.mark.parametrize("size", [SMALL, WIDE], ids="{0[0]}x{0[1]}".format)
+at_both_sizes = pytest.mark.parametrize("size", [SMALL, WIDE], ids="{0[0]}x{0[1]}".format)
+
+
+@at_both_sizes
 @pytest.mark.parametrize("scene", SCENES)
 def test_scene(scene, size, snap_compare, monkeypatch):
     arguments, keys = SCENES[scene]
@@ -82,3 +91,29 @@ def test_scene(scene, size, snap_compare, monkeypatch):
     with open_session(arguments) as session:
         app = DebuggerApp(session)
         assert snap_compare(app, terminal_size=size, run_before=lambda pilot: User(app).press(keys))
+
+
+@at_both_sizes
+@pytest.mark.parametrize("state", ["building", "running"])
+def test_while_busy(state, size, snap_compare, monkeypatch):
+    """A build that is held at its first report, and a host that waits for input."""
+    monkeypatch.setattr(bars, "SPINNER", "⠋")
+    with open_session(["trouble.hip", "--", "input"]) as session:
+        app, prepare, reported = DebuggerApp(session), session.target.prepare, threading.Event()
+
+        def held_prepare(session):
+            session.on_build("compiling trouble.hip")
+            reported.set()
+            while not app.bench.worker.pausing:
+                time.sleep(0.01)
+            return prepare(session)
+
+        async def wait(pilot):
+            await User(app).until(
+                lambda: app.bench.running and (reported.is_set() or session.state is State.RUNNING)
+            )
+            await pilot.resize_terminal(*size)
+
+        if state == "building":
+            monkeypatch.setattr(session.target, "prepare", held_prepare)
+        assert snap_compare(app, terminal_size=size, run_before=wait)

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 HEADER_HEIGHT = 2
 TROUBLE = (StopKind.FAULT, StopKind.HANG, StopKind.FINDING)
-_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
 
 def header(bench: Bench) -> list[Line]:
@@ -53,7 +53,7 @@ def _badge(text: str, colour: str, detail: str) -> Line:
 def _state(bench: Bench) -> Line:
     status = bench.status
     if bench.running or (bench.worker.busy and status.state is State.NOT_STARTED):
-        spinner = _SPINNER[int(time.monotonic() * 10) % len(_SPINNER)]
+        spinner = SPINNER[int(time.monotonic() * 10) % len(SPINNER)]
         if bench.session.state in (State.BUILDING, State.NOT_STARTED):
             return _badge(f"{spinner} BUILDING", "accent", bench.building)
         return _badge(f"{spinner} {'PAUSING' if bench.worker.pausing else 'RUNNING'}", "active", _work(bench))

@@ -132,6 +132,8 @@ class Bench:
         if error and self.focused != "console":
             self.say(error.partition("\n")[0], "bad")
         while self._typed_ahead and not self.worker.busy:
+            for slot in self.slots():
+                self.front(slot).refresh()
             self._act(self._typed_ahead.popleft()[1])
 
     def tick(self) -> None:

@@ -10,7 +10,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.console import Channel
-from lanestep.errors import BuildError, LanestepError, UsageError
+from lanestep.errors import BuildError, LanestepError
 from lanestep.host.execution import Settings
 from lanestep_tui.cli.options import Parser, add_program_options, chosen_profile, progress_line
 
@@ -23,10 +23,6 @@ def main(argv: list[str], greeting: str = "") -> int:
     with _session_for(options) as session:
         if options.batch:
             return _run_batch(session)
-        if not (os.isatty(0) and os.isatty(1)):
-            raise UsageError(
-                "the screen needs a terminal; use `lanestep debug --batch -ex COMMAND` or `lanestep run`"
-            )
         from lanestep_tui.app import open_screen
 
         session.greeting = greeting

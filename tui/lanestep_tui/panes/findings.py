@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from lanestep.debugger.sources import SourceLine
 from lanestep.findings.finding import Finding
 from lanestep.findings.render import finding_lines
-from lanestep_tui.drawing.spans import Line, Span, between, count, wrapped
+from lanestep_tui.drawing.spans import Line, Span, between, count, width_of, wrapped
 from lanestep_tui.keys import key
 from lanestep_tui.panes.base import Listing
 
@@ -53,7 +53,14 @@ class FindingsPane(Listing):
         for finding in self._findings:
             for parts in finding_lines(finding):
                 line = [Span(text, _INKS[role]) for role, text in parts]
-                self.lines += [line] if parts[0][0] == "gutter" else _folded(line, self.width)
+                if parts[0][0] != "gutter":
+                    self.lines += _folded(line, self.width)
+                elif parts[-1][0] == "mark" and width_of(line) > self.width:
+                    caret, _, label = line[-1].text.partition("^ ")
+                    self.lines.append([line[0], Span(f"{caret}^", _INKS["mark"])])
+                    self.lines += _folded([line[0], Span(label, _INKS["mark"])], self.width)
+                else:
+                    self.lines.append(line)
             self.lines.append([])
             self._owners += [finding] * (len(self.lines) - len(self._owners))
         del self.lines[-1:]

@@ -18,6 +18,7 @@ from lanestep_tui.drawing.spans import Line, Span
 SHADES = [(shade, f"heat{level} on-heat{max(level - 1, 0)}") for level, shade in enumerate(" ░░▒▒▓▓█")]
 #: The share of values at each end that do not stretch the scale.
 _TAIL = 0.02
+_MEASURED = 256
 _SEARCHED_AT_ONCE = 1 << 20
 
 
@@ -71,6 +72,8 @@ class Grid:
 
     def find_odd(self) -> bool:
         """Move to the next element that is not finite, going round past the end."""
+        if not isinstance(self.element, Float):
+            return False
         for first, end in ((self.index + 1, self.count), (0, self.index + 1)):
             for start in range(first, end, _SEARCHED_AT_ONCE):
                 values = self.object.read(start, min(_SEARCHED_AT_ONCE, end - start), self.element)
@@ -90,6 +93,8 @@ class Grid:
         else:
             self._cell = 1 + (10 if isinstance(self.element, Float) else len(str(256**self.element.size)) + 2)
             self._columns = self._row_length or _power_of_two(room // self._cell)
+            if self._cell * self._columns > room:
+                self._cell = min(self._cell, self._widest(height) + 2)
         fitting = max(1, min(room // self._cell, self._columns))
         column = self.index % self._columns
         first = max(min(self._visible.start, column, self._columns - fitting), column + 1 - fitting)
@@ -101,6 +106,12 @@ class Grid:
                 np.concatenate([self._read(row) for row in range(top, top + height)]), _TAIL
             )
         self._describe()
+
+    def _widest(self, rows: int) -> int:
+        """The longest text among the rows around the selected one, as far as that is quick to tell."""
+        reach = min(rows * self._columns, _MEASURED)
+        values = self.object.read(max(0, self.index - reach), 2 * reach, self.element)
+        return max((len(self._text(number)) for number in np.unique(values).tolist()), default=1)
 
     def _read(self, row: int) -> NDArray[Any]:
         start = min(row * self._columns + self._visible.start, max(self.count - 1, 0))
@@ -130,7 +141,7 @@ class Grid:
             return margin + runs(glyphs, partial(self._clicked, row, start, self._cell))
         for index, number in enumerate(values.tolist(), start):
             text = self._text(number)
-            text = f"{number:.4g}" if len(text) >= self._cell - 1 and isinstance(number, float) else text
+            text = f"{number:.4g}" if len(text) >= self._cell and isinstance(number, float) else text
             ink = "bad bold" if not np.isfinite(float(number)) else "" if number else "faint"
             if index == self.index:
                 text, ink = "◆" + text, "focus bold"
@@ -153,6 +164,8 @@ class Grid:
     def _describe(self) -> None:
         values = self.object.read(self.index, 1, self.element).tolist()
         self.legend = [Span(f"{self.label} = {self._text(values[0])}", "focus")] if values else []
+        if len(self._visible) < self._columns:
+            self.legend.append(Span(f"  {len(self._visible)} of {self._columns} columns", "dim"))
         if self.as_heat:
             scale = [Span(*shade) for shade in SHADES]
             low, high = self._range

@@ -203,9 +203,9 @@ class OccupancyPane(Listing):
 
     def legend(self) -> Line:
         scale = [Span(*glyph) for glyph in _FULLNESS]
-        limit = [Span(f"◀ limit: {self._view.limit}  ", "changed")] if self._view.limit else []
+        limit = [Span(f"◀ limit: {self._view.limit}", "changed")] if self._view.limit else []
         fullness = [Span("empty ", "dim"), *scale, Span(" full", "dim")]
-        return first_fitting(self.width - 5, limit + fullness, limit or fullness)
+        return first_fitting(self.width - 5, [*limit, Span("  " * bool(limit)), *fullness], limit or fullness)
 
     def _select(self, unit: int) -> None:
         self._unit = max(0, min(unit, self._profile.units - 1))

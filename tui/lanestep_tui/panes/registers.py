@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 FORMATS = ("declared", "hex", "integer", "float")
 _CELL = {"declared": 10, "integer": 11, "hex": 8, "float": 10}
-_LABEL = 13
 
 
 class RegistersPane(Pane):
@@ -35,17 +34,26 @@ class RegistersPane(Pane):
         self._view: RegistersView | None = None
         self._format = FORMATS[0]
         self._lane = 0
+        self._longest_name = 0
 
     def load(self) -> None:
         self._view = self.session.views.registers()
+        self._longest_name = (
+            max((len(row.variable) for row in self._view.rows), default=0) if self._view else 0
+        )
         self._lane = self.bench.status.device.lane if self.bench.status.device else 0
 
     def __len__(self) -> int:
         return len(self._view.rows) if self._view else 0
 
+    @property
+    def _label(self) -> int:
+        """The width of a register's name and its variable's."""
+        return 5 + max(4, min(self._longest_name, self.width // 4))
+
     def _lanes(self) -> range:
         size = self.session.profile.wave_size
-        shown = max(1, min(size, (self.width - _LABEL - 1) // (_CELL[self._format] + 1)))
+        shown = max(1, min(size, (self.width - self._label - 1) // (_CELL[self._format] + 1)))
         first = max(0, min(self._lane - (shown - 1) // 2, size - shown))
         return range(first, first + shown)
 
@@ -59,7 +67,7 @@ class RegistersPane(Pane):
             Span("  pc ", "dim"),
             Span(str(self._view.pc)),
         ]
-        lanes = cell("lane", _LABEL, "faint")
+        lanes = cell("lane", self._label, "faint")
         for lane in self._lanes():
             label = f"{'◆' * (lane == self._lane)}{lane}".rjust(_CELL[self._format])
             head = [Span(f"{label} ", "focus" if lane == self._lane else "faint")]
@@ -70,7 +78,7 @@ class RegistersPane(Pane):
         assert self._view
         register = self._view.rows[index]
         line = cell(register.name, 4, "type" if register.is_vector else "keyword") + cell(
-            register.variable, _LABEL - 5
+            register.variable, self._label - 5
         )
         width = _CELL[self._format]
         if not register.is_vector:

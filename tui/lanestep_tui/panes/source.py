@@ -113,7 +113,7 @@ class SourcePane(Pane):
         gutter = [
             breakpoint_mark(point) if point else Span(" "),
             *self._heat_cell(number),
-            *_lane_count(self._lanes.get(number)),
+            *_lane_count(None if self.bench.running else self._lanes.get(number)),
             Span(f" {number:>{len(str(len(self)))}}", "text bold" if here else "faint"),
         ]
         line = [*(span._replace(click=partial(self._gutter_clicked, index)) for span in gutter), arrow]
