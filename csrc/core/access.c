@@ -146,7 +146,8 @@ static void check_watches(Wave *w, const Access *access, Event **event) {
       continue;
     if (!access->plan->scattered && !overlaps(start + access->base + access->plan->lowest, access->plan->span + access->size, watch))
       continue;
-    EACH_BIT(lane, access->lanes & watch->lanes) {
+    /* Of an atomic's lanes, those that changed nothing have only read. */
+    EACH_BIT(lane, (atomic && !watch->read ? access->changed : access->lanes) & watch->lanes) {
       const u64 address = start + access_offset(access, lane);
       if (!overlaps(address, access->size, watch)) continue;
       if (!*event) (*event = raise_event(w, EVENT_WATCH, access->instruction->pc, 0))->watch = n;

@@ -35,7 +35,7 @@ __global__ void second(const int *in, int *out, int *managed, int scale) {
   }
   sum += factorial(t % 3 + 1) + twice(managed[1]);  // @calls
   for (int k = 0; k < 2000; k++) sum += k % 2 * scale;  // @one-line
-  atomicMax(&managed[0], blockIdx.x ? 0 : t);  // @atomic
+  atomicMax(&managed[0], blockIdx.x || t > 40 ? 0 : t);  // @atomic
   out[blockIdx.x * 128 + t] = sum + pair[t % 2];  // @second-store
 }
 

@@ -171,7 +171,7 @@ def test_a_watched_local_goes_back_to_where_a_condition_held(story):
         ("tile[100]", "tile", 100, "from 0 to 1001"),
         ("sum", "one-line", 5, "from 8341 to 8342"),
         ("pair[1]", "pair", 5, "from 0 to 4884"),
-        ("managed[0]", "atomic", 63, "from 0 to 63"),
+        ("managed[0]", "atomic", 40, "from 0 to 40"),
     ],
 )
 def test_who_wrote_lands_on_the_lane(story, expression, mark, thread, change):

@@ -170,7 +170,9 @@ class Image:
             else:
                 self.linker.write_initial_value(symbol, view, self.address_of)
 
-    def reset_variables(self) -> None:
+    def reset_variables(self, origin: object) -> None:
         for allocation in self.variables.values():
-            self.memory.write(allocation.address, bytes(allocation.size))
+            self.memory.will_write(allocation.address, allocation.size, origin)
+            self.memory.clear(allocation)
         self._initialise()
+        self.memory.has_written()

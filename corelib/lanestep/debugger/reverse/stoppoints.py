@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from lanestep.debugger.gathering import regather
 from lanestep.debugger.masks import has_lane, lanes_text
+from lanestep.debugger.numbering import MAIN_THREAD
 from lanestep.debugger.reverse.lanes import Lane, move_to_first_line, stop_at_start
 from lanestep.debugger.reverse.recording import dropped_note
 from lanestep.debugger.reverse.search import Hit, Journey, Search
@@ -191,7 +192,11 @@ def _stop_at(journey: Journey, hit: StoppointHit, lane: Lane | None) -> Stop | N
         journey.playback.seek(hit.moment)
         session.host.origin = hit.write.origin
         lines = [f"{point.title}: {point.what}", "", *_values(watch, hit.access)]
-        lines.append(f"It was written {_by_host(session, hit.write, quoting=False)}")
+        shown = next(iter(session.host.frames(MAIN_THREAD)), None)
+        shows_call = shown is not None and shown.place == _place_of(hit.write)
+        lines.append(f"It was written {_by_host(session, hit.write, quoting=not shows_call)}")
+        if shown and not shows_call:
+            lines.append("The host has not gone back. It waits in")
         summary = f"watchpoint {point.number}, {point.what} written by the host"
         return Stop(StopKind.WATCHPOINT, summary, before="\n".join(lines), commands=point.commands)
     wave, access = _land_on_access(journey, hit)
@@ -217,14 +222,18 @@ def _values(watch: BackwardWatch, access: Access | None) -> list[str]:
     return [f"Old value = {watch.text(access.new)}", f"New value = {watch.text(access.old)}"]
 
 
+def _place_of(write: HostWrite) -> SourceLine | None:
+    location = write.origin.location if write.origin else None
+    return SourceLine(location.file, location.line) if location else None
+
+
 def _by_host(session: Session, write: HostWrite, quoting: bool) -> str:
     if write.direct:
         return "by the host's own code, through its pointer to this memory."
     if write.origin is None:
         return "from the debugger."
-    if (location := write.origin.location) is None:
+    if (place := _place_of(write)) is None:
         return f"by the host, in {write.origin.call}."
-    place = SourceLine(location.file, location.line)
     ending = f":\n{session.sources.numbered(place)}" if quoting else "."
     return f"by the host, in {write.origin.call} at {place}{ending}"
 

@@ -369,4 +369,4 @@ def reset(call: Call) -> Waits:
         _release(runtime, call.channel, allocation, call.origin)
     runtime.device = DeviceState(runtime.profile)
     runtime.handles.clear()
-    runtime.machine.image.reset_variables()
+    runtime.machine.image.reset_variables(call.origin)
