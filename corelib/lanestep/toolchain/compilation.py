@@ -91,9 +91,12 @@ class Compilation:
 
     def _run(self, folder: Path) -> str:
         """Leaves the files `output` and `rule` in `folder`, and returns the warnings."""
+        return self._run_clang(folder, [])
+
+    def _run_clang(self, folder: Path, extra: Sequence[str]) -> str:
         # The driver's own -MD writes nothing for a device pass.
         rule = ["-dependency-file", str(folder / "rule"), "-MT", "output", "-sys-header-deps"]
-        command = clang(*self.arguments, *for_front_end(*rule), "-o", folder / "output")
+        command = clang(*self.arguments, *extra, *for_front_end(*rule), "-o", folder / "output")
         return run_tool(command, stdin=self.stdin, cwd=self.cwd).checked().messages
 
     def _was_read(self, path: str) -> bool:

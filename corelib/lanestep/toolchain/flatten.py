@@ -85,6 +85,8 @@ def _flatten(text: str) -> str:
     code = re.sub(r" comdat\b(?:\(\$[^)]*\))?", "", code.replace(", comdat", " comdat"))
     code = re.sub(r"DW_OP_constu, \d+, DW_OP_swap, DW_OP_xderef(?:, )?", "", code)
     code = code.replace("addrspacecast ", "bitcast ").replace("amdgpu_kernel ", "ptx_kernel ")
+    # The library's `using` declarations are most of the metadata, and a precompiled preamble leaves them out.
+    code = re.sub(r", imports: !\d+", "", code)
     code = code.replace("@llvm.amdgcn.", "@__amdgcn.")
     code = re.sub(r"\ndeclare .*@__amdgcn\..*", lambda line: line[0].replace(" immarg", ""), code)
     pieces[::2] = _without_aliases(code).split("\0")

@@ -99,6 +99,16 @@ def file_digest(path: str) -> str | None:
     return contents_digest(_contents(path)) if os.path.exists(path) else None
 
 
+def for_make(path: str) -> str:
+    """A path as one word of a Makefile."""
+    return re.sub(r"[ #]", r"\\\g<0>", path).replace("$", "$$")
+
+
+def dependency_rule(targets: Iterable[str], prerequisites: Iterable[str]) -> bytes:
+    """A Makefile rule without a recipe. The targets are already words of a Makefile."""
+    return os.fsencode(" \\\n  ".join([" ".join(targets) + ":", *map(for_make, prerequisites)]) + "\n")
+
+
 def read_dependency_file(rule: bytes) -> list[str]:
     """The prerequisites in the one Makefile rule that clang wrote."""
     prerequisites = os.fsdecode(rule).partition(":")[2].replace("\\\n", " ")

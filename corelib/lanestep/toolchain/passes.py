@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from lanestep.toolchain.compilation import Compilation, for_front_end
 from lanestep.toolchain.paths import INCLUDE, zig_directory
+from lanestep.toolchain.preamble import PreambleCompilation
 from lanestep.toolchain.source import Source, Target
 from lanestep.toolchain.system import system_compiler
 
@@ -77,7 +78,7 @@ def device_pass(source: Source, target: Target) -> Compilation:
     ]
     if source.relocatable:  # Another unit may call a constructor by either of its names.
         arguments += for_front_end("-mno-constructor-aliases")
-    return Compilation([*arguments, *_common(source)], source.cwd)
+    return PreambleCompilation([*arguments, *_common(source)], source.cwd)
 
 
 def host_pass(source: Source, target: Target, optimisation: Sequence[str]) -> Compilation:
@@ -93,7 +94,9 @@ def host_pass(source: Source, target: Target, optimisation: Sequence[str]) -> Co
         arguments += [f'-D__LANESTEP_FAT_BINARY_HANDLE__="__hip_gpubin_handle_{suffix:x}"']
         arguments += ["-include", str(INCLUDE / "lanestep/relocatable.h")]
     arguments += [*optimisation, *_HOST, *_common(source)]
-    return Compilation(arguments, source.cwd, stdin=source.tag.encode() + b"\0")
+    # Relocatable code's options differ with every edit, so its preamble would never be used again.
+    kind = Compilation if source.relocatable else PreambleCompilation
+    return kind(arguments, source.cwd, stdin=source.tag.encode() + b"\0")
 
 
 def plain_pass(source: Source, optimisation: Sequence[str]) -> Compilation:

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from lanestep.toolchain.build import compile_all
 from lanestep.toolchain.carried import SECTION, archived_records, program_record, source_record
 from lanestep.toolchain.cc.arguments import Invocation
 from lanestep.toolchain.compilation import Product
+from lanestep.toolchain.inputs import dependency_rule, for_make
 from lanestep.toolchain.link import OPENMP_LIBRARY, files_named_by, link, runtime_passes
 from lanestep.toolchain.passes import DEBUGGABLE_HOST, FAST_HOST, device_pass, host_pass
 from lanestep.toolchain.paths import is_user_file
@@ -99,10 +99,9 @@ class Driver:
     def _rule(self, made: str, products: list[Product]) -> bytes:
         asked = self._asked
         files = dict.fromkeys(path for product in products for path in product.prerequisites)
-        words = [_for_make(path) for path in files if asked.dependencies == "all" or is_user_file(path)]
-        rule = " \\\n  ".join([" ".join(asked.dependency_targets or [_for_make(made)]) + ":", *words]) + "\n"
-        phony = "".join(f"\n{word}:\n" for word in words[1:]) if asked.phony_targets else ""
-        return os.fsencode(rule + phony)
+        listed = [path for path in files if asked.dependencies == "all" or is_user_file(path)]
+        phony = [dependency_rule([for_make(path)], []) for path in listed[1:] if asked.phony_targets]
+        return b"\n".join([dependency_rule(asked.dependency_targets or [for_make(made)], listed), *phony])
 
     def _combine(self, inputs: list[str], output: str, folder: Path) -> None:
         if self._asked.action == "archive":
@@ -127,10 +126,6 @@ class Driver:
 
 def _object_name(source: Source) -> str:
     return f"{source.path.stem}.o"
-
-
-def _for_make(path: str) -> str:
-    return re.sub(r"[ #]", r"\\\g<0>", path).replace("$", "$$")
 
 
 def _warn(messages: str) -> None:
