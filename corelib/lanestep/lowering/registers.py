@@ -45,7 +45,8 @@ def _lifetimes(routine: Routine) -> dict[Reg, list[int]]:
         seen = 0
         for position, live in ordered:
             for index in members(live & ~seen):
-                touch(routine.tracked[index], position)
+                if is_allocated(routine.tracked[index]):  # It may have moved to the prologue since.
+                    touch(routine.tracked[index], position)
             seen |= live
     return spans
 
