@@ -8,6 +8,7 @@
 
 // Programs lean on the standard headers that the vendor's include in passing.
 #include <assert.h>
+#include <float.h>
 #include <limits.h>
 #include <math.h>
 #include <stdint.h>
@@ -18,10 +19,15 @@
 #ifdef __cplusplus
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
+#include <functional>
 #include <limits>
+#include <string>
+#include <thread>
+#include <tuple>
 #include <utility>
 #include <vector>
 #endif
