@@ -59,6 +59,12 @@ def test_a_program_carries_its_sources_to_another_device(tool, made, tmp_path):
         away.rename(made)
 
 
+def test_sources_that_share_device_code_need_no_flag(cli):
+    sources = ["launch.cu", "scale.cu", "sum.cu", "main.cpp", "number.c"]
+    done = cli("run", "-Iinclude", "-fopenmp", *sources, "--", "2", cwd=PROJECT)
+    assert (done.stdout, done.stderr) == ("sm_90: 2 + 2 * 2 = 6, 45 by 3 threads\n", "")
+
+
 def test_a_program_opens_in_the_debugger(cli, made):
     commands = ["-ex", "break scale", "-ex", "run", "-ex", "print value"]
     done = cli("debug", "--batch", *commands, "app", "--", "5", cwd=made)

@@ -8,14 +8,14 @@ from typing import Literal
 
 from lanestep.errors import BuildError, UsageError
 from lanestep.toolchain import cache
-from lanestep.toolchain.carried import is_binary, read_program
+from lanestep.toolchain.carried import calls_runtime, is_binary, read_program
 from lanestep.toolchain.compilation import Compilation, Product
 from lanestep.toolchain.inputs import file_digest
 from lanestep.toolchain.link import OPENMP_LIBRARY, link_in_cache, runtime_passes
 from lanestep.toolchain.passes import DEBUGGABLE_HOST, FAST_HOST, device_pass, host_pass
 from lanestep.toolchain.source import Source, Target, calls_cuda, open_source
 from lanestep.toolchain.tools import side_by_side
-from lanestep.toolchain.unit import DeviceUnit
+from lanestep.toolchain.unit import DeviceUnit, share_symbols
 
 __all__ = ["Build", "DeviceUnit", "Progress", "Purpose", "Target", "build", "language_of"]
 
@@ -94,6 +94,11 @@ def build(
         sources = [each if each.has_device_code else each._replace(language="hip") for each in sources]
     gpu_sources = [source for source in sources if source.has_device_code]
     device_passes = [device_pass(source, target) for source in gpu_sources]
+    if len(gpu_sources) > 1 and "-fgpu-rdc" not in flags:
+        if not all(each.cached for each in device_passes):
+            report("compiling " + ", ".join(source.name for source in gpu_sources))
+        if share_symbols(compile_all(device_passes)):
+            return build(files, target, [*flags, "-fgpu-rdc"], host, progress, purpose)
     optimisation = DEBUGGABLE_HOST if purpose is Purpose.DEBUG else FAST_HOST
     host_passes = [host_pass(source, target, optimisation) for source in sources] if host else []
     runtime = runtime_passes("-fopenmp" in flags) if host else []
@@ -143,6 +148,8 @@ def _open_sources(files: Sequence[File], flags: Sequence[str]) -> list[Source]:
 
 def _open_program(program: str, target: Target, purpose: Purpose, report: Progress) -> Build:
     carried = read_program(program)
+    if purpose is Purpose.DEBUG and not calls_runtime(program):
+        raise BuildError(f"{program} never uses a GPU, so it runs without lanestep: debug it with gdb")
     with_kernels = [each for each in carried if each.source.has_device_code]
     passes = [each.device_pass(target) for each in with_kernels]
     if not all(each.cached for each in passes):

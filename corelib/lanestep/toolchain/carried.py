@@ -113,6 +113,11 @@ def is_binary(file: str | os.PathLike[str]) -> bool:
         return opened.read(4) == _ELF
 
 
+def calls_runtime(path: str) -> bool:
+    """Whether the linker took in the runtime's stub, which alone names this variable."""
+    return b"LANESTEP_CHANNEL" in Path(path).read_bytes()
+
+
 def read_program(path: str) -> list[CarriedSource]:
     """The sources of a program that `lanestep cc` linked, with those of its shared libraries."""
     records = _records(path)

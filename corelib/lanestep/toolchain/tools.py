@@ -36,6 +36,7 @@ def _tidied(messages: str) -> str:
     """Without the notes on how our headers' macros expand, or the processor that stood in for the device."""
     ours = rf"(?:{re.escape(str(INCLUDE))}/.*|<scratch space>):\d+:\d+"
     messages = re.sub(rf"(?m)^{ours}: note: (?:expanded from|\(skipping).*\n(?:[ \d]+\|.*\n)*", "", messages)
+    messages = re.sub(r"(?m)^zig: ", "clang: ", messages)
     return re.sub(r" when compiling for (?:gfx\w+|host)", "", messages).rstrip()
 
 

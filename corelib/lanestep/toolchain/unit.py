@@ -2,7 +2,8 @@
 
 import functools
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from lanestep.toolchain import cache
@@ -15,6 +16,7 @@ from lanestep.toolchain.backend import (
     with_line_tables_only,
 )
 from lanestep.toolchain.compilation import Product
+from lanestep.toolchain.flatten import NAME
 from lanestep.toolchain.flatten import optimised as optimised_ir
 from lanestep.toolchain.flatten import unoptimised as unoptimised_ir
 from lanestep.toolchain.slicing import Slicer
@@ -102,6 +104,25 @@ class DeviceUnit:
             return files[wanted]
 
         return self.front_end.entry.derived(f"{prefix}-{wanted}", make)
+
+
+def share_symbols(front_ends: Sequence[Product]) -> bool:
+    """Whether one source's device code uses a function or variable that only another defines."""
+    tables = [
+        json.loads(each.entry.derived("symbols.json", functools.partial(_symbols, each)))
+        for each in front_ends
+    ]
+    defined = {name for table in tables for name in table["defined"]}
+    return any(name in defined for table in tables for name in table["undefined"])
+
+
+def _symbols(front_end: Product) -> bytes:
+    text = front_end.path.read_text(encoding="utf-8", errors="replace")
+    defined = re.findall(
+        rf"\n(?:define (?!internal ).*?)?({NAME})(?:\(| = (?!external |internal |private ))", text
+    )
+    undefined = re.findall(rf"\n(?:declare .*?)?({NAME})(?:\(| = external )", text)
+    return json.dumps({"defined": defined, "undefined": undefined}).encode()
 
 
 def _ir_name(optimised: bool) -> str:

@@ -132,7 +132,7 @@ _VENDOR_LIBRARY = re.compile(
 _ONLY_NVCC = re.compile(r"--?(arch|gpu-architecture|gencode|generate-code|ccbin|Xcompiler|rdc|dc|lcudart)")
 _FOR_THE_LINKER = re.compile(r"-(Wl,.*|static(-lib.*)?|rdynamic|(no-)?pie|s|fuse-ld=.*)")
 _REFUSED = re.compile(
-    r"--?(S|ptx|cubin|fatbin|genco|cuda|run|m32|hipstdpar|fsanitize|coverage|(cuda|offload)-device-only)"
+    r"--?(S|ptx|cubin|fatbin|genco|cuda|run|odir|output-directory|m32|hipstdpar|fsanitize|coverage|(cuda|offload)-device-only)"
 )
 
 
