@@ -38,8 +38,10 @@ INLINE bool may_need_saving(const Wave *w, const Instruction *ip, uintptr_t orig
          !w->saved_pages[(first + plan->span + size - 1) >> PAGE_SHIFT];
 }
 
-/* The next workgroups mostly go on along the same rows, too many at once for the processor to notice. */
-#define PREFETCH_AHEAD 256
+/* The next waves mostly go on along the same rows, too many at once for the processor to notice. */
+INLINE void prefetch_beyond(uintptr_t row, size_t stride) {
+  for (size_t at = 0; at < ROW_LANES * stride; at += 64) __builtin_prefetch((void *)(row + 2 * MAX_LANES * stride + at));
+}
 
 /* Inactive lanes touch no memory. M is the type in memory and T the one in registers. */
 #define LOAD(cell, value) value = cell
@@ -47,7 +49,7 @@ INLINE bool may_need_saving(const Wave *w, const Instruction *ip, uintptr_t orig
 #define MOVE_ROWS(move, M, stride) \
   EACH_ROW(row) { \
     M *const cells = (M *)(origin + plan->rows[row]); \
-    __builtin_prefetch((void *)((uintptr_t)cells + PREFETCH_AHEAD)); \
+    prefetch_beyond((uintptr_t)cells, sizeof(M)); \
     EACH_OF(k, ROW_LANES) move(cells[(size_t)k * (stride)], values[row * ROW_LANES + k]); \
   }
 #define MOVER(name, move, M, T, same_cell) \
@@ -65,6 +67,7 @@ INLINE bool may_need_saving(const Wave *w, const Instruction *ip, uintptr_t orig
         if (active == 0xffff && stride == sizeof(M)) { \
           EACH_OF(k, ROW_LANES) move(((M *)start)[k], values[k]); \
         } else if (active == 0xffff) { \
+          if (stride <= 16) prefetch_beyond(start, stride); \
           _Pragma("GCC unroll 16") for (i64 k = 0; k < ROW_LANES; k++) move(*(volatile M *)(start + k * stride), values[k]); \
         } else { \
           EACH_BIT(k, active) move(*(M *)(start + k * stride), values[k]); \
