@@ -2,9 +2,22 @@
 #include "atomics.h"
 #include "observer.h"
 
+/* Without a branch for each lane, since nearly always they have been. */
+static bool are_all_saved(const Wave *w, size_t origin, const Plan *plan, u64 size) {
+  u8 saved = 1;
+  for (u32 lane = 0, lanes = w->program->lanes; lane < lanes; lane++) {
+    const size_t first = origin + plan->offsets[lane];
+    saved &= w->saved_pages[first >> PAGE_SHIFT] & w->saved_pages[(first + size - 1) >> PAGE_SHIFT];
+  }
+  return saved;
+}
+
 void will_store(const Wave *w, uintptr_t origin, const Plan *plan, u64 lanes, u64 size) {
   Machine *m = machine_of(w);
-  if (plan->span < BIT(PAGE_SHIFT) && lanes == low_bits(w->program->lanes))
+  const bool whole = lanes == low_bits(w->program->lanes);
+  if (whole && plan->span >= BIT(PAGE_SHIFT) && plan->scattered && are_all_saved(w, origin - (uintptr_t)m->memory, plan, size))
+    return;
+  if (whole && plan->span < BIT(PAGE_SHIFT))
     will_write(m, (u8 *)(origin + plan->lowest), plan->span + size);
   else EACH_BIT(lane, lanes) will_write(m, (u8 *)(origin + plan_offset(plan, lane)), size);
 }

@@ -52,7 +52,7 @@ def step_back(workload, seconds):
 def main():
     for workload in WORKLOADS:
         cost(workload)
-    for workload in ("few-waves", "hash", "stream", "scan"):
+    for workload in ("few-waves", "hash", "stream"):
         step_back(workload, float(sys.argv[1]) if sys.argv[1:] else 60)
 
 
