@@ -211,7 +211,7 @@ def _implied(values: Table) -> Table:
 
 
 def _with_inherited(table: Table) -> Table:
-    own = {name: _checked(name, value) for name, value in table.items()}
+    own: Table = {name: _checked(name, value) for name, value in table.items()}
     if "extends" not in own:
         return own
     given = own.pop("extends")
