@@ -201,8 +201,9 @@ class Incident:
             Space.GLOBAL: "fill it first, and check that the memset or copy is given its size in bytes",
             Space.SHARED: "shared memory starts with leftovers: fill all of it, then __syncthreads()",
         }.get(self._raw.spot.space, "initialise it where it is declared")
-        message = f"{self._part(target, there)} is used before anything has been written there"
-        return Finding(Kind.UNINITIALIZED, message, places, [target.summary], fix, subject=target.name or "")
+        message = f"{self._part(target, there)} is used before it has been set"
+        details = [target.summary, "nothing has been written there, or only a copy of another unset value"]
+        return Finding(Kind.UNINITIALIZED, message, places, details, fix, subject=target.name or "")
 
     def _forks(self) -> list[Place]:
         code = self.here.code

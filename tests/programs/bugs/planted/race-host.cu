@@ -82,11 +82,24 @@ void default_stream_and_non_blocking() {
   cudaMemcpy(&result, total, sizeof result, cudaMemcpyDeviceToHost);  // BUG
 }
 
+__global__ void overwrite(int *data) { data[threadIdx.x] = 3; }  // BUG
+
+void freed_in_another_stream() {
+  int *data, *other = zeroed();
+  cudaEvent_t written;
+  cudaEventCreate(&written);
+  cudaMallocAsync((void **)&data, BYTES, first);
+  overwrite<<<1, N, 0, first>>>(data);
+  cudaEventRecord(written, first);
+  for (int n = 0; n < 2; n++) accumulate<<<1, N, 0, second>>>(other);
+  cudaFreeAsync(data, second);  // BUG
+}
+
 int main() {
   cudaStreamCreate(&first);
   cudaStreamCreate(&second);
   void (*bugs[])() = {managed_read_before_sync, managed_write_before_sync, download_read_before_sync,
                       upload_buffer_reused,     upload_in_another_stream,  event_recorded_too_early,
-                      default_stream_and_non_blocking};
+                      default_stream_and_non_blocking, freed_in_another_stream};
   for (auto bug : bugs) bug(), cudaDeviceSynchronize();
 }
