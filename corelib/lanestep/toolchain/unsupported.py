@@ -20,7 +20,7 @@ _LIBRARIES = {
     "the collective-communication libraries": "nccl|rccl|nvshmem|rocshmem",
     "the profiling and management libraries": "nvToolsExt|nvtx3/|roctx|roctracer|cupti|nvml|rocm_smi",
     "matrix-core (WMMA) operations": r"mma\.h|rocwmma/",
-    "floats of fewer than 16 bits": "cuda_fp[468]|hip/hip_fp[468]",
+    "floats of fewer than 8 bits": "cuda_fp[46]|hip/hip_fp[46]",
     "run-time compilation": "nvrtc|hip/hiprtc",
     "graphics interoperation": "cuda_e?gl_interop|hip/hip_gl_interop",
     "this part of libcu++": "cuda/",

@@ -32,4 +32,8 @@
 #include <vector>
 #endif
 
+#ifdef __LANESTEP_GPU_SOURCE__
+typedef unsigned char uchar;
+#endif
+
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];

@@ -19,9 +19,9 @@ enum rounded_operation { add, multiply, divide, square_root, multiply_add };
 
 // Calling these rather than __builtin_sin and kin keeps the optimiser from folding or rewriting them, so
 // optimised and unoptimised code give the same bits.
-#define __LANESTEP_UNARY_MATH(X)                                                                             \
-  X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) X(exp)     \
-  X(exp2) X(exp10) X(expm1) X(log) X(log2) X(log10) X(log1p) X(cbrt) X(erf) X(erfc) X(lgamma) X(tgamma)      \
+#define __LANESTEP_UNARY_MATH(X) \
+  X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) X(exp) \
+  X(exp2) X(exp10) X(expm1) X(log) X(log2) X(log10) X(log1p) X(cbrt) X(erf) X(erfc) X(lgamma) X(tgamma) \
   X(j0) X(j1) X(y0) X(y1) X(logb)
 #define __LANESTEP_BINARY_MATH(X) X(pow) X(atan2) X(hypot) X(fmod) X(remainder) X(nextafter)
 
@@ -31,9 +31,9 @@ enum rounded_operation { add, multiply, divide, square_root, multiply_add };
 
 extern "C" {
 
-#define __LANESTEP_AXES(name)                                                                                \
-  __LANESTEP_PURE unsigned __lanestep_##name##_x();                                                          \
-  __LANESTEP_PURE unsigned __lanestep_##name##_y();                                                          \
+#define __LANESTEP_AXES(name) \
+  __LANESTEP_PURE unsigned __lanestep_##name##_x(); \
+  __LANESTEP_PURE unsigned __lanestep_##name##_y(); \
   __LANESTEP_PURE unsigned __lanestep_##name##_z();
 __LANESTEP_AXES(thread_idx)
 __LANESTEP_AXES(block_idx)
@@ -70,11 +70,11 @@ __LANESTEP_EFFECT __attribute__((noreturn)) void __lanestep_assert_fail(const ch
                                                                         const char *file, unsigned line,
                                                                         const char *function);
 
-#define __LANESTEP_UNARY(name)                                                                               \
-  __LANESTEP_PURE double __lanestep_##name(double);                                                          \
+#define __LANESTEP_UNARY(name) \
+  __LANESTEP_PURE double __lanestep_##name(double); \
   __LANESTEP_PURE float __lanestep_##name##f(float);
-#define __LANESTEP_BINARY(name)                                                                              \
-  __LANESTEP_PURE double __lanestep_##name(double, double);                                                  \
+#define __LANESTEP_BINARY(name) \
+  __LANESTEP_PURE double __lanestep_##name(double, double); \
   __LANESTEP_PURE float __lanestep_##name##f(float, float);
 __LANESTEP_UNARY_MATH(__LANESTEP_UNARY)
 __LANESTEP_BINARY_MATH(__LANESTEP_BINARY)

@@ -16,7 +16,7 @@
 
 // HIP's second bound is waves per SIMD, which caps the back end's registers. CUDA's has no AMD counterpart.
 #ifdef __LANESTEP_HIP__
-#define __launch_bounds__(threads, ...)                                                                      \
+#define __launch_bounds__(threads, ...) \
   __attribute__((amdgpu_flat_work_group_size(1, threads) __VA_OPT__(, amdgpu_waves_per_eu(__VA_ARGS__))))
 #else
 #define __launch_bounds__(threads, ...) __attribute__((amdgpu_flat_work_group_size(1, threads)))

@@ -6,12 +6,15 @@
 #include <type_traits>
 
 // The vendors' suffixes: to nearest even, toward zero, up and down.
-#define __LANESTEP_ROUNDING_MODES(X, ...) X(rn, __VA_ARGS__) X(rz, __VA_ARGS__) X(ru, __VA_ARGS__) X(rd, __VA_ARGS__)
+#define __LANESTEP_ROUNDING_MODES(X, ...) \
+  X(rn, __VA_ARGS__) X(rz, __VA_ARGS__) X(ru, __VA_ARGS__) X(rd, __VA_ARGS__)
 
 namespace __lanestep {
 enum rounding_mode { round_rn, round_rz, round_ru, round_rd };
 
-template <class To, class From> __LANESTEP_BOTH To bit_cast(From value) { return __builtin_bit_cast(To, value); }
+template <class To, class From> __LANESTEP_BOTH To bit_cast(From value) {
+  return __builtin_bit_cast(To, value);
+}
 
 template <class T>
 using bits_of = typename std::conditional<sizeof(T) == 8, unsigned long long, unsigned>::type;
@@ -37,7 +40,8 @@ template <class Bits> __LANESTEP_BOTH Bits redirect(Bits nearest, int error, rou
 template <class FloatType, rounding_mode Mode, class From> __LANESTEP_BOTH FloatType to_float(From value) {
   FloatType nearest = FloatType(value);
   if (Mode == round_rn) return nearest;
-  return bit_cast<FloatType>(redirect(bit_cast<bits_of<FloatType>>(nearest), rounding_error(nearest, value), Mode));
+  return bit_cast<FloatType>(
+      redirect(bit_cast<bits_of<FloatType>>(nearest), rounding_error(nearest, value), Mode));
 }
 
 // Truncates, and sets the last bit if that lost anything. Rounding the result again to a narrower type, in
@@ -49,7 +53,8 @@ template <class From> __LANESTEP_BOTH float to_odd_float(From value) {
 __LANESTEP_BOTH float to_odd_float(float value) { return value; }
 
 // Saturates. A NaN gives zero, except that NVIDIA gives the sign bit alone where either type has 64 bits.
-template <class IntegerType, rounding_mode Mode, class FloatType> __LANESTEP_BOTH IntegerType to_integer(FloatType value) {
+template <class IntegerType, rounding_mode Mode, class FloatType>
+__LANESTEP_BOTH IntegerType to_integer(FloatType value) {
   constexpr IntegerType sign_bit = IntegerType(1ull << (8 * sizeof(IntegerType) - 1));
 #ifdef __LANESTEP_NVIDIA__
   if ((sizeof(IntegerType) == 8 || sizeof(FloatType) == 8) && value != value) return sign_bit;

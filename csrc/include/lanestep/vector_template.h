@@ -13,11 +13,11 @@ template <class From, class To, class Result = int>
 using if_converts = typename std::enable_if<std::is_convertible<From, To>::value, Result>::type;
 
 // Combines two vectors element by element, with no loop for a debugger to step through.
-#define __LANESTEP_ZIP(Rank, ...)                                                                               \
-  template <class T, class Combine>                                                                                \
-  __LANESTEP_BOTH constexpr HIP_vector_type<T, Rank> zip(const HIP_vector_type<T, Rank> &a,                        \
-                                                      const HIP_vector_type<T, Rank> &b, Combine f) {                 \
-    return HIP_vector_type<T, Rank>(__VA_ARGS__);                                                               \
+#define __LANESTEP_ZIP(Rank, ...) \
+  template <class T, class Combine> \
+  __LANESTEP_BOTH constexpr HIP_vector_type<T, Rank> zip(const HIP_vector_type<T, Rank> &a, \
+                                                      const HIP_vector_type<T, Rank> &b, Combine f) { \
+    return HIP_vector_type<T, Rank>(__VA_ARGS__); \
   }
 __LANESTEP_ZIP(1, f(a.x, b.x))
 __LANESTEP_ZIP(2, f(a.x, b.x), f(a.y, b.y))
@@ -26,20 +26,22 @@ __LANESTEP_ZIP(4, f(a.x, b.x), f(a.y, b.y), f(a.z, b.z), f(a.w, b.w))
 #undef __LANESTEP_ZIP
 } // namespace __lanestep
 
-#define __LANESTEP_VECTOR_MEMBERS                                                                            \
-  using value_type = T;                                                                                      \
-  HIP_vector_type() = default;                                                                               \
-  __LANESTEP_BOTH T &operator[](unsigned long index) { return (&x)[index]; }                                 \
+#define __LANESTEP_VECTOR_MEMBERS \
+  using value_type = T; \
+  HIP_vector_type() = default; \
+  __LANESTEP_BOTH T &operator[](unsigned long index) { return (&x)[index]; } \
   __LANESTEP_BOTH const T &operator[](unsigned long index) const { return (&x)[index]; }
-#define __LANESTEP_FROM_SCALAR                                                                               \
-  template <class U, __lanestep::if_converts<U, T> = 0> __LANESTEP_BOTH explicit constexpr HIP_vector_type(U s)
-#define __LANESTEP_FROM_VECTOR(Rank)                                                                            \
+#define __LANESTEP_FROM_SCALAR \
+  template <class U, __lanestep::if_converts<U, T> = 0> \
+  __LANESTEP_BOTH explicit constexpr HIP_vector_type(U s)
+#define __LANESTEP_FROM_VECTOR(Rank) \
   template <class U> __LANESTEP_BOTH explicit constexpr HIP_vector_type(const HIP_vector_type<U, Rank> &v)
 
 template <class T> struct HIP_vector_type<T, 1> {
   T x;
   __LANESTEP_VECTOR_MEMBERS
-  template <class U, __lanestep::if_converts<U, T> = 0> __LANESTEP_BOTH constexpr HIP_vector_type(U x) : x(x) {}
+  template <class U, __lanestep::if_converts<U, T> = 0>
+  __LANESTEP_BOTH constexpr HIP_vector_type(U x) : x(x) {}
   __LANESTEP_FROM_VECTOR(1) : x(v.x) {}
 };
 
@@ -76,24 +78,25 @@ template <class T> struct alignas(4 * sizeof(T)) HIP_vector_type<T, 4> {
 
 // The right operand, a scalar or a vector of another element type, converts to the left one's type first.
 #define __LANESTEP_VECTOR HIP_vector_type<T, Rank>
-#define __LANESTEP_IF_OPERAND(U) typename std::enable_if<std::is_constructible<__LANESTEP_VECTOR, U>::value, int>::type = 0
-#define __LANESTEP_OPERATOR(op, name)                                                                        \
-  namespace __lanestep {                                                                                     \
-  struct name##_elements {                                                                                   \
-    template <class T> __LANESTEP_BOTH constexpr T operator()(T a, T b) const { return a op b; }             \
-  };                                                                                                         \
-  }                                                                                                          \
-  template <class T, unsigned Rank, class U, __LANESTEP_IF_OPERAND(U)>                                          \
-  __LANESTEP_BOTH constexpr __LANESTEP_VECTOR operator op(const __LANESTEP_VECTOR &a, U b) {                 \
-    return __lanestep::zip(a, __LANESTEP_VECTOR(b), __lanestep::name##_elements());                          \
-  }                                                                                                          \
-  template <class T, unsigned Rank, class U, __lanestep::if_converts<U, T> = 0>                                 \
-  __LANESTEP_BOTH constexpr __LANESTEP_VECTOR operator op(U a, const __LANESTEP_VECTOR &b) {                 \
-    return __lanestep::zip(__LANESTEP_VECTOR(a), b, __lanestep::name##_elements());                          \
-  }                                                                                                          \
-  template <class T, unsigned Rank, class U, __LANESTEP_IF_OPERAND(U)>                                          \
-  __LANESTEP_BOTH __LANESTEP_VECTOR &operator op##=(__LANESTEP_VECTOR &a, U b) {                             \
-    return a = __lanestep::zip(a, __LANESTEP_VECTOR(b), __lanestep::name##_elements());                      \
+#define __LANESTEP_IF_OPERAND(U) \
+  typename std::enable_if<std::is_constructible<__LANESTEP_VECTOR, U>::value, int>::type = 0
+#define __LANESTEP_OPERATOR(op, name) \
+  namespace __lanestep { \
+  struct name##_elements { \
+    template <class T> __LANESTEP_BOTH constexpr T operator()(T a, T b) const { return a op b; } \
+  }; \
+  } \
+  template <class T, unsigned Rank, class U, __LANESTEP_IF_OPERAND(U)> \
+  __LANESTEP_BOTH constexpr __LANESTEP_VECTOR operator op(const __LANESTEP_VECTOR &a, U b) { \
+    return __lanestep::zip(a, __LANESTEP_VECTOR(b), __lanestep::name##_elements()); \
+  } \
+  template <class T, unsigned Rank, class U, __lanestep::if_converts<U, T> = 0> \
+  __LANESTEP_BOTH constexpr __LANESTEP_VECTOR operator op(U a, const __LANESTEP_VECTOR &b) { \
+    return __lanestep::zip(__LANESTEP_VECTOR(a), b, __lanestep::name##_elements()); \
+  } \
+  template <class T, unsigned Rank, class U, __LANESTEP_IF_OPERAND(U)> \
+  __LANESTEP_BOTH __LANESTEP_VECTOR &operator op##=(__LANESTEP_VECTOR &a, U b) { \
+    return a = __lanestep::zip(a, __LANESTEP_VECTOR(b), __lanestep::name##_elements()); \
   }
 __LANESTEP_OPERATOR(+, add)
 __LANESTEP_OPERATOR(-, subtract)
@@ -128,7 +131,8 @@ __LANESTEP_FOR_VECTORS __LANESTEP_VECTOR operator--(__LANESTEP_VECTOR &a, int) {
 template <class T, unsigned Rank, class U, __LANESTEP_IF_OPERAND(U)>
 __LANESTEP_BOTH bool operator==(const __LANESTEP_VECTOR &a, U other) {
   const __LANESTEP_VECTOR b(other);
-  return a[0] == b[0] && (Rank < 2 || a[1] == b[1]) && (Rank < 3 || a[2] == b[2]) && (Rank < 4 || a[3] == b[3]);
+  return a[0] == b[0] && (Rank < 2 || a[1] == b[1]) && (Rank < 3 || a[2] == b[2]) &&
+         (Rank < 4 || a[3] == b[3]);
 }
 template <class T, unsigned Rank, class U, __LANESTEP_IF_OPERAND(U)>
 __LANESTEP_BOTH bool operator!=(const __LANESTEP_VECTOR &a, U b) { return !(a == b); }

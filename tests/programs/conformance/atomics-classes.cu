@@ -33,7 +33,8 @@ __global__ void accumulate(Totals *totals, const int *in) {
   totals->count++;
   totals->largest.fetch_max(i * 37 % 101, cuda::memory_order_relaxed);
   totals->bits |= 1ull << i % 61;
-  cuda::atomic_ref<int, cuda::thread_scope_device> by_reference(totals->by_reference), sum(totals->doubled_sum);
+  cuda::atomic_ref<int, cuda::thread_scope_device> by_reference(totals->by_reference),
+      sum(totals->doubled_sum);
   by_reference.fetch_sub(mirrored * t, cuda::memory_order_acq_rel);
   for (int seen = sum.load(); !sum.compare_exchange_weak(seen, seen + 2 * i);) {}
   cuda::atomic_ref<float>(totals->real).fetch_add(0.25f);
@@ -55,10 +56,10 @@ int main() {
   totals->count.store(1000);
   accumulate<<<3, 64>>>(totals, in);
   cudaDeviceSynchronize();
-  printf("%d %d %llx %d %d\n", totals->count.load(), int(totals->largest), totals->bits.load(), totals->by_reference,
-         totals->doubled_sum);
-  printf("%g %g %lld %g %g %g %d\n", totals->real, totals->wide, totals->smallest, __low2float(totals->halves),
-         __high2float(totals->halves), float(totals->brain), totals->swapped);
+  printf("%d %d %llx %d %d\n", totals->count.load(), int(totals->largest), totals->bits.load(),
+         totals->by_reference, totals->doubled_sum);
+  printf("%g %g %lld %g %g %g %d\n", totals->real, totals->wide, totals->smallest,
+         __low2float(totals->halves), __high2float(totals->halves), float(totals->brain), totals->swapped);
   cudaFree(totals);
   cudaFree(in);
   return cudaGetLastError() != cudaSuccess;

@@ -15,8 +15,12 @@ __global__ void describe(int *out) {
   atomicAdd(next, int(grid.thread_rank()));
   cluster.barrier_wait(cluster.barrier_arrive());
   if (threadIdx.x != 5) return;
-  int fields[FIELDS] = {int(cluster.block_rank()), int(cluster.thread_rank()), int(cluster.block_index().y),
-                        int(cluster.dim_threads().x), int(grid.cluster_rank()), int(cluster.query_shared_rank(next)),
+  int fields[FIELDS] = {int(cluster.block_rank()),
+                        int(cluster.thread_rank()),
+                        int(cluster.block_index().y),
+                        int(cluster.dim_threads().x),
+                        int(grid.cluster_rank()),
+                        int(cluster.query_shared_rank(next)),
                         total};
   for (int f = 0; f < FIELDS; f++) out[grid.block_rank() * FIELDS + f] = fields[f];
 }

@@ -24,8 +24,10 @@ __global__ void mixture(const float4 *in) {
   printf("%.9g %.9g %.9g %.9g\n", w.real(), w.imag(), abs(w), arg(w));
 
   std::array<int, 4> values{5, int(v.w), -2, 9};
-  auto [low, high] = std::make_tuple(*std::min_element(values.begin(), values.end()), std::max(values[0], values[1]));
-  printf("%d %d %g %g %.7g\n", low, high, std::clamp(v.w, 0.f, 2.5f), std::numeric_limits<float>::max(), CUDART_PI_F);
+  auto [low, high] =
+      std::make_tuple(*std::min_element(values.begin(), values.end()), std::max(values[0], values[1]));
+  printf("%d %d %g %g %.7g\n", low, high, std::clamp(v.w, 0.f, 2.5f), std::numeric_limits<float>::max(),
+         CUDART_PI_F);
 
   int *squares = new int[8];
   for (int i = 0; i < 8; i++) squares[i] = i * i;
@@ -41,7 +43,8 @@ int main() {
   cudaMemcpy(d_in, in, sizeof in, cudaMemcpyHostToDevice);
   mixture<<<1, 1>>>(d_in);
   cudaDeviceSynchronize();
-  printf("%zu %zu %zu %zu %g %d\n", alignof(char3), alignof(short4), alignof(float2), alignof(double2), rsqrtf(16), min(3, 4));
+  printf("%zu %zu %zu %zu %g %d\n", alignof(char3), alignof(short4), alignof(float2), alignof(double2),
+         rsqrtf(16), min(3, 4));
   cudaFree(d_in);
   return cudaGetLastError() != cudaSuccess;
 }

@@ -22,7 +22,8 @@ struct Table {
 #define TABLE_NAME(...) #__VA_ARGS__,
 
 template <class T, int N>
-int tabulate(void (*kernel)(const T *, int, Table *), const T (&in)[N], const char *const *names, bool in_full) {
+int tabulate(void (*kernel)(const T *, int, Table *), const T (&in)[N], const char *const *names,
+             bool in_full) {
   static Table table;
   Table *d_table;
   T *d_in;

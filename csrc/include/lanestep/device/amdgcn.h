@@ -59,7 +59,8 @@ template <int Control> __LANESTEP_DEVICE int dpp_source() {
 }
 
 template <int Control, class T>
-__LANESTEP_DEVICE T dpp(typename std::common_type<T>::type old, T value, int rows, int banks, bool zero_if_missing) {
+__LANESTEP_DEVICE T dpp(typename std::common_type<T>::type old, T value, int rows, int banks,
+                        bool zero_if_missing) {
   int source = dpp_source<Control>();
   warp_mask active = __activemask();
   bool present = source >= 0 && active >> source & 1;
@@ -93,14 +94,20 @@ __LANESTEP_DEVICE unsigned permute_bytes(unsigned high, unsigned low, unsigned s
   unsigned result = 0;
   for (int i = 0; i < 4; i++) {
     unsigned pick = packed<unsigned char>(selectors, i);
-    unsigned byte = pick < 8 ? bytes >> 8 * pick : pick < 12 ? -(bytes >> (16 * (pick - 8) + 15) & 1) : -(pick > 12);
+    unsigned byte = pick < 8    ? bytes >> 8 * pick
+                    : pick < 12 ? -(bytes >> (16 * (pick - 8) + 15) & 1)
+                                : -(pick > 12);
     result |= (byte & 0xff) << 8 * i;
   }
   return result;
 }
 
-__LANESTEP_DEVICE float median(float a, float b, float c) { return fmaxf(fminf(a, b), fminf(fmaxf(a, b), c)); }
-template <class FloatType> __LANESTEP_DEVICE FloatType fraction(FloatType x) { return fmin(x - floor(x), nextafter(FloatType(1), FloatType(0))); }
+__LANESTEP_DEVICE float median(float a, float b, float c) {
+  return fmaxf(fminf(a, b), fminf(fmaxf(a, b), c));
+}
+template <class FloatType> __LANESTEP_DEVICE FloatType fraction(FloatType x) {
+  return fmin(x - floor(x), nextafter(FloatType(1), FloatType(0)));
+}
 } // namespace amdgcn
 } // namespace __lanestep
 
@@ -144,12 +151,14 @@ template <class FloatType> __LANESTEP_DEVICE FloatType fraction(FloatType x) { r
 #define __builtin_amdgcn_ds_bpermute(byte_address, value) __shfl(int(value), int(byte_address) >> 2)
 #define __builtin_amdgcn_ds_permute __lanestep::amdgcn::push
 #define __builtin_amdgcn_ds_swizzle(value, pattern) __lanestep::amdgcn::swizzle<(pattern)>(value)
-#define __builtin_amdgcn_update_dpp(old, value, control, ...) __lanestep::amdgcn::dpp<(control)>(old, value, __VA_ARGS__)
-#define __builtin_amdgcn_mov_dpp(value, control, ...) __builtin_amdgcn_update_dpp(0, value, control, __VA_ARGS__)
+#define __builtin_amdgcn_update_dpp(old, value, control, ...) \
+  __lanestep::amdgcn::dpp<(control)>(old, value, __VA_ARGS__)
+#define __builtin_amdgcn_mov_dpp(value, control, ...) \
+  __builtin_amdgcn_update_dpp(0, value, control, __VA_ARGS__)
 
 #define __builtin_amdgcn_sudot4 __lanestep::amdgcn::mixed_dot4
 #define __builtin_amdgcn_sdot4(a, b, ...) __lanestep::amdgcn::mixed_dot4(true, a, true, b, __VA_ARGS__)
-#define __builtin_amdgcn_udot4(a, b, ...)                                                                    \
+#define __builtin_amdgcn_udot4(a, b, ...) \
   __lanestep::amdgcn::accumulate<unsigned>(__lanestep::dot4<unsigned char, unsigned char>(a, b), __VA_ARGS__)
 #define __builtin_amdgcn_ubfe __lanestep::amdgcn::bit_field<unsigned>
 #define __builtin_amdgcn_sbfe(...) unsigned(__lanestep::amdgcn::bit_field<int>(__VA_ARGS__))

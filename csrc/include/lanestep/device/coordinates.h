@@ -6,17 +6,17 @@
 #include <lanestep/vector_types.h>
 
 // Each axis is a property with a static getter: reading it calls a primitive and never touches the object.
-#define __LANESTEP_AXIS(name, axis)                                                                          \
-  static __LANESTEP_DEVICE unsigned read_##axis() { return __lanestep_##name##_##axis(); }                   \
+#define __LANESTEP_AXIS(name, axis) \
+  static __LANESTEP_DEVICE unsigned read_##axis() { return __lanestep_##name##_##axis(); } \
   __declspec(property(get = read_##axis)) unsigned axis;
-#define __LANESTEP_COORDINATES(variable, name)                                                               \
-  namespace __lanestep {                                                                                     \
-  struct name {                                                                                              \
-    __LANESTEP_AXIS(name, x) __LANESTEP_AXIS(name, y) __LANESTEP_AXIS(name, z)                               \
-    __LANESTEP_DEVICE operator uint3() const { return uint3{read_x(), read_y(), read_z()}; }                 \
-    __LANESTEP_DEVICE operator dim3() const { return dim3(read_x(), read_y(), read_z()); }                   \
-  };                                                                                                         \
-  }                                                                                                          \
+#define __LANESTEP_COORDINATES(variable, name) \
+  namespace __lanestep { \
+  struct name { \
+    __LANESTEP_AXIS(name, x) __LANESTEP_AXIS(name, y) __LANESTEP_AXIS(name, z) \
+    __LANESTEP_DEVICE operator uint3() const { return uint3{read_x(), read_y(), read_z()}; } \
+    __LANESTEP_DEVICE operator dim3() const { return dim3(read_x(), read_y(), read_z()); } \
+  }; \
+  } \
   __attribute__((nodebug)) static constexpr __lanestep::name variable{};
 __LANESTEP_COORDINATES(threadIdx, thread_idx)
 __LANESTEP_COORDINATES(blockIdx, block_idx)

@@ -16,7 +16,9 @@ constexpr unsigned warp_size = __LANESTEP_WAVE_SIZE__;
 constexpr bool warp_is_wave = warp_size == __LANESTEP_WAVE_SIZE__;
 constexpr warp_mask whole_warp = ~0ull >> (64 - warp_size);
 
-__LANESTEP_DEVICE unsigned lane() { return warp_is_wave ? __lanestep_lane_id() : __lanestep_lane_id() % warp_size; }
+__LANESTEP_DEVICE unsigned lane() {
+  return warp_is_wave ? __lanestep_lane_id() : __lanestep_lane_id() % warp_size;
+}
 __LANESTEP_DEVICE unsigned warp_start() { return warp_is_wave ? 0 : __lanestep_lane_id() & -warp_size; }
 __LANESTEP_DEVICE warp_mask lanes_below() { return (warp_mask(1) << lane()) - 1; }
 __LANESTEP_DEVICE unsigned highest(warp_mask lanes) { return 63 - __builtin_clzll(lanes); }
@@ -58,7 +60,9 @@ template <class T> __LANESTEP_DEVICE T read_lane(warp_mask members, T value, uns
 
 // The lane that each kind of shuffle reads, in segments of `width`. Past the segment's end it is the caller.
 // NVIDIA's instruction sees only the low five bits of a distance.
-__LANESTEP_DEVICE unsigned shuffle_distance(unsigned given) { return sizeof(warp_mask) == 4 ? given % 32 : given; }
+__LANESTEP_DEVICE unsigned shuffle_distance(unsigned given) {
+  return sizeof(warp_mask) == 4 ? given % 32 : given;
+}
 __LANESTEP_DEVICE unsigned shuffle_source(unsigned index, unsigned width) {
   return ((lane() & -width) | (index & (width - 1))) % warp_size;
 }
@@ -97,9 +101,9 @@ template <class T, class Combine> __LANESTEP_DEVICE T reduce(warp_mask members, 
   return read_lane(members, scan(members, value, combine), highest(members));
 }
 
-#define __LANESTEP_COMBINER(name, value)                                                                     \
-  struct combine_##name {                                                                                    \
-    template <class T> __LANESTEP_DEVICE T operator()(T a, T b) const { return value; }                      \
+#define __LANESTEP_COMBINER(name, value) \
+  struct combine_##name { \
+    template <class T> __LANESTEP_DEVICE T operator()(T a, T b) const { return value; } \
   };
 __LANESTEP_COMBINER(add, a + b)
 __LANESTEP_COMBINER(min, b < a ? b : a)
@@ -114,7 +118,8 @@ struct members {
   warp_mask lanes;
 #if defined(__LANESTEP_HIP__) && __LANESTEP_WAVE_SIZE__ == 64
   template <class Mask> __LANESTEP_DEVICE members(Mask mask) : lanes(mask) {
-    static_assert(sizeof(Mask) == 8, "in HIP the mask of a *_sync function is a 64-bit integer, such as ~0ull");
+    static_assert(sizeof(Mask) == 8,
+                  "in HIP the mask of a *_sync function is a 64-bit integer, such as ~0ull");
   }
 #else
   __LANESTEP_DEVICE members(warp_mask mask) : lanes(mask) {}
@@ -123,15 +128,17 @@ struct members {
 } // namespace __lanestep
 
 // Declares the four shuffles of a type, with and without a mask.
-#define __LANESTEP_SHUFFLE(T, kind, Index)                                                                   \
-  template <class Value = T> __LANESTEP_DEVICE T __shfl##kind(T value, Index index, int width = __lanestep::warp_size) { \
-    return __lanestep::read_lane<Value>(__lanestep::active_lanes, value, __lanestep::shuffle_source##kind(index, width)); \
-  }                                                                                                          \
-  template <class Value = T>                                                                                 \
-  __LANESTEP_DEVICE T __shfl##kind##_sync(__lanestep::members mask, T value, Index index,                    \
-                                          int width = __lanestep::warp_size) {                               \
-    return __lanestep::read_lane<Value>(mask.lanes, value, __lanestep::shuffle_source##kind(index, width));  \
+#define __LANESTEP_SHUFFLE(T, kind, Index) \
+  template <class Value = T> \
+  __LANESTEP_DEVICE T __shfl##kind(T value, Index index, int width = __lanestep::warp_size) { \
+    return __lanestep::read_lane<Value>(__lanestep::active_lanes, value, \
+        __lanestep::shuffle_source##kind(index, width)); \
+  } \
+  template <class Value = T> \
+  __LANESTEP_DEVICE T __shfl##kind##_sync(__lanestep::members mask, T value, Index index, \
+                                          int width = __lanestep::warp_size) { \
+    return __lanestep::read_lane<Value>(mask.lanes, value, __lanestep::shuffle_source##kind(index, width)); \
   }
-#define __LANESTEP_SHUFFLES(T)                                                                               \
-  __LANESTEP_SHUFFLE(T, , int) __LANESTEP_SHUFFLE(T, _up, unsigned)                                          \
+#define __LANESTEP_SHUFFLES(T) \
+  __LANESTEP_SHUFFLE(T, , int) __LANESTEP_SHUFFLE(T, _up, unsigned) \
   __LANESTEP_SHUFFLE(T, _down, unsigned) __LANESTEP_SHUFFLE(T, _xor, int)

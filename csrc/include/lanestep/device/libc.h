@@ -17,21 +17,21 @@ static __LANESTEP_DEVICE long clock() { return __lanestep_clock(); }
 static __LANESTEP_DEVICE __attribute__((noreturn)) void abort() { __builtin_trap(); }
 
 // What the C library's assert macro calls.
-static __LANESTEP_DEVICE __attribute__((noreturn)) void __assert_fail(const char *expression, const char *file,
-                                                                      unsigned line, const char *function) {
+static __LANESTEP_DEVICE __attribute__((noreturn)) void
+__assert_fail(const char *expression, const char *file, unsigned line, const char *function) {
   __lanestep_assert_fail(expression, file, line, function);
 }
 
 #include <new>
 
-#define __LANESTEP_ALLOCATION(brackets)                                                                      \
-  __LANESTEP_DEVICE void *operator new brackets(__SIZE_TYPE__ size) { return malloc(size ? size : 1); }      \
-  __LANESTEP_DEVICE void *operator new brackets(__SIZE_TYPE__ size, const std::nothrow_t &) noexcept {       \
-    return malloc(size ? size : 1);                                                                          \
-  }                                                                                                          \
-  __LANESTEP_DEVICE void *operator new brackets(__SIZE_TYPE__, void *place) noexcept { return place; }       \
-  __LANESTEP_DEVICE void operator delete brackets(void *address) noexcept { free(address); }                 \
-  __LANESTEP_DEVICE void operator delete brackets(void *address, __SIZE_TYPE__) noexcept { free(address); }  \
+#define __LANESTEP_ALLOCATION(brackets) \
+  __LANESTEP_DEVICE void *operator new brackets(__SIZE_TYPE__ size) { return malloc(size ? size : 1); } \
+  __LANESTEP_DEVICE void *operator new brackets(__SIZE_TYPE__ size, const std::nothrow_t &) noexcept { \
+    return malloc(size ? size : 1); \
+  } \
+  __LANESTEP_DEVICE void *operator new brackets(__SIZE_TYPE__, void *place) noexcept { return place; } \
+  __LANESTEP_DEVICE void operator delete brackets(void *address) noexcept { free(address); } \
+  __LANESTEP_DEVICE void operator delete brackets(void *address, __SIZE_TYPE__) noexcept { free(address); } \
   __LANESTEP_DEVICE void operator delete brackets(void *, void *) noexcept {}
 __LANESTEP_ALLOCATION()
 __LANESTEP_ALLOCATION([])

@@ -95,10 +95,10 @@ template <class FloatType> __LANESTEP_DEVICE double length(int count, const Floa
 } // namespace __lanestep
 
 // Each row is computed in double and rounded once.
-#define __LANESTEP_DERIVED(qualifiers, name, formula)                                                          \
-  qualifiers double name(double x) { return formula; }                                                         \
-  qualifiers float name##f(float x) { return name(double(x)); }                                              \
-  template <class FloatType, typename std::enable_if<std::is_same<FloatType, float>::value, int>::type = 0>                  \
+#define __LANESTEP_DERIVED(qualifiers, name, formula) \
+  qualifiers double name(double x) { return formula; } \
+  qualifiers float name##f(float x) { return name(double(x)); } \
+  template <class FloatType, typename std::enable_if<std::is_same<FloatType, float>::value, int>::type = 0> \
   qualifiers float name(FloatType x) { return name##f(x); }
 __LANESTEP_DERIVED(__LANESTEP_EXTRA, rsqrt, 1 / sqrt(x))
 __LANESTEP_DERIVED(__LANESTEP_EXTRA, rcbrt, 1 / cbrt(x))
@@ -117,28 +117,28 @@ __LANESTEP_DERIVED(static __host__ inline, cospi, __lanestep::sin_half_turns(x, 
 #endif
 #undef __LANESTEP_DERIVED
 
-#define __LANESTEP_SINE_AND_COSINE(FloatType, f)                                                                     \
-  __LANESTEP_MATH void sincos##f(FloatType x, FloatType *sine, FloatType *cosine) { *sine = sin(x), *cosine = cos(x); }              \
-  __LANESTEP_EXTRA void sincospi##f(FloatType x, FloatType *sine, FloatType *cosine) { *sine = sinpi(x), *cosine = cospi(x); }
+#define __LANESTEP_SINE_AND_COSINE(F, f) \
+  __LANESTEP_MATH void sincos##f(F x, F *sine, F *cosine) { *sine = sin(x), *cosine = cos(x); } \
+  __LANESTEP_EXTRA void sincospi##f(F x, F *sine, F *cosine) { *sine = sinpi(x), *cosine = cospi(x); }
 __LANESTEP_SINE_AND_COSINE(double, )
 __LANESTEP_SINE_AND_COSINE(float, f)
 __LANESTEP_SINE_AND_COSINE(float, )
 #undef __LANESTEP_SINE_AND_COSINE
 #undef __LANESTEP_EXTRA
 
-#define __LANESTEP_MULTIVARIATE(FloatType, f)                                                                        \
-  __LANESTEP_MATH FloatType rhypot##f(FloatType x, FloatType y) { return 1 / hypot(double(x), double(y)); }                          \
-  __LANESTEP_MATH FloatType norm3d##f(FloatType x, FloatType y, FloatType z) { return hypot(hypot(double(x), double(y)), double(z)); }       \
-  __LANESTEP_MATH FloatType norm4d##f(FloatType x, FloatType y, FloatType z, FloatType w) { return hypot(norm3d(x, y, z), double(w)); }              \
-  __LANESTEP_MATH FloatType rnorm3d##f(FloatType x, FloatType y, FloatType z) { return 1 / norm3d(x, y, z); }                                \
-  __LANESTEP_MATH FloatType rnorm4d##f(FloatType x, FloatType y, FloatType z, FloatType w) { return 1 / norm4d(x, y, z, w); }                        \
-  __LANESTEP_MATH FloatType norm##f(int count, const FloatType *values) { return __lanestep::length(count, values); }        \
-  __LANESTEP_MATH FloatType rnorm##f(int count, const FloatType *values) { return 1 / __lanestep::length(count, values); }   \
-  __LANESTEP_MATH FloatType jn##f(int order, FloatType x) { return __lanestep::bessel_j(order, x); }                         \
-  __LANESTEP_MATH FloatType yn##f(int order, FloatType x) {                                                                  \
-    return __lanestep::bessel_upward(order, x, y0(double(x)), y1(double(x)));                                \
-  }                                                                                                          \
-  __LANESTEP_MATH FloatType fdivide##f(FloatType x, FloatType y) { return x / y; }
+#define __LANESTEP_MULTIVARIATE(F, f) \
+  __LANESTEP_MATH F rhypot##f(F x, F y) { return 1 / hypot(double(x), double(y)); } \
+  __LANESTEP_MATH F norm3d##f(F x, F y, F z) { return hypot(hypot(double(x), double(y)), double(z)); } \
+  __LANESTEP_MATH F norm4d##f(F x, F y, F z, F w) { return hypot(norm3d(x, y, z), double(w)); } \
+  __LANESTEP_MATH F rnorm3d##f(F x, F y, F z) { return 1 / norm3d(x, y, z); } \
+  __LANESTEP_MATH F rnorm4d##f(F x, F y, F z, F w) { return 1 / norm4d(x, y, z, w); } \
+  __LANESTEP_MATH F norm##f(int count, const F *values) { return __lanestep::length(count, values); } \
+  __LANESTEP_MATH F rnorm##f(int count, const F *values) { return 1 / __lanestep::length(count, values); } \
+  __LANESTEP_MATH F jn##f(int order, F x) { return __lanestep::bessel_j(order, x); } \
+  __LANESTEP_MATH F yn##f(int order, F x) { \
+    return __lanestep::bessel_upward(order, x, y0(double(x)), y1(double(x))); \
+  } \
+  __LANESTEP_MATH F fdivide##f(F x, F y) { return x / y; }
 __LANESTEP_MULTIVARIATE(double, )
 __LANESTEP_MULTIVARIATE(float, f)
 #undef __LANESTEP_MULTIVARIATE
@@ -160,7 +160,7 @@ __LANESTEP_MATH float __powf(float x, float y) { return powf(x, y); }
 __LANESTEP_MATH float __fdividef(float x, float y) { return x / y; }
 #endif
 
-#define __LANESTEP_CLASSIFY(name, FloatType, test) __LANESTEP_MATH int name(FloatType x) { return __builtin_##test(x); }
+#define __LANESTEP_CLASSIFY(name, F, test) __LANESTEP_MATH int name(F x) { return __builtin_##test(x); }
 __LANESTEP_CLASSIFY(__isnan, double, isnan) __LANESTEP_CLASSIFY(__isnanf, float, isnan)
 __LANESTEP_CLASSIFY(__isinf, double, isinf) __LANESTEP_CLASSIFY(__isinff, float, isinf)
 __LANESTEP_CLASSIFY(__finite, double, isfinite) __LANESTEP_CLASSIFY(__finitef, float, isfinite)

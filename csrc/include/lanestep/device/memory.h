@@ -9,9 +9,11 @@ namespace __lanestep {
 template <class T> struct exactly { using type = T; };
 
 // An access that goes past the first-level cache sees other workgroups' writes, as a volatile one does.
-template <unsigned Bytes> using unit = typename std::conditional<
-    Bytes == 1, char, typename std::conditional<Bytes == 2, short,
-                                                typename std::conditional<Bytes == 4, int, long>::type>::type>::type;
+template <unsigned Bytes>
+using unit = typename std::conditional<
+    Bytes == 1, char,
+    typename std::conditional<Bytes == 2, short,
+                              typename std::conditional<Bytes == 4, int, long>::type>::type>::type;
 template <class T> __LANESTEP_DEVICE T load_uncached(const T *address) {
   using Unit __attribute__((may_alias)) = unit<alignof(T)>;
   struct { Unit units[sizeof(T) / sizeof(Unit)]; } copy;
@@ -24,16 +26,18 @@ __LANESTEP_DEVICE void copy_together(unsigned long rank, unsigned long threads, 
                                      unsigned long bytes) {
   using any_word __attribute__((may_alias)) = int;
   if (((unsigned long)to | (unsigned long)from | bytes) % 4 == 0)
-    for (unsigned long i = rank; i < bytes / 4; i += threads) ((any_word *)to)[i] = ((const any_word *)from)[i];
+    for (unsigned long i = rank; i < bytes / 4; i += threads)
+      ((any_word *)to)[i] = ((const any_word *)from)[i];
   else
     for (unsigned long i = rank; i < bytes; i += threads) ((char *)to)[i] = ((const char *)from)[i];
 }
 } // namespace __lanestep
 
-#define __LANESTEP_LOAD(name, value) template <class T> __LANESTEP_DEVICE T name(const T *address) { return value; }
-#define __LANESTEP_STORE(name)                                                                               \
-  template <class T> __LANESTEP_DEVICE void name(T *address, typename __lanestep::exactly<T>::type value) {  \
-    *address = value;                                                                                        \
+#define __LANESTEP_LOAD(name, value) \
+  template <class T> __LANESTEP_DEVICE T name(const T *address) { return value; }
+#define __LANESTEP_STORE(name) \
+  template <class T> __LANESTEP_DEVICE void name(T *address, typename __lanestep::exactly<T>::type value) { \
+    *address = value; \
   }
 // The extra parameter lets a program define an __ldg template of its own, which then takes precedence.
 template <class T, class... None> __LANESTEP_DEVICE T __ldg(const T *address, None...) { return *address; }
@@ -46,6 +50,12 @@ __LANESTEP_STORE(__stwb) __LANESTEP_STORE(__stcg) __LANESTEP_STORE(__stcs) __LAN
 #undef __LANESTEP_LOAD
 #undef __LANESTEP_STORE
 
-__LANESTEP_DEVICE unsigned __isGlobal(const void *address) { return __lanestep_space(address) == __lanestep::global_space; }
-__LANESTEP_DEVICE unsigned __isShared(const void *address) { return __lanestep_space(address) == __lanestep::shared_space; }
-__LANESTEP_DEVICE unsigned __isLocal(const void *address) { return __lanestep_space(address) == __lanestep::private_space; }
+__LANESTEP_DEVICE unsigned __isGlobal(const void *address) {
+  return __lanestep_space(address) == __lanestep::global_space;
+}
+__LANESTEP_DEVICE unsigned __isShared(const void *address) {
+  return __lanestep_space(address) == __lanestep::shared_space;
+}
+__LANESTEP_DEVICE unsigned __isLocal(const void *address) {
+  return __lanestep_space(address) == __lanestep::private_space;
+}

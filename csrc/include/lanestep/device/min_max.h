@@ -6,19 +6,19 @@
 
 #include <math.h>
 
-#define __LANESTEP_INTEGERS(qualifiers, prefix, Result, Left, Right)                                                \
-  qualifiers Result prefix##min(Left a, Right b) { return __builtin_elementwise_min((Result)a, (Result)b); }        \
+#define __LANESTEP_INTEGERS(qualifiers, prefix, Result, Left, Right) \
+  qualifiers Result prefix##min(Left a, Right b) { return __builtin_elementwise_min((Result)a, (Result)b); } \
   qualifiers Result prefix##max(Left a, Right b) { return __builtin_elementwise_max((Result)a, (Result)b); }
-#define __LANESTEP_FLOATS(qualifiers, Result, Left, Right)                                                          \
-  qualifiers Result min(Left a, Right b) { return fmin((Result)a, (Result)b); }                                     \
+#define __LANESTEP_FLOATS(qualifiers, Result, Left, Right) \
+  qualifiers Result min(Left a, Right b) { return fmin((Result)a, (Result)b); } \
   qualifiers Result max(Left a, Right b) { return fmax((Result)a, (Result)b); }
 
 #ifdef __LANESTEP_CUDA__
 
-#define __LANESTEP_SIGNED_AND_UNSIGNED(T)                                                                    \
-  __LANESTEP_INTEGERS(static __LANESTEP_BOTH, , T, T, T)                                                     \
-  __LANESTEP_INTEGERS(static __LANESTEP_BOTH, , unsigned T, unsigned T, unsigned T)                          \
-  __LANESTEP_INTEGERS(static __LANESTEP_BOTH, , unsigned T, unsigned T, T)                                   \
+#define __LANESTEP_SIGNED_AND_UNSIGNED(T) \
+  __LANESTEP_INTEGERS(static __LANESTEP_BOTH, , T, T, T) \
+  __LANESTEP_INTEGERS(static __LANESTEP_BOTH, , unsigned T, unsigned T, unsigned T) \
+  __LANESTEP_INTEGERS(static __LANESTEP_BOTH, , unsigned T, unsigned T, T) \
   __LANESTEP_INTEGERS(static __LANESTEP_BOTH, , unsigned T, T, unsigned T)
 __LANESTEP_SIGNED_AND_UNSIGNED(int)
 __LANESTEP_SIGNED_AND_UNSIGNED(long)
@@ -44,14 +44,17 @@ __LANESTEP_FLOATS(__LANESTEP_MATH, double, double, double)
 // Arguments that do not fit an int keep their value. Any other exact match is preferred to these.
 namespace __lanestep {
 template <class Left, class Right, class Common = decltype(Left() + Right())>
-using wider_than_int = typename std::enable_if<std::is_arithmetic<Left>::value && std::is_arithmetic<Right>::value &&
-                                                   (sizeof(Common) > 4 || std::is_floating_point<Common>::value),
-                                               Common>::type;
+using wider_than_int =
+    typename std::enable_if<std::is_arithmetic<Left>::value && std::is_arithmetic<Right>::value &&
+                                (sizeof(Common) > 4 || std::is_floating_point<Common>::value),
+                            Common>::type;
 }
-template <class Left, class Right> static __LANESTEP_BOTH __lanestep::wider_than_int<Left, Right> min(Left a, Right b) {
+template <class Left, class Right>
+static __LANESTEP_BOTH __lanestep::wider_than_int<Left, Right> min(Left a, Right b) {
   return a < b ? a : b;
 }
-template <class Left, class Right> static __LANESTEP_BOTH __lanestep::wider_than_int<Left, Right> max(Left a, Right b) {
+template <class Left, class Right>
+static __LANESTEP_BOTH __lanestep::wider_than_int<Left, Right> max(Left a, Right b) {
   return a > b ? a : b;
 }
 

@@ -1,4 +1,4 @@
-// Shuffles, votes, matches and reductions. A form with no mask involves the lanes that are active at the call.
+// Shuffles, votes, matches and reductions. A form with no mask involves the lanes active at the call.
 #pragma once
 #pragma GCC system_header
 
@@ -16,24 +16,26 @@ __LANESTEP_SHUFFLES(float)
 __LANESTEP_SHUFFLES(double)
 
 // Each row gives `name` and `name_sync`; its value is an expression in `lanes` and the parameters.
-#define __LANESTEP_COLLECTIVE(Result, name, value, ...)                                                      \
-  __LANESTEP_DEVICE Result name(__VA_ARGS__) {                                                               \
-    constexpr __lanestep::warp_mask lanes = __lanestep::active_lanes;                                        \
-    return value;                                                                                            \
-  }                                                                                                          \
-  __LANESTEP_DEVICE Result name##_sync(__lanestep::members mask, __VA_ARGS__) {                              \
-    const __lanestep::warp_mask lanes = mask.lanes;                                                          \
-    return value;                                                                                            \
+#define __LANESTEP_COLLECTIVE(Result, name, value, ...) \
+  __LANESTEP_DEVICE Result name(__VA_ARGS__) { \
+    constexpr __lanestep::warp_mask lanes = __lanestep::active_lanes; \
+    return value; \
+  } \
+  __LANESTEP_DEVICE Result name##_sync(__lanestep::members mask, __VA_ARGS__) { \
+    const __lanestep::warp_mask lanes = mask.lanes; \
+    return value; \
   }
 __LANESTEP_COLLECTIVE(__lanestep::warp_mask, __ballot, __lanestep::ballot(lanes, vote), int vote)
 __LANESTEP_COLLECTIVE(int, __any, __lanestep::ballot(lanes, vote) != 0, int vote)
 __LANESTEP_COLLECTIVE(int, __all, __lanestep::ballot(lanes, !vote) == 0, int vote)
-__LANESTEP_COLLECTIVE(int, __uni, __lanestep::match(lanes, vote != 0) == __lanestep::ballot(lanes, true), int vote)
+__LANESTEP_COLLECTIVE(int, __uni,
+    __lanestep::match(lanes, vote != 0) == __lanestep::ballot(lanes, true), int vote)
 #undef __LANESTEP_COLLECTIVE
 
 __LANESTEP_DEVICE __lanestep::warp_mask __activemask() { return __ballot(1); }
 
-template <class T> __LANESTEP_DEVICE __lanestep::warp_mask __match_any_sync(__lanestep::members mask, T value) {
+template <class T>
+__LANESTEP_DEVICE __lanestep::warp_mask __match_any_sync(__lanestep::members mask, T value) {
   return __lanestep::match(mask.lanes, value);
 }
 template <class T>
@@ -44,10 +46,10 @@ __LANESTEP_DEVICE __lanestep::warp_mask __match_all_sync(__lanestep::members mas
 }
 
 // The unary plus promotes a narrow argument, so that a sum of bools or chars is an int.
-#define __LANESTEP_REDUCTION(name)                                                                           \
-  template <class T>                                                                                         \
-  __LANESTEP_DEVICE auto __reduce_##name##_sync(__lanestep::members mask, T value) -> decltype(+value) {     \
-    return __lanestep::reduce(mask.lanes, +value, __lanestep::combine_##name());                             \
+#define __LANESTEP_REDUCTION(name) \
+  template <class T> \
+  __LANESTEP_DEVICE auto __reduce_##name##_sync(__lanestep::members mask, T value) -> decltype(+value) { \
+    return __lanestep::reduce(mask.lanes, +value, __lanestep::combine_##name()); \
   }
 __LANESTEP_REDUCTION(add) __LANESTEP_REDUCTION(min) __LANESTEP_REDUCTION(max)
 __LANESTEP_REDUCTION(and) __LANESTEP_REDUCTION(or) __LANESTEP_REDUCTION(xor)
@@ -59,7 +61,8 @@ __LANESTEP_DEVICE void __syncwarp(unsigned mask = __lanestep::whole_warp) { __la
 
 #else
 
-__LANESTEP_DEVICE void __syncwarp() { __lanestep::sync_lanes(__lanestep::active_lanes); }
+// Older HIP lacked this. It is a template so that a program's own stand-in takes precedence.
+template <int = 0> __LANESTEP_DEVICE void __syncwarp() { __lanestep::sync_lanes(__lanestep::active_lanes); }
 __LANESTEP_DEVICE void __syncwarp(__lanestep::members mask) { __lanestep::sync_lanes(mask.lanes); }
 __LANESTEP_DEVICE unsigned long long __ballot64(int vote) { return __ballot(vote); }
 template <class T> __LANESTEP_DEVICE unsigned long long __match_any(T value) {

@@ -41,9 +41,9 @@ public:
 };
 
 // The split barrier waits at its second half for everyone to reach that half.
-#define __LANESTEP_SPLIT_BARRIER                                                                             \
-  struct arrival_token {};                                                                                   \
-  static __LANESTEP_DEVICE arrival_token barrier_arrive() { return {}; }                                     \
+#define __LANESTEP_SPLIT_BARRIER \
+  struct arrival_token {}; \
+  static __LANESTEP_DEVICE arrival_token barrier_arrive() { return {}; } \
   static __LANESTEP_DEVICE void barrier_wait(arrival_token = {}) { sync(); }
 
 class thread_block : public thread_group {
@@ -90,10 +90,13 @@ class grid_group : public thread_group {
 
 public:
   __LANESTEP_DEVICE grid_group() : thread_group(kind::grid) {}
-  static __LANESTEP_DEVICE bool is_valid() { return __lanestep_launch_flags() & __lanestep::cooperative_launch; }
+  static __LANESTEP_DEVICE bool is_valid() {
+    return __lanestep_launch_flags() & __lanestep::cooperative_launch;
+  }
   static __LANESTEP_DEVICE void sync(const char *file = __builtin_FILE(), unsigned line = __builtin_LINE(),
                                      const char *function = __builtin_FUNCTION()) {
-    if (!is_valid()) __lanestep_assert_fail("a grid barrier needs a cooperative launch", file, line, function);
+    if (!is_valid())
+      __lanestep_assert_fail("a grid barrier needs a cooperative launch", file, line, function);
     __lanestep_barrier(__lanestep::grid_barrier);
   }
   static __LANESTEP_DEVICE dim3 dim_blocks() { return gridDim; }
@@ -108,25 +111,34 @@ public:
   static __LANESTEP_DEVICE count thread_rank() {
     return block_rank() * thread_block::num_threads() + thread_block::thread_rank();
   }
-  static __LANESTEP_DEVICE dim3 dim_clusters() { return __lanestep::over(gridDim, cluster_group::dim_blocks()); }
-  static __LANESTEP_DEVICE dim3 cluster_index() { return __lanestep::over(blockIdx, cluster_group::dim_blocks()); }
+  static __LANESTEP_DEVICE dim3 dim_clusters() {
+    return __lanestep::over(gridDim, cluster_group::dim_blocks());
+  }
+  static __LANESTEP_DEVICE dim3 cluster_index() {
+    return __lanestep::over(blockIdx, cluster_group::dim_blocks());
+  }
   static __LANESTEP_DEVICE count num_clusters() { return __lanestep::wide_volume(dim_clusters()); }
-  static __LANESTEP_DEVICE count cluster_rank() { return __lanestep::flatten<count>(cluster_index(), dim_clusters()); }
+  static __LANESTEP_DEVICE count cluster_rank() {
+    return __lanestep::flatten<count>(cluster_index(), dim_clusters());
+  }
   __LANESTEP_SPLIT_BARRIER
 };
 #undef __LANESTEP_SPLIT_BARRIER
 
-#define __LANESTEP_FOR_ANY_KIND(Result, member, within_warp)                                                 \
-  __LANESTEP_DEVICE Result thread_group::member() const {                                                    \
-    if (__kind == kind::lanes) return within_warp;                                                           \
-    if (__kind == kind::block) return thread_block::member();                                                \
-    return __kind == kind::cluster ? cluster_group::member() : grid_group::member();                         \
+#define __LANESTEP_FOR_ANY_KIND(Result, member, within_warp) \
+  __LANESTEP_DEVICE Result thread_group::member() const { \
+    if (__kind == kind::lanes) return within_warp; \
+    if (__kind == kind::block) return thread_block::member(); \
+    return __kind == kind::cluster ? cluster_group::member() : grid_group::member(); \
   }
 __LANESTEP_FOR_ANY_KIND(void, sync, __lanestep::sync_lanes(__members))
 __LANESTEP_FOR_ANY_KIND(unsigned long long, num_threads, __builtin_popcountll(__members))
-__LANESTEP_FOR_ANY_KIND(unsigned long long, thread_rank, __builtin_popcountll(__members & __lanestep::lanes_below()))
+__LANESTEP_FOR_ANY_KIND(unsigned long long, thread_rank,
+    __builtin_popcountll(__members & __lanestep::lanes_below()))
 #undef __LANESTEP_FOR_ANY_KIND
-__LANESTEP_DEVICE bool thread_group::is_valid() const { return __kind != kind::grid || grid_group::is_valid(); }
+__LANESTEP_DEVICE bool thread_group::is_valid() const {
+  return __kind != kind::grid || grid_group::is_valid();
+}
 
 __LANESTEP_DEVICE thread_block this_thread_block() { return thread_block(); }
 __LANESTEP_DEVICE grid_group this_grid() { return grid_group(); }
@@ -134,7 +146,8 @@ __LANESTEP_DEVICE cluster_group this_cluster() { return cluster_group(); }
 
 template <class Group> __LANESTEP_DEVICE void sync(const Group &group) { group.sync(); }
 template <class Group> __LANESTEP_DEVICE void synchronize(const Group &group) { group.sync(); }
-template <class Group> __LANESTEP_DEVICE auto thread_rank(const Group &group) -> decltype(group.thread_rank()) {
+template <class Group>
+__LANESTEP_DEVICE auto thread_rank(const Group &group) -> decltype(group.thread_rank()) {
   return group.thread_rank();
 }
 template <class Group> __LANESTEP_DEVICE auto group_size(const Group &group) -> decltype(group.size()) {

@@ -6,9 +6,9 @@
 
 namespace cooperative_groups {
 
-#define __LANESTEP_OPERATION(name, combiner)                                                                 \
-  template <class T> struct name {                                                                           \
-    __LANESTEP_DEVICE T operator()(T a, T b) const { return __lanestep::combine_##combiner()(a, b); }        \
+#define __LANESTEP_OPERATION(name, combiner) \
+  template <class T> struct name { \
+    __LANESTEP_DEVICE T operator()(T a, T b) const { return __lanestep::combine_##combiner()(a, b); } \
   };
 __LANESTEP_OPERATION(plus, add)
 __LANESTEP_OPERATION(less, min)
@@ -19,23 +19,25 @@ __LANESTEP_OPERATION(bit_xor, xor)
 #undef __LANESTEP_OPERATION
 
 // The operation's type, not the argument's, is the type of the result.
-#define __LANESTEP_COMBINING(name, Group)                                                                    \
-  __LANESTEP_DEVICE auto name(const Group &group, T given, Operation operation = Operation())                \
-      ->typename std::decay<decltype(operation(given, given))>::type
+#define __LANESTEP_COMBINED typename std::decay<decltype(operation(given, given))>::type
+#define __LANESTEP_COMBINING(name, Group) \
+  __LANESTEP_DEVICE auto name(const Group &group, T given, Operation operation = Operation()) \
+      ->__LANESTEP_COMBINED
 
-template <unsigned Size, class T, class Operation> __LANESTEP_COMBINING(reduce, thread_block_tile<Size>) {
-  typename std::decay<decltype(operation(given, given))>::type value = given;
-  for (unsigned distance = Size / 2; distance; distance /= 2) value = operation(value, group.shfl_xor(value, distance));
+template <unsigned Size, class T, class Operation> __LANESTEP_COMBINING(reduce, __warp_tile<Size>) {
+  __LANESTEP_COMBINED value = given;
+  for (unsigned distance = Size / 2; distance; distance /= 2)
+    value = operation(value, group.shfl_xor(value, distance));
   return value;
 }
 
 template <class T, class Operation> __LANESTEP_COMBINING(reduce, coalesced_group) {
-  return __lanestep::reduce<typename std::decay<decltype(operation(given, given))>::type>(group.__members, given, operation);
+  return __lanestep::reduce<__LANESTEP_COMBINED>(group.__members, given, operation);
 }
 
 template <class Group, class T, class Operation = plus<T>>
 __LANESTEP_COMBINING(inclusive_scan, __lanestep::warp_group<Group>) {
-  return __lanestep::scan<typename std::decay<decltype(operation(given, given))>::type>(group.__members, given, operation);
+  return __lanestep::scan<__LANESTEP_COMBINED>(group.__members, given, operation);
 }
 
 template <class Group, class T, class Operation = plus<T>>
@@ -45,7 +47,20 @@ __LANESTEP_COMBINING(exclusive_scan, __lanestep::warp_group<Group>) {
   auto earlier = read_lane(group.__members, inclusive_scan(group, given, operation), previous);
   return previous == lane() ? decltype(earlier)() : earlier;
 }
+
+template <unsigned Size, class T, class Operation = plus<T>>
+__LANESTEP_COMBINING(inclusive_scan, __lanestep::wide_tile<Size>) {
+  return group.template __scan<__LANESTEP_COMBINED>(given, operation);
+}
+template <unsigned Size, class T, class Operation = plus<T>>
+__LANESTEP_COMBINING(exclusive_scan, __lanestep::wide_tile<Size>) {
+  return group.__previous(cooperative_groups::inclusive_scan(group, given, operation));
+}
+template <unsigned Size, class T, class Operation> __LANESTEP_COMBINING(reduce, __lanestep::wide_tile<Size>) {
+  return group.shfl(cooperative_groups::inclusive_scan(group, given, operation), Size - 1);
+}
 #undef __LANESTEP_COMBINING
+#undef __LANESTEP_COMBINED
 
 template <class Group, class Function, class... Arguments>
 __LANESTEP_DEVICE void invoke_one(const Group &group, Function &&function, Arguments &&...arguments) {
@@ -53,8 +68,8 @@ __LANESTEP_DEVICE void invoke_one(const Group &group, Function &&function, Argum
 }
 
 template <class Group, class Function, class... Arguments>
-__LANESTEP_DEVICE auto invoke_one_broadcast(const Group &group, Function &&function, Arguments &&...arguments) ->
-    typename std::decay<decltype(function(static_cast<Arguments &&>(arguments)...))>::type {
+__LANESTEP_DEVICE auto invoke_one_broadcast(const Group &group, Function &&function, Arguments &&...arguments)
+    -> typename std::decay<decltype(function(static_cast<Arguments &&>(arguments)...))>::type {
   typename std::decay<decltype(function(static_cast<Arguments &&>(arguments)...))>::type result{};
   if (group.thread_rank() == 0) result = function(static_cast<Arguments &&>(arguments)...);
   return group.shfl(result, 0);
@@ -66,10 +81,13 @@ __LANESTEP_DEVICE void memcpy_async(const Group &group, T *to, const T *from, __
   __lanestep::copy_together(group.thread_rank(), group.size(), to, from, bytes);
 }
 template <class Group, class T>
-__LANESTEP_DEVICE void memcpy_async(const Group &group, T *to, __SIZE_TYPE__ room, const T *from, __SIZE_TYPE__ count) {
+__LANESTEP_DEVICE void memcpy_async(const Group &group, T *to, __SIZE_TYPE__ room, const T *from,
+                                    __SIZE_TYPE__ count) {
   cooperative_groups::memcpy_async(group, to, from, (room < count ? room : count) * sizeof(T));
 }
 template <class Group> __LANESTEP_DEVICE void wait(const Group &group) { group.sync(); }
-template <unsigned Stages, class Group> __LANESTEP_DEVICE void wait_prior(const Group &group) { group.sync(); }
+template <unsigned Stages, class Group> __LANESTEP_DEVICE void wait_prior(const Group &group) {
+  group.sync();
+}
 
 } // namespace cooperative_groups

@@ -1,15 +1,16 @@
-// Cooperative groups within one warp: tiles, coalesced groups and the partitions that make them.
+// Cooperative groups smaller than a block: tiles, coalesced groups and the partitions that make them.
 #pragma once
 #pragma GCC system_header
 
-#include <lanestep/groups/blocks.h>
+#include <lanestep/groups/wide_tiles.h>
 
 namespace __lanestep {
 // The lane of the member that has this rank, by binary search.
 __LANESTEP_DEVICE unsigned member_lane(warp_mask members, unsigned rank) {
   unsigned found = 0;
   for (unsigned step = warp_size / 2; step; step /= 2)
-    if (unsigned(__builtin_popcountll(members & ((warp_mask(1) << (found + step)) - 1))) <= rank) found += step;
+    if (unsigned(__builtin_popcountll(members & ((warp_mask(1) << (found + step)) - 1))) <= rank)
+      found += step;
   return found;
 }
 
@@ -21,7 +22,9 @@ __LANESTEP_DEVICE warp_mask tile_lanes(unsigned size) {
 // What both kinds share. Group::__ranks turns a mask of lanes into a mask of ranks.
 template <class Group> class warp_group : public cooperative_groups::thread_group {
   unsigned meta_rank, meta_size;
-  __LANESTEP_DEVICE warp_mask ranks(warp_mask lanes) const { return static_cast<const Group *>(this)->__ranks(lanes); }
+  __LANESTEP_DEVICE warp_mask ranks(warp_mask lanes) const {
+    return static_cast<const Group *>(this)->__ranks(lanes);
+  }
 
 public:
   __LANESTEP_DEVICE warp_group(warp_mask members, unsigned meta_rank, unsigned meta_size)
@@ -32,7 +35,9 @@ public:
   __LANESTEP_DEVICE int any(int vote) const { return __any_sync(__members, vote); }
   __LANESTEP_DEVICE int all(int vote) const { return __all_sync(__members, vote); }
   __LANESTEP_DEVICE warp_mask ballot(int vote) const { return ranks(__ballot_sync(__members, vote)); }
-  template <class T> __LANESTEP_DEVICE warp_mask match_any(T value) const { return ranks(match(__members, value)); }
+  template <class T> __LANESTEP_DEVICE warp_mask match_any(T value) const {
+    return ranks(match(__members, value));
+  }
   template <class T> __LANESTEP_DEVICE warp_mask match_all(T value, int &same) const {
     return ranks(__match_all_sync(__members, value, &same));
   }
@@ -43,11 +48,14 @@ namespace cooperative_groups {
 
 class coalesced_group : public __lanestep::warp_group<coalesced_group> {
 public:
-  __LANESTEP_DEVICE explicit coalesced_group(__lanestep::warp_mask members, unsigned meta_rank = 0, unsigned meta_size = 1)
+  __LANESTEP_DEVICE explicit coalesced_group(__lanestep::warp_mask members, unsigned meta_rank = 0,
+                                             unsigned meta_size = 1)
       : warp_group(members, meta_rank, meta_size) {}
   __LANESTEP_DEVICE unsigned num_threads() const { return __builtin_popcountll(__members); }
   __LANESTEP_DEVICE unsigned size() const { return num_threads(); }
-  __LANESTEP_DEVICE unsigned thread_rank() const { return __builtin_popcountll(__members & __lanestep::lanes_below()); }
+  __LANESTEP_DEVICE unsigned thread_rank() const {
+    return __builtin_popcountll(__members & __lanestep::lanes_below());
+  }
 
   template <class T> __LANESTEP_DEVICE T shfl(T value, unsigned rank) const {
     return __lanestep::read_lane(__members, value, __lanestep::member_lane(__members, rank % size()));
@@ -67,25 +75,22 @@ public:
   }
 };
 
-template <unsigned Size, class Parent = void> class thread_block_tile;
-
-template <unsigned Size>
-class thread_block_tile<Size, void> : public __lanestep::warp_group<thread_block_tile<Size, void>> {
-  static_assert(Size && !(Size & (Size - 1)), "the size of a tile is a power of two");
-  static_assert(Size <= __lanestep::warp_size, "lanestep does not support tiles larger than a warp");
-
+template <unsigned Size> class __warp_tile : public __lanestep::warp_group<__warp_tile<Size>> {
 public:
-  __LANESTEP_DEVICE thread_block_tile(unsigned meta_rank, unsigned meta_size)
-      : thread_block_tile::warp_group(__lanestep::tile_lanes(Size), meta_rank, meta_size) {}
+  template <class Parent> __LANESTEP_DEVICE __warp_tile(const Parent &parent, __lanestep::partition)
+      : __warp_tile::warp_group(__lanestep::tile_lanes(Size), parent.thread_rank() / Size,
+                                (parent.size() + Size - 1) / Size) {}
   static __LANESTEP_BOTH constexpr unsigned num_threads() { return Size; }
   static __LANESTEP_BOTH constexpr unsigned size() { return Size; }
   static __LANESTEP_DEVICE unsigned thread_rank() { return __lanestep::lane() % Size; }
 
-#define __LANESTEP_TILE_SHUFFLE(kind)                                                                        \
-  template <class T> __LANESTEP_DEVICE T shfl##kind(T value, unsigned index) const {                         \
-    return __lanestep::read_lane(__lanestep::tile_lanes(Size), value, __lanestep::shuffle_source##kind(index, Size)); \
+#define __LANESTEP_TILE_SHUFFLE(kind) \
+  template <class T> __LANESTEP_DEVICE T shfl##kind(T value, unsigned index) const { \
+    return __lanestep::read_lane(__lanestep::tile_lanes(Size), value, \
+        __lanestep::shuffle_source##kind(index, Size)); \
   }
-  __LANESTEP_TILE_SHUFFLE() __LANESTEP_TILE_SHUFFLE(_up) __LANESTEP_TILE_SHUFFLE(_down) __LANESTEP_TILE_SHUFFLE(_xor)
+  __LANESTEP_TILE_SHUFFLE() __LANESTEP_TILE_SHUFFLE(_up)
+  __LANESTEP_TILE_SHUFFLE(_down) __LANESTEP_TILE_SHUFFLE(_xor)
 #undef __LANESTEP_TILE_SHUFFLE
 
   __LANESTEP_DEVICE __lanestep::warp_mask __ranks(__lanestep::warp_mask lanes) const {
@@ -93,10 +98,20 @@ public:
   }
 };
 
-template <unsigned Size, class Parent> class thread_block_tile : public thread_block_tile<Size, void> {
-public:
+template <unsigned Size>
+using __tile = typename std::conditional<(Size > __lanestep::warp_size), __lanestep::wide_tile<Size>,
+                                         __warp_tile<Size>>::type;
+
+template <unsigned Size, class Parent = void> struct thread_block_tile;
+
+template <unsigned Size> struct thread_block_tile<Size, void> : __tile<Size> {
+  static_assert(Size && !(Size & (Size - 1)), "the size of a tile is a power of two");
+  __LANESTEP_DEVICE explicit thread_block_tile(const __tile<Size> &tile) : __tile<Size>(tile) {}
+};
+
+template <unsigned Size, class Parent> struct thread_block_tile : thread_block_tile<Size, void> {
   __LANESTEP_DEVICE explicit thread_block_tile(const Parent &parent)
-      : thread_block_tile<Size, void>(parent.thread_rank() / Size, (parent.size() + Size - 1) / Size) {}
+      : thread_block_tile<Size, void>(__tile<Size>(parent, __lanestep::partition())) {}
 };
 
 template <unsigned Size, class Parent>
@@ -104,17 +119,21 @@ __LANESTEP_DEVICE thread_block_tile<Size, Parent> tiled_partition(const Parent &
   return thread_block_tile<Size, Parent>(parent);
 }
 
-// Only tiles larger than a warp would use this scratch space.
+// Wide tiles keep their own scratch space, and have no use for this.
 template <unsigned MaxBlockSize = 1024> struct block_tile_memory {};
-template <unsigned MaxBlockSize> __LANESTEP_DEVICE thread_block this_thread_block(block_tile_memory<MaxBlockSize> &) {
+template <unsigned MaxBlockSize>
+__LANESTEP_DEVICE thread_block this_thread_block(block_tile_memory<MaxBlockSize> &) {
   return thread_block();
 }
 
-__LANESTEP_DEVICE thread_block_tile<1> this_thread() { return thread_block_tile<1>(0, 1); }
+__LANESTEP_DEVICE thread_block_tile<1> this_thread() {
+  return tiled_partition<1>(coalesced_group(__lanestep::tile_lanes(1)));
+}
 __LANESTEP_DEVICE coalesced_group coalesced_threads() { return coalesced_group(__activemask()); }
 
 __LANESTEP_DEVICE coalesced_group tiled_partition(const thread_group &parent, unsigned size,
-                                                  const char *file = __builtin_FILE(), unsigned line = __builtin_LINE(),
+                                                  const char *file = __builtin_FILE(),
+                                                  unsigned line = __builtin_LINE(),
                                                   const char *function = __builtin_FUNCTION()) {
   using namespace __lanestep;
   if (size == 0 || size > warp_size || size & (size - 1))
@@ -131,11 +150,13 @@ __LANESTEP_DEVICE coalesced_group tiled_partition(const thread_group &parent, un
 }
 
 template <class Group, class Label>
-__LANESTEP_DEVICE coalesced_group labeled_partition(const __lanestep::warp_group<Group> &parent, Label label) {
+__LANESTEP_DEVICE coalesced_group labeled_partition(const __lanestep::warp_group<Group> &parent,
+                                                    Label label) {
   using namespace __lanestep;
   warp_mask members = match(parent.__members, label), leader = members & -members;
   warp_mask leaders = ballot(parent.__members, !(members & lanes_below()));
-  return coalesced_group(members, __builtin_popcountll(leaders & (leader - 1)), __builtin_popcountll(leaders));
+  return coalesced_group(members, __builtin_popcountll(leaders & (leader - 1)),
+                         __builtin_popcountll(leaders));
 }
 
 template <class Group>
