@@ -85,6 +85,8 @@ class Execution:
         self.machine.memory.host_maps_buffers = settings.debugging
         runtime.on_note = on_note or runtime.on_note
         self._pausing = False
+        # Since its output was last fetched.
+        self._host_ran = False
         self._time_left = settings.timeout
         self._board = Switchboard(self.machine.pause)
         self._streams = CapturedStreams(on_output) if on_output else None
@@ -105,6 +107,7 @@ class Execution:
                 if self._streams:
                     self._streams.release_program_ends()
             undo.callback(self._process.close)
+            self.machine.preload()  # while the program starts
             self._cleanup = undo.pop_all()
         self.pid = runtime.pid = self._process.pid
         # The signal itself would leave a core file of the whole device, and any forked processes.
@@ -149,7 +152,11 @@ class Execution:
             self._runtime.set_host_waits(False)
             if self._time_left is not None:
                 self._time_left -= time.monotonic() - started
-        if not isinstance(outcome, Launched):
+        # Fetching the host's buffered output takes a round trip, which a mere breather should not pay.
+        breather = isinstance(outcome, Event) and outcome.kind is EventKind.BUDGET
+        if not isinstance(outcome, Launched) and (
+            not breather or self._host_ran or self._runtime.device_output
+        ):
             self._deliver_output()
         return outcome
 
@@ -238,6 +245,7 @@ class Execution:
 
     def _serve(self, channel: Channel, request: Request) -> None:
         self._patience.host_called()
+        self._host_ran = True
         if self.machine.history:
             self.machine.history.host_has_run()
         self._runtime.serve(channel, request)
@@ -329,6 +337,7 @@ class Execution:
     def _deliver_output(self) -> None:
         runtime = self._runtime
         runtime.set_host_waits(False)
+        self._host_ran = False
         text, thread = runtime.take_device_output(), runtime.idle_thread()
         if thread and not thread.broken and not (self.settings.debugging and self._process.stopped):
             try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pickle
+from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -61,17 +62,15 @@ class Kernel:
 
     @cached_property
     def program(self) -> Program:
-        image, units = self.image, self.image.build.units
-        key = build_cache.digest(
-            [unit.key for unit in units], self.symbol, tuple(image.style), _lowering_version()
-        )
+        image = self.image
 
         def lower() -> bytes:
             from lanestep.lowering.kernels import lower_kernel
 
             return pickle.dumps(lower_kernel(image.linker, Symbol(self.unit, self.symbol), image.style))
 
-        program: Program = pickle.loads(units[self.unit].front_end.entry.derived(f"{key}.kernel", lower))
+        entry = image.build.units[self.unit].front_end.entry
+        program: Program = pickle.loads(entry.derived(image.cache_name(self.symbol), lower))
         return program
 
 
@@ -109,6 +108,17 @@ class Image:
             for unit, module in enumerate(self.modules)
             for name in module.kernel_names()
         ]
+
+    def cache_name(self, symbol: str) -> str:
+        keys = [unit.key for unit in self.build.units]
+        return f"{build_cache.digest(keys, symbol, tuple(self.style), _lowering_version())}.kernel"
+
+    def lowered_kernels(self) -> Iterator[Kernel]:
+        """Those that an earlier run has left in the cache."""
+        for unit, module in zip(self.build.units, self.modules, strict=True):
+            for symbol in module.kernel_names():
+                if (unit.front_end.entry.path / self.cache_name(symbol)).exists():
+                    yield self.kernel(unit.index, symbol)
 
     def kernels_using(self, unit: int, function: str) -> list[Kernel]:
         """The kernels that are, or may call, a function."""

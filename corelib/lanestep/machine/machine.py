@@ -5,6 +5,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict
+from itertools import islice
 from math import prod
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 __all__ = ["Machine", "Probe"]
 
 _NEVER = (1 << 64) - 1
+_MOST_PRELOADED = 32
 _FREE_RUN = Steering()
 _LAUNCH_SPECIALS = 8 * SPECIALS.index("grid_dim_x")
 # Compilers turn much recursion into loops, so a smaller limit would refuse programs that work.
@@ -115,6 +117,12 @@ class Machine:
         if program not in self._loaded:
             self._loaded[program] = LoadedProgram(program, self.image.address_of, self.jobs)
         return self._loaded[program]
+
+    def preload(self) -> None:
+        """Readies the kernels that earlier runs launched, so that their first launches need not."""
+        for kernel in islice(self.image.lowered_kernels(), _MOST_PRELOADED):
+            self.loaded(kernel.program)
+            _ = kernel.name, kernel.usage
 
     def launch(self, launch: Launch) -> Dispatch:
         """The launch must have passed `limits`. Its first workgroups are placed at once."""
