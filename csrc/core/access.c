@@ -44,7 +44,7 @@ static void remember(Wave *w, const Access *access) {
   Window *kept = &w->windows[ip->aux];
   if (kept == access->window || access->window->start >> ISA_INSTANCE_SHIFT & ISA_FIELD_MASK) return;
   *kept = *access->window;
-  bool slow = ip->flags & ISA_POLL || is_tracked_write(w, access) || (is_observed(m, kept) && !w->probing);
+  bool slow = ip->flags & ISA_WAITING || is_tracked_write(w, access) || (is_observed(m, kept) && !w->probing);
   for (u32 n = 0; n < m->watch_count && !w->probing; n++)
     slow |= applies(&m->watches[n], access->write) && overlaps(kept->start, kept->size, &m->watches[n]);
   if (!slow) *(kept->space == SPACE_PRIVATE ? &kept->private_reach : &kept->reach) = kept->size;
@@ -105,14 +105,23 @@ static void move_each_lane(Wave *w, Access *access) {
       }
     }
     set_result(w, ip, lane, old);
-    if (ip->flags & ISA_POLL) {
-      w->poll_hash = mix(mix(w->poll_hash, old), window->start + offset);
-      w->poll_address = window->start + offset;
-      w->poll_value = old;
-      w->poll_lanes = access->lanes;
-      w->poll_pc = ip->pc;
-    }
   }
+}
+
+/* Hashes what a read in a wait loop has found, and keeps a poll for the explanation of a hang. */
+static void note_read(Wave *w, const Access *access) {
+  const Instruction *ip = access->instruction;
+  const u32 last = 63 - __builtin_clzll(access->lanes);
+  const u64 address = access->window->start + access_offset(access, last);
+  const Place place = descriptions[ip->opcode].result;
+  u64 sum = 0;
+  EACH_BIT(lane, access->lanes) sum += mix(lane * 0x9e3779b97f4a7c15u, lane_of(w, ip->dst, place, lane));
+  w->poll_hash = mix(mix(w->poll_hash, sum), address);
+  if (!(ip->flags & ISA_POLL)) return;
+  w->poll_address = address;
+  w->poll_value = lane_of(w, ip->dst, place, last);
+  w->poll_lanes = access->lanes;
+  w->poll_pc = ip->pc;
 }
 
 /* Where a whole wave uses one word of a private object, that is one row of its memory. */
@@ -134,7 +143,7 @@ static void perform(Wave *w, Access *access) {
   if (!atomic && !w->probing) NOTIFY(m, access, w, access);
   if (access->write && w->saved_pages && access->window->space == SPACE_GLOBAL)
     will_store(w, origin, access->plan, access->lanes, access->size);
-  if (atomic || !access->values || ip->flags & ISA_POLL || is_tracked_write(w, access)) {
+  if (atomic || !access->values || is_tracked_write(w, access)) {
     move_each_lane(w, access);
   } else if (access->window->space == SPACE_PRIVATE) {
     if (!move_private_row(w, access)) move_each_lane(w, access);
@@ -143,6 +152,7 @@ static void perform(Wave *w, Access *access) {
     movers[__builtin_ctzll(access->size)]((void *)access->values, origin, access->plan, access->lanes);
   }
   if (atomic) NOTIFY(m, access, w, access);
+  if (ip->flags & ISA_WAITING) note_read(w, access);
 }
 
 /* The instruction's one event names the first watchpoint met, and has the lanes that met any. */
@@ -232,9 +242,13 @@ static bool find_range(Wave *w, u64 address, u64 size, Window *window) {
   return find_window(w, address, window) && size <= window->size - (address - window->start);
 }
 
-HANDLER(op_readable) {
+HANDLER(checked_readable) {
   Window window;
-  EACH_BIT(lane, w->exec) set_result(w, ip, lane, find_range(w, operand(w, ip, 0, lane), operand(w, ip, 1, lane), &window));
+  EACH_BIT(lane, w->exec) {
+    const bool found = find_range(w, operand(w, ip, 0, lane), operand(w, ip, 1, lane), &window);
+    if (found && !(window.start >> ISA_INSTANCE_SHIFT & ISA_FIELD_MASK)) w->windows[ip->aux] = window;
+    set_result(w, ip, lane, found);
+  }
   return ip + 1;
 }
 

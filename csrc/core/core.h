@@ -84,13 +84,15 @@ INLINE u64 mix(u64 hash, u64 value) {
   return hash ^ hash >> 29;
 }
 
-/* Operand `n` of an instruction in one lane, wherever it lives. */
-INLINE u64 operand(const Wave *w, const Instruction *ip, u32 n, u32 lane) {
-  u32 offset = (&ip->dst)[n + 1];
-  Place place = descriptions[ip->opcode].operands[n];
+/* One lane of a register, wherever it lives. */
+INLINE u64 lane_of(const Wave *w, u32 offset, Place place, u32 lane) {
   if (place <= PLACE_SCALAR64) lane = 0;
   if (place == PLACE_SCALAR64 || place == PLACE_VECTOR64) return REGISTER(u64, w, offset)[lane];
   return place == PLACE_NONE ? 0 : REGISTER(u32, w, offset)[lane];
+}
+
+INLINE u64 operand(const Wave *w, const Instruction *ip, u32 n, u32 lane) {
+  return lane_of(w, (&ip->dst)[n + 1], descriptions[ip->opcode].operands[n], lane);
 }
 
 INLINE const Instruction *leave(Wave *w, u32 pc, Status status) {
@@ -139,6 +141,8 @@ HANDLER(op_barrier);
 HANDLER(op_fence);
 HANDLER(cross_lane);
 void meet(Wave *w, u64 lanes);
+/* The syncing lanes whose live members are all syncing too, with the same mask. */
+u64 ready_to_meet(const Wave *w);
 void check_barrier(Machine *m, Group *group);
 void check_wider_barriers(Machine *m, Dispatch *dispatch, Cluster *cluster);
 
@@ -178,7 +182,7 @@ INLINE void will_write(Machine *m, const u8 *data, u64 size) {
 void will_store(const Wave *w, uintptr_t origin, const Plan *plan, u64 lanes, u64 size);
 HANDLER(checked_access);
 HANDLER(op_copy);
-HANDLER(op_readable);
+HANDLER(checked_readable);
 
 /* dispatcher.c */
 #define ANY_UNIT UINT32_MAX

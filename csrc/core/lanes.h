@@ -130,6 +130,17 @@ static HANDLER(op_far_angles) {
   return ip + 1;
 }
 
+static HANDLER(op_readable) {
+  V(u64, a) S(u64, b)
+  const Window *window = w->windows + ip->aux;
+  u64 farthest = 0;
+  EACH_LANE(lane) farthest = MAX(farthest, a_lanes[lane] - window->start);
+  if (b > window->size || farthest > window->size - b) return checked_readable(w, ip);
+  u32 *result = REGISTER(u32, w, ip->dst);
+  EACH_LANE(lane) result[lane] = 1;
+  NEXT;
+}
+
 static HANDLER(op_conclude) {
   V(u32, a) MASK_OF(holds, LANE(a), a != 0)
   w->exec = holds;

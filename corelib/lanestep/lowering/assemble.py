@@ -39,6 +39,7 @@ def _describe(routine: Routine, file: RegisterFile, entry: int, end: int) -> Fun
     places = file.places
     function = Function(routine.symbol.name, routine.symbol.unit, routine.subprogram, entry, end)
     function.return_address = places[routine.return_address] if routine.return_address else None
+    function.parameters = tuple(places[reg] for reg in routine.parameters)
     function.results = tuple(places[reg] for reg in routine.results)
     function.cycle = routine.cycle
     function.saved = {
@@ -96,7 +97,7 @@ def assemble(
             imm, aux = starts[op.targets[0]], starts[op.targets[-1]]
         elif op.callee:
             imm, note = starts[op.callee.blocks[0]], op.callee.symbol.name
-        elif op.kind in ("load", "store", "atomic"):
+        elif op.kind in ("load", "store", "atomic") or op.name == "readable":
             aux, windows = windows, windows + 1
         result = file.places[op.result] if op.result else None
         operands = tuple(file.places[arg] for arg in op.args)

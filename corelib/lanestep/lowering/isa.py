@@ -56,6 +56,8 @@ CONSTANTS = {
     "POLL": 4,
     "ACQUIRE": 8,
     "RELEASE": 16,
+    # In a wait loop: a read that is hashed (as every POLL is), or a barrier that is no sign of progress.
+    "WAITING": 32,
     # Added to a 16-bit atomic's operation.
     "BFLOAT": 128,
 }
@@ -268,7 +270,7 @@ for _n in (8, 16, 32, 64):
 _by_hand("copy", "block", "- u64 u64 u64")  # to, from, bytes
 _by_hand("fill", "block", "- u64 u32 u64")  # to, byte, bytes
 _by_hand("forget", "undefine", "- u64")  # a local object begins its life
-_by_hand("readable", "other", "u32 u64 u64")
+_by_hand("readable", "other", "u32 u64 u64", "vs")  # address, bytes
 _by_hand("fence", "other")
 
 _by_hand("jump", "control")
@@ -276,7 +278,8 @@ _by_hand("call", "control", "u32")  # the result is the return address
 _by_hand("return", "control", "- u32")
 _by_hand("end", "control")
 _by_hand("fault", "control")
-_by_hand("spin", "control")  # the jump that closes a wait loop
+# The jump that closes a wait loop. Without WAITING the loop always gets somewhere, and only lets others run.
+_by_hand("spin", "control")
 _by_hand("observe", "other", "- u64")  # a value whose change tells a wait loop from a working one
 _by_hand("barrier", "control", "- u32", "s v")  # the operand is each lane's vote
 _by_hand("scalar_votes", "other", "u32")
