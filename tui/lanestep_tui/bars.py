@@ -6,20 +6,12 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING
 
+from lanestep.wording import counted
+
 from lanestep.debugger.ids import parenthesised
 from lanestep.debugger.stops import State, StopKind
 from lanestep_tui.drawing.charts import lane_strip
-from lanestep_tui.drawing.spans import (
-    Line,
-    Span,
-    backed,
-    clickable,
-    count,
-    first_fitting,
-    fit,
-    spread,
-    width_of,
-)
+from lanestep_tui.drawing.spans import Line, Span, backed, clickable, first_fitting, fit, spread, width_of
 from lanestep_tui.keys import Key, find_key, keys_of
 from lanestep_tui.panes.base import Pane
 from lanestep_tui.prompt import Prompt
@@ -65,7 +57,7 @@ def _state(bench: Bench) -> Line:
             "EXITED", "bad" if status.exit_status else "dim", f"{summary}; ctrl+r restarts".lstrip("; ")
         )
     if status.behind:
-        return _badge("◀◀ PAST", "waiting", f"{summary} · {count(status.behind, 'instruction')} ago")
+        return _badge("◀◀ PAST", "waiting", f"{summary} · {counted(status.behind, 'instruction')} ago")
     if status.stop and status.stop.kind in TROUBLE:
         return _badge(
             f"✗ {status.stop.kind.name}", "bad", summary.removeprefix(f"{status.stop.kind.value}: ")
@@ -79,7 +71,7 @@ def _work(bench: Bench) -> str:
     if not unfinished:
         return "host code"
     row = unfinished[0]
-    return f"{row.name}: {row.finished:,} of {count(row.total, 'workgroup')} finished"
+    return f"{row.name}: {row.finished:,} of {counted(row.total, 'workgroup')} finished"
 
 
 def _focus(bench: Bench) -> Line:

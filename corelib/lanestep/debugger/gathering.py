@@ -11,6 +11,7 @@ from lanestep.debugger.outcomes import trap_stop
 from lanestep.debugger.stoppoints import Stoppoint
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.machine.events import Event, EventKind, Steering
+from lanestep.wording import counted_plainly
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
@@ -136,7 +137,7 @@ class _Gathering:
             if stop.kind is StopKind.BREAKPOINT and (
                 len(ids) > 1 or len(self._arrived) > 1 or self._other_stops
             ):
-                waves = f"{len(ids)} wave{'s' * (len(ids) > 1)}"
+                waves = counted_plainly(len(ids), "wave")
                 lines.append(f"[{waves} stopped at {point.title}: {session.threads.listed(ids)}]")
                 stop = replace(stop, summary=f"{stop.summary}, {waves}")
             stops.append(stop)

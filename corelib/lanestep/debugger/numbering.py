@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from lanestep.debugger.codemap import kernel_name
 from lanestep.debugger.masks import ranges_text
+from lanestep.wording import plural
 
 if TYPE_CHECKING:
     from lanestep.machine.waves import Wave
@@ -37,7 +38,7 @@ class ThreadNumbers:
         """`thread 4`, or `threads 2-17 20`."""
         spans = ranges_text(sorted(map(self.number, wave_ids))).split()
         spans[_MOST_RANGES:] = ["..."] * (len(spans) > _MOST_RANGES)
-        return f"thread{'s' * (len(wave_ids) > 1)} {' '.join(spans)}"
+        return f"{plural(len(wave_ids), 'thread')} {' '.join(spans)}"
 
     def number(self, wave_id: int) -> int:
         return wave_id + bisect_left(self.hosts_after, wave_id)

@@ -9,9 +9,10 @@ from lanestep.errors import LanestepError
 from lanestep.findings.code import Code, code_of
 from lanestep.findings.finding import Finding, Kind, Moment
 from lanestep.findings.objects import Object, element_guess, global_object, object_near
-from lanestep.findings.words import counted, kernel_name, known, lanes_detail, place_of, position, thread_name
+from lanestep.findings.words import kernel_name, known, lanes_detail, place_of, position, thread_name
 from lanestep.machine.events import Event, Fault
 from lanestep.machine.memory import WINDOW_END, WINDOW_START, Allocation
+from lanestep.wording import counted
 
 if TYPE_CHECKING:
     from lanestep.machine.machine import Machine

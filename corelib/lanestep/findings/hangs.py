@@ -11,10 +11,11 @@ from lanestep.findings.code import Code, code_of
 from lanestep.findings.finding import Finding, Kind, Moment, Place
 from lanestep.findings.objects import element_guess, object_near
 from lanestep.findings.progress import queue_detail
-from lanestep.findings.words import counted, kernel_name, known, lane_ranges, place_of, position, thread_name
+from lanestep.findings.words import kernel_name, known, lane_ranges, place_of, position, thread_name
 from lanestep.lowering.isa import CONSTANTS
 from lanestep.machine.events import lanes_of
 from lanestep.machine.waves import Poll, Wave, WaveState, Writer
+from lanestep.wording import counted
 
 if TYPE_CHECKING:
     from lanestep.findings.ordering import Operation

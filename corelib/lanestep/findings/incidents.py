@@ -12,7 +12,6 @@ from lanestep.findings.objects import Object, element_guess, global_object, loca
 from lanestep.findings.ordering import HOST
 from lanestep.findings.words import (
     coordinates,
-    counted,
     kernel_name,
     known,
     lane_ranges,
@@ -24,6 +23,7 @@ from lanestep.lowering.program import Space
 from lanestep.machine._core import lib
 from lanestep.machine.dispatch import Dispatch
 from lanestep.machine.image import Image
+from lanestep.wording import counted
 
 _MOST_FORKS = 2
 _STALE_POLL = (

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 
 from lanestep.findings.code import Code
 from lanestep.findings.finding import Place
-from lanestep.findings.words import counted, known, place_of, position
+from lanestep.findings.words import known, place_of, position
 from lanestep.ir.source_types import Array, Record, SourceType
 from lanestep.lowering.program import FIELD_MASK, INSTANCE_SHIFT, LocalObject, Space, space_of
 from lanestep.machine.memory import Allocation, Kind
 from lanestep.toolchain.demangle import demangle
 from lanestep.toolchain.paths import is_user_file
+from lanestep.wording import counted
 
 if TYPE_CHECKING:
     from lanestep.machine.dispatch import Dispatch

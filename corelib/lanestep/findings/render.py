@@ -25,9 +25,8 @@ _SOURCE_WIDTH = 160
 
 def finding_lines(finding: Finding, reopen: str = "") -> list[Line]:
     """A finding as lines of (role, printable text), for any medium to style."""
-    repeats = f" ({finding.count:,} times)" if finding.count > 1 else ""
     first = finding.places[0] if finding.places else None
-    lines = [_heading(first, "error", f"error[{finding.kind}]", finding.message + repeats)]
+    lines = [_heading(first, "error", f"error[{finding.kind}]", with_repeats(finding))]
     shown = first
     for place in finding.places:
         if shown and place.file != shown.file:
@@ -48,8 +47,7 @@ def render_finding(finding: Finding, reopen: str = "", color: bool = False) -> s
 
 
 def render_note(note: Note, color: bool = False) -> str:
-    message = note.message + (f" ({note.count:,} times)" if note.count > 1 else "")
-    first, *rest = message.split("\n")
+    first, *rest = with_repeats(note).split("\n")
     heading = [(role, printable(text)) for role, text in _heading(note.place, "note", "note", first)]
     return "\n".join([_paint(heading, color), *(f"  {printable(text)}" for text in rest)])
 
@@ -98,3 +96,8 @@ def _paint(line: Line, color: bool) -> str:
     return "".join(
         f"\x1b[{_ANSI[role]}m{text}\x1b[0m" if color and role in _ANSI else text for role, text in line
     )
+
+
+def with_repeats(item: Finding | Note) -> str:
+    """Its message, and how often it came if that was more than once."""
+    return f"{item.message} ({item.count:,} times)" if item.count > 1 else item.message

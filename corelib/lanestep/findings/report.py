@@ -8,6 +8,7 @@ from typing import Any
 
 from lanestep.findings.finding import Finding, Note, Place
 from lanestep.findings.suppressions import Suppression
+from lanestep.wording import plural
 
 
 class Report:
@@ -26,7 +27,7 @@ class Report:
     def summary(self) -> str:
         """`3 findings: 2 race, 1 barrier`."""
         count, kinds = len(self.findings), Counter(finding.kind for finding in self.findings)
-        text = f"{count or 'no'} finding{'s' * (count != 1)}"
+        text = f"{count or 'no'} {plural(count, 'finding')}"
         text += ": " * bool(kinds) + ", ".join(f"{number} {kind}" for kind, number in kinds.items())
         return text + f" ({len(self.suppressed)} suppressed)" * bool(self.suppressed)
 

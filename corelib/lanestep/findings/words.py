@@ -10,10 +10,6 @@ from lanestep.findings.render import short_path
 from lanestep.machine.dispatch import Dispatch, Triple, position_in
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def coordinates(values: Iterable[int]) -> str:
     return f"({','.join(map(str, values))})"
 

@@ -15,6 +15,7 @@ from lanestep.machine.occupancy import (
     occupancy,
 )
 from lanestep.machine.profiles import Profile
+from lanestep.wording import counted_plainly
 
 GAUGE_WIDTH = 20
 
@@ -28,10 +29,6 @@ class Gauge:
     used: int
     total: int
     limiting: bool
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" + "s" * (count != 1)
 
 
 def limit_names(profile: Profile, fit: Occupancy) -> str:
@@ -73,7 +70,7 @@ def gains(
     def offer(changes: list[str], better: Occupancy) -> None:
         if not changes or better.waves_per_unit <= fit.waves_per_unit:
             return
-        text = f"at {' and '.join(changes)}: {counted(better.waves_per_simd, 'wave')} per SIMD"
+        text = f"at {' and '.join(changes)}: {counted_plainly(better.waves_per_simd, 'wave')} per SIMD"
         text += f" ({better.waves_per_unit} per {profile.unit_name})"
         if better.resident_waves <= fit.resident_waves:
             text += f", but the {limit_names(profile, better)} keeps the device at {better.resident_waves}"
@@ -136,17 +133,17 @@ def describe(
 ) -> list[str]:
     """The lines of `lanestep occupancy` and `info occupancy` for one kernel."""
     fit = occupancy(profile, usage, threads, dynamic_lds, cluster_size)
-    size = f"{counted(threads, 'thread')} ({counted(fit.demand.waves, 'wave')})"
+    size = f"{counted_plainly(threads, 'thread')} ({counted_plainly(fit.demand.waves, 'wave')})"
     lines = ["Workgroup:  " + ", ".join([size, *describe_usage(profile, usage, dynamic_lds)])]
     if fit.workgroups_per_unit:
         unit = (
-            f"{counted(fit.workgroups_per_unit, 'workgroup')}, {fit.waves_per_unit} of "
+            f"{counted_plainly(fit.workgroups_per_unit, 'workgroup')}, {fit.waves_per_unit} of "
             f"{profile.waves_per_unit} waves ({fit.fraction:.0%}), {fit.waves_per_simd} per SIMD"
         )
-        device = f"{counted(fit.resident_workgroups, 'workgroup')}, {counted(fit.resident_waves, 'wave')}"
+        device = f"{counted_plainly(fit.resident_workgroups, 'workgroup')}, {counted_plainly(fit.resident_waves, 'wave')}"
         lines += [
             f"Per {profile.unit_name}: ".ljust(12) + unit,
-            f"Device:     {device} resident on {counted(profile.units, profile.unit_name)}",
+            f"Device:     {device} resident on {counted_plainly(profile.units, profile.unit_name)}",
             f"Limited by: {limit_names(profile, fit)}",
             "",
             *_gauge_lines(gauges(profile, fit)),

@@ -133,11 +133,6 @@ def paragraph(text: str, width: int, ink: str = "") -> list[Line]:
     return [[Span(piece, ink)] for line in text.split("\n") for piece in wrapped(line, width)]
 
 
-def count(number: int, noun: str) -> str:
-    """'1 wave', '2,048 waves'."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def brief(number: float) -> str:
     """A count in at most four cells."""
     if number < 10_000:

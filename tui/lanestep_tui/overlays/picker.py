@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from lanestep_tui.drawing.spans import Line, Span, count, spread
+from lanestep.wording import counted
+
+from lanestep_tui.drawing.spans import Line, Span, spread
 from lanestep_tui.keys import key
 from lanestep_tui.panes.base import Pane
 from lanestep_tui.prompt import Prompt
@@ -48,7 +50,7 @@ class Picker(Pane):
         return spread(left, [Span(f" {choice.shortcut} ", "accent bold")], self.width)
 
     def summary(self) -> Line:
-        return [Span(count(len(self), "choice"), "dim")]
+        return [Span(counted(len(self), "choice"), "dim")]
 
     def when_empty(self) -> str:
         return " Nothing matches."

@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
+from lanestep.wording import counted
+
 from lanestep.debugger.views.catalog import BreakpointRow
-from lanestep_tui.drawing.spans import Line, Span, count, spread
+from lanestep_tui.drawing.spans import Line, Span, spread
 from lanestep_tui.keys import key
 from lanestep_tui.panes.base import Pane
 
@@ -48,7 +50,7 @@ class BreakpointsPane(Pane):
             Span(where, "" if point.enabled else "dim"),
             Span(f" if {point.condition}" if point.condition else "", "shape"),
         ]
-        return spread(left, [Span(f" {count(point.hits, 'hit')}" if point.hits else "", "dim")], self.width)
+        return spread(left, [Span(f" {counted(point.hits, 'hit')}" if point.hits else "", "dim")], self.width)
 
     def when_empty(self) -> str:
         return "None yet. b sets one at the source cursor, and W watches a variable."

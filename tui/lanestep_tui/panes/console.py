@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from lanestep.wording import counted
+
 from lanestep.debugger.console import Channel
 from lanestep.errors import LanestepError
-from lanestep_tui.drawing.spans import Line, Span, count, wrapped
+from lanestep_tui.drawing.spans import Line, Span, wrapped
 from lanestep_tui.keys import key
 from lanestep_tui.panes.base import Pane
 from lanestep_tui.prompt import Prompt
@@ -92,12 +94,12 @@ class ConsolePane(Pane):
 
     def summary(self) -> Line:
         found = len(self.session.inspector.report.findings) if self.session.is_built else 0
-        return [Span(f"✗ {count(found, 'finding')}", "bad")] if found else []
+        return [Span(f"✗ {counted(found, 'finding')}", "bad")] if found else []
 
     def legend(self) -> Line:
         if self._end is not None:
             return [Span("↓ more below", "focus")]
-        return [Span(f"{count(self._dropped, 'old line')} dropped", "dim")] if self._dropped else []
+        return [Span(f"{counted(self._dropped, 'old line')} dropped", "dim")] if self._dropped else []
 
     def begin(self, text: str, stay: bool = True) -> None:
         """Open the prompt with `text` typed. Unless it is to `stay`, it closes after one command."""

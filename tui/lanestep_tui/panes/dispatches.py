@@ -5,6 +5,8 @@ from __future__ import annotations
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from lanestep.wording import plural
+
 from lanestep.debugger.launches import DispatchRow
 from lanestep_tui.drawing.charts import stacked_bar
 from lanestep_tui.drawing.spans import Line, Span, cell, first_fitting
@@ -57,7 +59,7 @@ class DispatchesPane(Pane):
         if part == "stream":
             return [Span(f"stream {row.queue}", "dim")]
         if part == "shape":
-            groups = f"{_size(row.grid)} workgroup{'s' * (row.total > 1)}"
+            groups = f"{_size(row.grid)} {plural(row.total, 'workgroup')}"
             if row.cluster:
                 return [Span(f"   {groups}, clusters of {_size(row.cluster)}", "dim")]
             return [Span(f"   {groups} of {_size(row.block)} threads", "dim")]

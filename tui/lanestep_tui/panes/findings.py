@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from lanestep.wording import counted
+
 from lanestep.debugger.sources import SourceLine
 from lanestep.findings.finding import Finding
 from lanestep.findings.render import finding_lines
-from lanestep_tui.drawing.spans import Line, Span, between, count, width_of, wrapped
+from lanestep_tui.drawing.spans import Line, Span, between, width_of, wrapped
 from lanestep_tui.keys import key
 from lanestep_tui.panes.base import Listing
 
@@ -66,7 +68,7 @@ class FindingsPane(Listing):
         del self.lines[-1:]
 
     def summary(self) -> Line:
-        found = [Span(f"✗ {count(len(self._findings), 'finding')}  ", "bad")] if self._findings else []
+        found = [Span(f"✗ {counted(len(self._findings), 'finding')}  ", "bad")] if self._findings else []
         return [*found, Span("all checks on" if self._checking else "K: more checks", "dim")]
 
     def when_empty(self) -> str:

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from lanestep.wording import counted
+
 from lanestep.debugger.values.objects import ELEMENT_TYPES, MemoryObject
 from lanestep.errors import LanestepError
-from lanestep_tui.drawing.spans import Line, Span, cell, count
+from lanestep_tui.drawing.spans import Line, Span, cell
 from lanestep_tui.keys import Key, key
 from lanestep_tui.panes.base import Pane
 from lanestep_tui.panes.memory_grid import Grid
@@ -64,7 +66,7 @@ class MemoryPane(Pane):
             *cell(f" {each.element}[{each.count}]", 22),
             *cell(each.kind, 8, "keyword"),
             *cell(each.origin, 20),
-            Span(f"{each.address:#x}  {count(each.size, 'byte')}" * (self.width > 84), "dim"),
+            Span(f"{each.address:#x}  {counted(each.size, 'byte')}" * (self.width > 84), "dim"),
         ]
 
     def summary(self) -> Line:

@@ -8,6 +8,7 @@ from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
+from lanestep.wording import counted
 
 from lanestep.debugger.views.device import OccupancyView
 from lanestep.debugger.views.threads import Activity, ThreadsView
@@ -19,7 +20,6 @@ from lanestep_tui.drawing.spans import (
     Span,
     brief,
     cell,
-    count,
     first_fitting,
     paragraph,
     side_by_side,
@@ -168,9 +168,9 @@ class OccupancyPane(Listing):
 
     def _simds(self, width: int) -> list[Line]:
         profile = self._profile
-        here = count(self._view.waves_per_unit[self._unit], "wave")
+        here = counted(self._view.waves_per_unit[self._unit], "wave")
         title = _rule(
-            f"◆ {profile.unit_name} {self._unit}: {here}", count(profile.units, profile.unit_name), width
+            f"◆ {profile.unit_name} {self._unit}: {here}", counted(profile.units, profile.unit_name), width
         )
         simds = [self._simd(simd) for simd in range(profile.simds)]
         across = max(1, (width + 1) // width_of(simds[0]))

@@ -7,11 +7,13 @@ from collections.abc import Hashable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from lanestep.wording import counted
+
 from lanestep.debugger.hostside import HostThread
 from lanestep.debugger.launches import DispatchRow
 from lanestep.debugger.views.threads import ThreadsView, WaveRow
 from lanestep_tui.drawing.charts import lane_strip
-from lanestep_tui.drawing.spans import Line, Span, count, first_fitting, spread, width_of
+from lanestep_tui.drawing.spans import Line, Span, first_fitting, spread, width_of
 from lanestep_tui.keys import key
 from lanestep_tui.panes.base import Pane
 from lanestep_tui.panes.wave_marks import MARKS
@@ -79,9 +81,7 @@ class ThreadsPane(Pane):
             dispatch = self._waves.dispatches[subject]
             if dispatch.done:
                 return spread([Span(f"✓ {dispatch.name}", "dim")], [Span(" finished", "faint")], self.width)
-            resident = Span(
-                f" {count(dispatch.resident * dispatch.waves_per_group, 'wave')} resident", "active"
-            )
+            resident = Span(f" {counted(dispatch.waves[0], 'wave')} resident", "active")
             return spread([Span(fold, "dim"), Span(dispatch.name, "bold")], [resident], self.width)
         wave = self._waves.row(subject)
         cluster, _, group = wave.position.rpartition("/")
@@ -93,14 +93,16 @@ class ThreadsPane(Pane):
         mark = MARKS[wave.activity]
         where = f"{os.path.basename(wave.place.file)}:{wave.place.line}" if wave.place else "?"
         there = [
-            Span(f" {count(self._tree.sizes[subject], 'wave')} "),
+            Span(f" {counted(self._tree.sizes[subject], 'wave')} "),
             Span(f"{mark.glyph} {mark.word:8}", mark.ink),
         ]
         return spread([Span(f" {fold}", "dim"), Span(where, "accent")], there, self.width)
 
     def _absent(self, dispatch: DispatchRow, kind: Kind) -> Line:
         if kind is Kind.FINISHED:
-            return [Span(f" ✓ {count(dispatch.finished * dispatch.waves_per_group, 'wave')} finished", "dim")]
+            return [
+                Span(f" ✓ {counted(dispatch.finished * dispatch.waves_per_group, 'wave')} finished", "dim")
+            ]
         queued, limit = f"{dispatch.queued * dispatch.waves_per_group:,}", Span(dispatch.limit, "changed")
         return first_fitting(
             self.width,

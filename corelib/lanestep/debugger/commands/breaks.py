@@ -13,7 +13,7 @@ from lanestep.debugger.sources import file_label
 from lanestep.debugger.stoppoints import Breakpoint, Catchpoint, Dprintf, Stoppoint, kernel_names
 from lanestep.debugger.tables import Row, table
 from lanestep.debugger.watchpoints import Watchpoint
-from lanestep.machine.occupancy_report import counted
+from lanestep.wording import counted_plainly, plural
 
 if TYPE_CHECKING:
     from lanestep.debugger.locations import Site
@@ -177,7 +177,7 @@ def clear(session: Session, text: str) -> None:
     for point in points:
         session.breakpoints.delete(point)
     session.console.say(
-        f"Deleted breakpoint{'s' * (len(points) > 1)} {' '.join(str(p.number) for p in points)}"
+        f"Deleted {plural(len(points), 'breakpoint')} {' '.join(str(p.number) for p in points)}"
     )
 
 
@@ -297,7 +297,7 @@ def _details(point: Stoppoint) -> Iterator[str]:
         )
     if point.hits:
         noun = "catchpoint" if isinstance(point, Catchpoint) else "breakpoint"
-        yield f"\t{noun} already hit {counted(point.hits, 'time')}"
+        yield f"\t{noun} already hit {counted_plainly(point.hits, 'time')}"
     if point.ignore:
         yield f"\tignore next {point.ignore} hits"
     lines = [f"printf {point.arguments}"] if isinstance(point, Dprintf) else point.commands

@@ -13,7 +13,8 @@ from lanestep.debugger.ids import AGENT, bracketed, group_position
 from lanestep.debugger.masks import ranges_text
 from lanestep.debugger.tables import Row, table
 from lanestep.debugger.views.device import dispatch_of_interest
-from lanestep.machine.occupancy_report import counted, describe
+from lanestep.machine.occupancy_report import describe
+from lanestep.wording import counted_plainly
 
 if TYPE_CHECKING:
     from lanestep.debugger.launches import Launched
@@ -84,7 +85,7 @@ def info_dispatches(session: Session, text: str) -> None:
 def _full_cells(each: Launched) -> tuple[str, str, str]:
     launch, usage = each.launch, each.launch.kernel.usage
     spaces = f"Shared({usage.lds_bytes + launch.dynamic_shared}), Private({usage.scratch_bytes})"
-    return spaces, counted(len(launch.arguments), "byte"), str(each.origin or "-")
+    return spaces, counted_plainly(len(launch.arguments), "byte"), str(each.origin or "-")
 
 
 @command("queue find", group="Device", usage="REGEX")
@@ -132,9 +133,7 @@ def info_workgroups(session: Session, text: str) -> None:
     session.console.say(table(headers, rows) if rows else "No workgroups are currently resident.")
     for row in session.launches.rows(latest=0):
         if row.id in ids:
-            counts = (
-                f"{counted(row.resident, 'workgroup')} resident, {row.queued} queued, {row.finished} finished"
-            )
+            counts = f"{counted_plainly(row.resident, 'workgroup')} resident, {row.queued} queued, {row.finished} finished"
             session.console.say(row.line(counts))
 
 

@@ -14,7 +14,7 @@ from lanestep.debugger.settings import setting
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.findings.finding import Finding
 from lanestep.findings.profile import render_profile
-from lanestep.findings.render import render_finding, render_note, short_path
+from lanestep.findings.render import render_finding, render_note, short_path, with_repeats
 from lanestep.host.outcomes import Exited, Found, Paused
 
 if TYPE_CHECKING:
@@ -91,8 +91,7 @@ def _findings(session: Session) -> list[Finding]:
 
 def _row(finding: Finding) -> str:
     where = short_path(str(finding.places[0])) if finding.places else "-"
-    repeats = f" ({finding.count:,} times)" if finding.count > 1 else ""
-    return f"{finding.number:<3} {finding.kind:<14} {where}  {finding.message}{repeats}"
+    return f"{finding.number:<3} {finding.kind:<14} {where}  {with_repeats(finding)}"
 
 
 @command("finding", group="Checks", usage="N")

@@ -19,16 +19,13 @@ from lanestep.debugger.values.scalars import scalar_of
 from lanestep.debugger.values.shape import Kind, sparkline
 from lanestep.debugger.values.tree import shape_of_value
 from lanestep.debugger.values.value import Value
+from lanestep.wording import counted_plainly
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
 
 MOST_WAVES_LISTED = 20
 _GRID_WIDTH = 72
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def _lane_texts(value: Value, letter: str) -> tuple[dict[int, str], dict[int, str]]:
@@ -100,7 +97,7 @@ def lanes(session: Session, text: str) -> None:
         *(_grid(texts, wave.used, wave.exec) if is_number else _runs(texts)),
     ]
     if problems:
-        others = f" (and {_counted(len(problems) - 1, 'more lane')})" if len(problems) > 1 else ""
+        others = f" (and {counted_plainly(len(problems) - 1, 'more lane')})" if len(problems) > 1 else ""
         lines.append(f"Lane {min(problems)}: {problems[min(problems)]}{others}")
     session.console.say("\n".join(lines))
 
@@ -138,8 +135,8 @@ def lanes_where(session: Session, text: str) -> None:
     hits = session.extension(Hits)
     hits.waves, hits.visited = sorted(matches.lanes.items()), 0
     total = sum(mask.bit_count() for _, mask in hits.waves)
-    summary = f"{total} of {_counted(matches.searched, 'lane')} match"
-    summary += f", in {_counted(len(hits.waves), 'wave')}." if total else "."
+    summary = f"{total} of {counted_plainly(matches.searched, 'lane')} match"
+    summary += f", in {counted_plainly(len(hits.waves), 'wave')}." if total else "."
     if matches.skipped:
         summary += f" Not in scope for {matches.skipped} more."
     session.console.say(f"{_hit_table(session, hits.waves)}\n{summary}" if total else summary)
@@ -160,7 +157,7 @@ def _hit_table(session: Session, waves: list[tuple[int, int]]) -> str:
         number += mask.bit_count()
     listing = table(("Hit", "Thread", "First Lane", "Location", "Lanes"), rows)
     more = len(waves) - MOST_WAVES_LISTED
-    return f"{listing}\n  ... and {_counted(more, 'more wave')}" if more > 0 else listing
+    return f"{listing}\n  ... and {counted_plainly(more, 'more wave')}" if more > 0 else listing
 
 
 @command("lanes goto", group="Data", usage="[N]", repeats=True)

@@ -14,6 +14,7 @@ from lanestep.debugger.expressions.terms import Term, Text, Wording
 from lanestep.debugger.values.errors import ExpressionError
 from lanestep.debugger.values.scalars import Scalar
 from lanestep.ir.source_types import BFLOAT, DOUBLE, FLOAT, HALF, INT, UNSIGNED, Array, Float
+from lanestep.wording import counted_plainly
 
 _LONG_LONG, _UNSIGNED_LONG_LONG = INTEGERS["long long"], INTEGERS["unsigned long long"]
 
@@ -170,5 +171,5 @@ FUNCTIONS: dict[str, tuple[int, Callable[..., Operand]]] = {
 def call(operations: Operations, name: str, arguments: Sequence[Term]) -> Term:
     count, function = FUNCTIONS[name]
     if len(arguments) != count:
-        raise ExpressionError(f"{name} takes {count} argument{'s' * (count > 1)}, not {len(arguments)}.")
+        raise ExpressionError(f"{name} takes {counted_plainly(count, 'argument')}, not {len(arguments)}.")
     return Term.of(function(operations, *arguments))

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lanestep.debugger.values.scalars import Number
+from lanestep.wording import plural
 
 #: Quoted, since importing numpy.ma would slow the start.
 Numbers: TypeAlias = "np.ma.MaskedArray[Any, np.dtype[Any]]"
@@ -141,7 +142,7 @@ def _short(number: Number) -> str:
 def _lanes(lanes: list[int]) -> str:
     if len(lanes) > 4:
         return f"{len(lanes)} lanes"
-    return f"lane{'s' * (len(lanes) > 1)} {' '.join(map(str, lanes))}"
+    return f"{plural(len(lanes), 'lane')} {' '.join(map(str, lanes))}"
 
 
 def _pattern(kind: Kind, base: Number, step: Number, ordered: list[Number], pointee_size: int | None) -> str:
