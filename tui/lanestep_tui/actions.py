@@ -5,8 +5,9 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
+from lanestep.machine.masks import lanes_of
+
 from lanestep.debugger.ids import parenthesised
-from lanestep.debugger.masks import lanes_of
 from lanestep.debugger.stops import State
 from lanestep.debugger.views.status import StatusView
 from lanestep_tui.bars import TROUBLE
@@ -117,7 +118,7 @@ class Focusing(_Keys):
 
     def _turn_lane(self, step: int) -> None:
         if lane := self.bench.status.device:
-            used = list(lanes_of(lane.used))
+            used = lanes_of(lane.used)
             self.select_lane(used[(min(lane.lane, len(used) - 1) + step) % len(used)])
 
     @key("left", "←→:lane")

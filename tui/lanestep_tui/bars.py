@@ -6,10 +6,11 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lanestep.wording import counted
+from lanestep.machine.masks import has_lane
 
 from lanestep.debugger.ids import parenthesised
 from lanestep.debugger.stops import State, StopKind
+from lanestep.wording import counted
 from lanestep_tui.drawing.charts import lane_strip
 from lanestep_tui.drawing.spans import Line, Span, backed, clickable, first_fitting, fit, spread, width_of
 from lanestep_tui.keys import Key, find_key, keys_of
@@ -82,7 +83,7 @@ def _focus(bench: Bench) -> Line:
     if lane is None:
         where = f"  {status.function} at {status.place}" if status.place else ""
         return [Span(" host ", "dim"), Span(f"thread {status.thread}", "bold"), Span(where)]
-    mood = "" if lane.active else " inactive" if lane.live >> lane.lane & 1 else " ended"
+    mood = "" if lane.active else " inactive" if has_lane(lane.live, lane.lane) else " ended"
     position = lane.wave_target_id.rpartition(" ")[2]
     before = [Span(" wave ", "dim"), Span(position, "bold"), Span(" held" * lane.held, "changed"), Span(" ")]
     after = [

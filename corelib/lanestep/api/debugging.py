@@ -13,13 +13,13 @@ from lanestep.debugger.console import Channel
 from lanestep.debugger.expressions.search import Search
 from lanestep.debugger.extensions import Extension
 from lanestep.debugger.ids import parenthesised
-from lanestep.debugger.masks import lanes_of
 from lanestep.debugger.session import Session
 from lanestep.debugger.stack import focused_frame
 from lanestep.debugger.stops import Stop
 from lanestep.debugger.targets import MachineTarget, ProgramTarget
 from lanestep.errors import LanestepError, UsageError
 from lanestep.host.execution import Settings
+from lanestep.machine.masks import lanes_of
 from lanestep.machine.profiles import default_device, load_profile
 from lanestep.toolchain.build import File, language_of
 
@@ -147,7 +147,7 @@ class Debugger:
     @property
     def active(self) -> list[int]:
         """The focused wave's active lanes."""
-        return list(lanes_of(self.session.focus.require_wave().exec))
+        return lanes_of(self.session.focus.require_wave().exec)
 
     @property
     def location(self) -> SourceLine | None:

@@ -10,6 +10,7 @@ from lanestep.debugger.commands.registry import CommandError
 from lanestep.debugger.stoppoints import Catchpoint, Stoppoint
 from lanestep.debugger.watchpoints import LEFT_BLOCK, Watchpoint
 from lanestep.errors import LanestepError
+from lanestep.machine.masks import mask_of
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
@@ -158,7 +159,7 @@ class Breakpoints:
         if probe is None:
             return wave.exec
         holds = self._session.machine.evaluate(probe, [wave])[0, 0].tolist()
-        return wave.exec & sum(1 << lane for lane, value in enumerate(holds) if value)
+        return wave.exec & mask_of(lane for lane, value in enumerate(holds) if value)
 
     def watch_stops(self, event: Event, wave: Wave) -> list[Stop]:
         """What a WATCH event means. The core names one watch, but an access can touch several."""
@@ -174,5 +175,5 @@ def _lanes_touching(watch: Watch, event: Event, wave: Wave) -> int:
     if watch.wave not in (None, wave.id) or watch.group not in (None, wave.id - wave.index):
         return 0
     reach = range(watch.address - event.size + 1, watch.address + watch.size)
-    lanes = sum(1 << lane for lane, address in event.addresses.items() if address in reach)
+    lanes = mask_of(lane for lane, address in event.addresses.items() if address in reach)
     return lanes & watch.lanes or event.lanes * (watch == event.watch)

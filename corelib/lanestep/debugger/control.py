@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from lanestep.debugger.commands.registry import CommandError
 from lanestep.debugger.commands.run_settings import KEEP_GOING, LOCKING
 from lanestep.debugger.gathering import gather
-from lanestep.debugger.masks import has_lane
 from lanestep.debugger.outcomes import interpret, lane_ended, trap_stop, wave_ended
 from lanestep.debugger.stoppoints import Catchpoint
 from lanestep.debugger.stops import State, Stop, StopKind
@@ -17,6 +16,7 @@ from lanestep.debugger.waiting import waiting_stop
 from lanestep.findings.finding import FINDING_STATUS
 from lanestep.host.outcomes import Launched, Paused
 from lanestep.machine.events import Event, EventKind, Steering
+from lanestep.machine.masks import has_lane
 from lanestep.machine.waves import WaveState
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import CommandError
-from lanestep.debugger.masks import has_lane, lowest_lane
 from lanestep.debugger.numbering import MAIN_THREAD
+from lanestep.machine.masks import has_lane, lowest_lane
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session

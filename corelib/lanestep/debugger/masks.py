@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lanestep.machine.events import lanes_of
+from lanestep.machine.masks import lanes_of
 
 __all__ = ["has_lane", "lanes_of", "lanes_text", "lowest_lane", "ranges_text"]
 

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.codemap import kernel_name
-from lanestep.debugger.masks import ranges_text
+from lanestep.machine.masks import ranges_text
 from lanestep.wording import plural
 
 if TYPE_CHECKING:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from lanestep.debugger.codemap import kernel_name
 from lanestep.debugger.commands.run_settings import BREAK_ON_LAUNCH
 from lanestep.debugger.ids import group_position
-from lanestep.debugger.masks import has_lane, lowest_lane
 from lanestep.debugger.stoppoints import Catchpoint
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.debugger.waiting import waiting_stop, what_it_waits_for
@@ -17,6 +16,7 @@ from lanestep.findings.finding import Kind
 from lanestep.findings.render import render_finding
 from lanestep.host.outcomes import Crashed, Exited, FailedCall, Found, Launched, Paused
 from lanestep.machine.events import Event, EventKind, Fault
+from lanestep.machine.masks import has_lane, lowest_lane
 from lanestep.machine.waves import WaveState
 
 if TYPE_CHECKING:

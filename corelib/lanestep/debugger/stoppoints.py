@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from lanestep.debugger.codemap import kernel_name
 from lanestep.debugger.locations import Location, Site, names_function, resolve
-from lanestep.debugger.masks import lanes_of, lanes_text, lowest_lane
 from lanestep.debugger.sources import SourceLine, Sources
 from lanestep.debugger.stops import Stop, StopKind
+from lanestep.errors import LanestepError
+from lanestep.machine.masks import lanes_of, lanes_text, lowest_lane
 
 if TYPE_CHECKING:
     from lanestep.debugger.codemap import CodeMap
@@ -31,6 +32,8 @@ class Stoppoint:
         self.what = what
         self.temporary = temporary
         self.enabled = True
+        #: Whether its next stop disables it.
+        self.once = False
         self.condition = ""
         self.ignore = 0
         self.hits = 0
@@ -69,6 +72,9 @@ class Stoppoint:
             return False
         if self.temporary:
             self.session.breakpoints.delete(self)
+        elif self.once:
+            self.enabled = False
+            self.session.breakpoints.changed()
         return True
 
     def hit_by(self, wave: Wave) -> str:
@@ -86,6 +92,7 @@ class Breakpoint(Stoppoint):
         super().__init__(session, str(location), temporary)
         self.location = location
         self.sites: list[Site] = resolve(session, location)
+        self.disabled_sites: set[Site] = set()
         self.thread: int | None = None
         self.lane: int | None = None
 
@@ -94,8 +101,12 @@ class Breakpoint(Stoppoint):
         return tuple(dict.fromkeys(site.place for site in self.sites))
 
     @property
+    def enabled_sites(self) -> list[Site]:
+        return [site for site in self.sites if site not in self.disabled_sites]
+
+    @property
     def gathers(self) -> bool:
-        return not (self.temporary or self.ignore or self.commands or self.lane_test)
+        return not (self.temporary or self.once or self.ignore or self.commands or self.lane_test)
 
     @property
     def lane_test(self) -> str:
@@ -106,7 +117,7 @@ class Breakpoint(Stoppoint):
         return " && ".join(tests)
 
     def traps(self, code: CodeMap) -> dict[int, str]:
-        return dict.fromkeys(code.pcs_of(self.sites), self.lane_test)
+        return dict.fromkeys(code.pcs_of(self.enabled_sites), self.lane_test)
 
     def trapped(self, wave: Wave, lanes: int) -> Stop | None:
         if not self.count_hit():
@@ -121,17 +132,18 @@ class Breakpoint(Stoppoint):
         )
 
     def rebuilt(self, old: Sources) -> None:
-        self.sites = []
+        self.sites, disabled = [], {(site.function, site.unit) for site in self.disabled_sites}
         if self.location.line:
             file = old.find(self.location.file)[0]
             line = self.session.sources.line_since(old, SourceLine(file, self.location.line))
             self.location = replace(self.location, line=line)
             self.what = str(self.location)
         self.sites = resolve(self.session, self.location)
+        self.disabled_sites = {site for site in self.sites if (site.function, site.unit) in disabled}
 
 
 class Dprintf(Breakpoint):
-    """Prints once for each lane that passes a line, and never stops."""
+    """Prints once for each lane that passes a line, and stops only if that fails."""
 
     kind = "dprintf"
     yields_to_steps = False
@@ -148,8 +160,15 @@ class Dprintf(Breakpoint):
         if self.count_hit():
             evaluator = self.session.evaluator
             for lane in lanes_of(lanes):
-                self.session.console.show(evaluator.printf(self.arguments, evaluator.viewpoint(wave, lane)))
+                try:
+                    text = evaluator.printf(self.arguments, evaluator.viewpoint(wave, lane))
+                except LanestepError as error:
+                    return self.failure(error, wave.id, lane)
+                self.session.console.show(text)
         return None
+
+    def failure(self, error: LanestepError, wave: int | None = None, lane: int | None = None) -> Stop:
+        return Stop(StopKind.BREAKPOINT, self.title.lower(), wave, lane, f"{self.title} failed: {error}")
 
 
 class Catchpoint(Stoppoint):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.masks import has_lane, lanes_text
 from lanestep.debugger.stops import Stop, StopKind
+from lanestep.machine.masks import has_lane, lanes_text
 from lanestep.machine.waves import WaveState
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import CommandError
-from lanestep.debugger.masks import lanes_of, lanes_text, lowest_lane
 from lanestep.debugger.stoppoints import Stoppoint
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.debugger.values.formats import format_value
 from lanestep.errors import LanestepError
 from lanestep.machine.events import Watch
+from lanestep.machine.masks import lanes_of, lanes_text, lowest_lane, mask_of
 
 if TYPE_CHECKING:
     from lanestep.debugger.codemap import CodeMap
@@ -191,6 +191,6 @@ class Watchpoint(Stoppoint):
         evaluator = self.session.evaluator
         try:
             value = evaluator.evaluate(f"!!({self.condition})", evaluator.viewpoint(wave, lowest_lane(lanes)))
-            return sum(1 << lane for lane in lanes_of(lanes) if any(value.read(lane))), []
+            return mask_of(lane for lane in lanes_of(lanes) if any(value.read(lane))), []
         except LanestepError as error:
             return lanes, [f"Error in testing condition for watchpoint {self.number}:", str(error)]

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from lanestep.machine.masks import lowest_lane
+
 FINDING_STATUS = 66
 
 
@@ -49,7 +51,7 @@ class Moment:
 
     @property
     def lane(self) -> int:
-        return max((self.lanes & -self.lanes).bit_length() - 1, 0)
+        return lowest_lane(self.lanes)
 
 
 @dataclass

@@ -11,9 +11,9 @@ from lanestep.findings.code import Code, code_of
 from lanestep.findings.finding import Finding, Kind, Moment, Place
 from lanestep.findings.objects import element_guess, object_near
 from lanestep.findings.progress import queue_detail
-from lanestep.findings.words import kernel_name, known, lane_ranges, place_of, position, thread_name
+from lanestep.findings.words import kernel_name, known, place_of, position, thread_name
 from lanestep.lowering.isa import CONSTANTS
-from lanestep.machine.events import lanes_of
+from lanestep.machine.masks import has_lane, lane_ranges, lanes_of, mask_of
 from lanestep.machine.waves import Poll, Wave, WaveState, Writer
 from lanestep.wording import counted
 
@@ -222,7 +222,9 @@ def _masked_off(wave: Wave, writer: Writer | None) -> _Cause | None:
     if wave.state is WaveState.BARRIER:
         return None
     code, loop, pcs = code_of(wave.dispatch), _wait_loop(wave), wave.lane_pcs()
-    parked = [lane for lane, pc in enumerate(pcs) if pc >= 0 and pc not in loop and not wave.exec >> lane & 1]
+    parked = [
+        lane for lane, pc in enumerate(pcs) if pc >= 0 and pc not in loop and not has_lane(wave.exec, lane)
+    ]
     if writer and writer.wave == wave.id and writer.lane in parked:
         parked = [writer.lane]
     else:
@@ -232,7 +234,7 @@ def _masked_off(wave: Wave, writer: Writer | None) -> _Cause | None:
         parked = [lane for lane in parked if pcs[lane] in ready]
     if not parked:
         return None
-    lanes = lane_ranges(sum(1 << lane for lane in parked))
+    lanes = lane_ranges(mask_of(parked))
     summary = "the lane that could change it is masked off in a wave that is still waiting"
     detail = (
         f"waves run in lock-step on this device, so {lanes} cannot go on until all lanes have left the loop"

@@ -10,19 +10,12 @@ from lanestep.findings.code import Code, code_of
 from lanestep.findings.finding import Finding, Kind, Moment, Place
 from lanestep.findings.objects import Object, element_guess, global_object, local_object
 from lanestep.findings.ordering import HOST
-from lanestep.findings.words import (
-    coordinates,
-    kernel_name,
-    known,
-    lane_ranges,
-    lanes_detail,
-    place_of,
-    thread_name,
-)
+from lanestep.findings.words import coordinates, kernel_name, known, lanes_detail, place_of, thread_name
 from lanestep.lowering.program import Space
 from lanestep.machine._core import lib
 from lanestep.machine.dispatch import Dispatch
 from lanestep.machine.image import Image
+from lanestep.machine.masks import lane_ranges
 from lanestep.wording import counted
 
 _MOST_FORKS = 2

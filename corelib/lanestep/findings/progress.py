@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from lanestep.findings.code import Code, Loop, code_of
 from lanestep.findings.finding import Finding, Kind, Moment, Place
 from lanestep.findings.words import kernel_name, known, place_of, position, thread_name
-from lanestep.machine.events import lanes_of
+from lanestep.machine.masks import lanes_of
 from lanestep.machine.occupancy import occupancy
 from lanestep.machine.occupancy_report import limit_names
 from lanestep.machine.waves import Wave, WaveState

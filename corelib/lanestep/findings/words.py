@@ -8,19 +8,11 @@ from dataclasses import replace
 from lanestep.findings.finding import Place
 from lanestep.findings.render import short_path
 from lanestep.machine.dispatch import Dispatch, Triple, position_in
+from lanestep.machine.masks import lane_ranges
 
 
 def coordinates(values: Iterable[int]) -> str:
     return f"({','.join(map(str, values))})"
-
-
-def lane_ranges(mask: int) -> str:
-    """`lane 4`, or `lanes 4-11, 20`."""
-    starts, ends = mask & ~(mask << 1), mask & ~(mask >> 1)
-    bits = range(mask.bit_length())
-    runs = zip((n for n in bits if starts >> n & 1), (n for n in bits if ends >> n & 1), strict=True)
-    text = ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in runs)
-    return f"lane{'s' * (mask.bit_count() > 1)} {text}"
 
 
 def thread_name(dispatch: Dispatch, block: Triple, wave_index: int, lane: int) -> str:

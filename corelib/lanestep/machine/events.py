@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple
 
+from lanestep.machine.masks import ALL_LANES
+
 if TYPE_CHECKING:
     from lanestep.machine.dispatch import Dispatch
     from lanestep.machine.waves import Wave
-
-ALL_LANES = (1 << 64) - 1
 
 
 class EventKind(IntEnum):
@@ -111,7 +111,3 @@ class Event:
     def address(self) -> int:
         """The lowest lane's."""
         return next(iter(self.addresses.values()), 0)
-
-
-def lanes_of(mask: int) -> list[int]:
-    return [lane for lane in range(mask.bit_length()) if mask >> lane & 1]

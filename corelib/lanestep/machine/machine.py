@@ -14,9 +14,10 @@ from lanestep.lowering.isa import CONSTANTS, SPECIALS
 from lanestep.lowering.program import FIELD_MASK, Frame, Program, Register, Style, Variable
 from lanestep.machine._core import ffi, lib
 from lanestep.machine.dispatch import Dispatch, Launch
-from lanestep.machine.events import ALL_LANES, Event, EventKind, Fault, Steering, Watch, lanes_of
+from lanestep.machine.events import Event, EventKind, Fault, Steering, Watch
 from lanestep.machine.image import Image
 from lanestep.machine.loading import LoadedProgram, Probe, allocated
+from lanestep.machine.masks import ALL_LANES, lanes_of
 from lanestep.machine.memory import Memory
 from lanestep.machine.occupancy import capacity, demand
 from lanestep.machine.services import explain_fault, serve

@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lanestep.machine.events import Assertion, Event, EventKind, Fault, lanes_of
+from lanestep.machine.events import Assertion, Event, EventKind, Fault
+from lanestep.machine.masks import lanes_of, mask_of
 from lanestep.machine.memory import BadAddressError, Kind
 from lanestep.machine.printf import format_printf
 from lanestep.machine.waves import Wave
@@ -74,7 +75,7 @@ def serve(machine: Machine, request: Event) -> Event | None:
     if amiss and not (machine.keep_going and wave.core.faulted_at == wave.executed):
         wave.core.faulted_at = wave.executed
         fault = Fault.BAD_FREE if instruction.note == "free" else Fault.BAD_ADDRESS
-        lanes = sum(1 << lane for lane in amiss)
+        lanes = mask_of(amiss)
         return Event(EventKind.FAULT, wave.dispatch, wave, lanes, request.pc, fault, addresses=amiss, size=1)
 
     for allocation in freed.values():

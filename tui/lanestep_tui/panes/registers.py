@@ -6,8 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+from lanestep.machine.masks import has_lane
 
-from lanestep.debugger.masks import has_lane
 from lanestep.debugger.views.code import RegisterRow, RegistersView
 from lanestep.ir.source_types import Float, Integer
 from lanestep_tui.drawing.spans import Line, Span, cell, clickable

@@ -7,9 +7,9 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from lanestep.machine.masks import has_lane
 
 from lanestep.debugger.commands.display import Displays
-from lanestep.debugger.masks import has_lane
 from lanestep.debugger.stops import State
 from lanestep.debugger.values.shape import Kind, Shape
 from lanestep.debugger.values.tree import Node

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache, reduce
 from itertools import groupby
-from typing import TYPE_CHECKING
+from operator import or_
+from typing import TYPE_CHECKING, NamedTuple
 
 from lanestep.debugger.codemap import kernel_name
-from lanestep.debugger.commands.device import workgroups
 from lanestep.debugger.commands.registry import command
-from lanestep.debugger.commands.workitems import warps_on
-from lanestep.debugger.ids import flatten, parenthesised
-from lanestep.debugger.masks import has_lane, lanes_of, lowest_lane
+from lanestep.debugger.commands.workitems import cuda_filter, warps_on
+from lanestep.debugger.ids import flatten, parenthesised, thread_positions
 from lanestep.debugger.sources import file_label
 from lanestep.debugger.tables import Row, table
+from lanestep.machine.masks import has_lane, lanes_of, lowest_lane, mask_of
 from lanestep.machine.waves import WaveState
 
 if TYPE_CHECKING:
@@ -26,10 +29,50 @@ def _show(session: Session, things: str, headers: Sequence[str], rows: Iterable[
     session.console.say(table(headers, rows) if rows else f"No CUDA {things}.")
 
 
-def _waves(session: Session) -> list[Wave]:
-    """The resident waves in the grid's order."""
-    waves = session.machine.waves() if session.is_live else []
-    return sorted(waves, key=lambda wave: (wave.dispatch.id, wave.block[::-1], wave.index))
+class _Chosen(NamedTuple):
+    wave: Wave
+    #: cuda-gdb's number for it on its unit.
+    warp: int
+    lanes: int
+
+
+def _chosen(session: Session, text: str, **defaults: int) -> list[_Chosen]:
+    """The waves that a filter lets through, in the grid's order. `defaults` stand in for no filter."""
+    at_point = re.search(r"\bbreakpoint(?:\s+(all|[0-9]{1,9})\b)?\s*", text)
+    wanted = cuda_filter(session, text.replace(at_point[0], "") if at_point else text)
+    if not (at_point or wanted.keys() - {"lane"} or re.search(r"\b(all|any)\b", text)):
+        wanted |= {word: (number,) for word, number in defaults.items()}
+    thread, lane = wanted.pop("thread", ()), wanted.pop("lane", ())
+    item = "".join(f"{number}," for number in thread)
+    warps: Counter[int] = Counter()
+    found = []
+    for wave in session.machine.waves() if session.is_live else []:
+        warp, grid, lanes = warps[wave.unit], wave.dispatch.id, wave.live
+        warps[wave.unit] += 1
+        place = {"device": (0,), "sm": (wave.unit,), "warp": (warp,), "kernel": (grid - 1,), "grid": (grid,)}
+        if any(place.get(word, wave.block)[: len(numbers)] != numbers for word, numbers in wanted.items()):
+            continue
+        if at_point:
+            hits = (
+                hit
+                for point, hit in session.breakpoints.firing(wave)
+                if at_point[1] in (None, "all", str(point.number))
+            )
+            lanes &= reduce(or_, hits, 0)
+        if thread:
+            lanes &= mask_of(n for n, at in enumerate(thread_positions(wave)) if f"{at},".startswith(item))
+        if lane:
+            lanes &= 1 << min(lane[0], session.profile.wave_size)
+        found += [_Chosen(wave, warp, lanes)] * bool(lanes)
+    return sorted(found, key=lambda each: (each.wave.dispatch.id, each.wave.block[::-1], each.wave.index))
+
+
+def _waves(session: Session, text: str) -> list[Wave]:
+    return [each.wave for each in _chosen(session, text)]
+
+
+def _workgroups(session: Session, text: str) -> list[list[Wave]]:
+    return [list(group) for _, group in groupby(_waves(session, text), lambda wave: wave.id - wave.index)]
 
 
 def _mask(session: Session, lanes: int) -> str:
@@ -55,7 +98,7 @@ def devices(session: Session, text: str) -> None:
         "Active SMs Mask",
     )
     sizes = (gpu.units, gpu.waves_per_unit, gpu.wave_size, gpu.max_vgprs)
-    row = (0, gpu.title, gpu.target, *sizes, _units_mask(_waves(session)))
+    row = (0, gpu.title, gpu.target, *sizes, _units_mask(_waves(session, text)))
     _show(session, "devices", headers, [(session.focus.wave is not None, row)])
 
 
@@ -63,7 +106,7 @@ def devices(session: Session, text: str) -> None:
 def sms(session: Session, text: str) -> None:
     """List the units that hold waves, with a bit for each wave."""
     focused = session.focus.wave
-    units = groupby(sorted(wave.unit for wave in _waves(session)))
+    units = groupby(sorted(wave.unit for wave in _waves(session, text)))
     rows = [
         (bool(focused and focused.unit == unit), (unit, f"0x{(1 << len(list(on))) - 1:016x}"))
         for unit, on in units
@@ -74,10 +117,12 @@ def sms(session: Session, text: str) -> None:
 @command("info cuda kernels", group="Device")
 def kernels(session: Session, text: str) -> None:
     """List the running kernels."""
-    focused, waves = session.focus.wave, _waves(session)
+    focused, waves = session.focus.wave, _waves(session, text)
     rows: list[Row] = []
     for each in session.launches.running():
         own = [wave for wave in waves if wave.dispatch.id == each.id]
+        if text and not own:
+            continue
         arguments = ""
         if own:
             lane = lowest_lane(own[0].exec)
@@ -98,7 +143,9 @@ def kernels(session: Session, text: str) -> None:
 def blocks(session: Session, text: str) -> None:
     """List the resident blocks, with neighbours merged into ranges."""
     focused = session.focus.wave
-    found = {(w.dispatch.id, flatten(w.block, w.dispatch.launch.grid), w.block) for w in _waves(session)}
+    found = {
+        (w.dispatch.id, flatten(w.block, w.dispatch.launch.grid), w.block) for w in _waves(session, text)
+    }
     rows: list[Row] = []
     for (grid, _), run in groupby(enumerate(sorted(found)), lambda item: (item[1][0], item[1][1] - item[0])):
         span = [block for _, (_, _, block) in run]
@@ -111,7 +158,7 @@ def blocks(session: Session, text: str) -> None:
 def clusters(session: Session, text: str) -> None:
     """List the resident clusters."""
     members: dict[tuple[int, str], list[Wave]] = {}
-    for waves in workgroups(session):
+    for waves in _workgroups(session, text):
         if shape := waves[0].dispatch.launch.cluster:
             position = parenthesised(at // size for at, size in zip(waves[0].block, shape, strict=True))
             members.setdefault((waves[0].dispatch.id - 1, position), []).extend(waves)
@@ -126,7 +173,7 @@ def clusters(session: Session, text: str) -> None:
 def barriers(session: Session, text: str) -> None:
     """List the blocks that have warps waiting at a barrier."""
     rows: list[Row] = []
-    for waves in workgroups(session):
+    for waves in _workgroups(session, text):
         if waiting := [wave for wave in waves if wave.state is WaveState.BARRIER]:
             first = waiting[0]
             place = session.code_of(first).places[first.pc]
@@ -139,71 +186,66 @@ def barriers(session: Session, text: str) -> None:
 def warps(session: Session, text: str) -> None:
     """List the waves on the focused wave's unit, with their active and divergent lanes."""
     focused = session.focus.require_wave()
-    rows: list[Row] = []
-    for number, wave in enumerate(warps_on(session, focused.unit)):
-        masks = _mask(session, wave.exec), _mask(session, wave.live & ~wave.exec)
-        first = parenthesised(wave.thread_idx(lowest_lane(wave.exec)))
-        rows.append(
-            (
-                wave.id == focused.id,
-                (number, *masks, wave.pc, wave.dispatch.id - 1, parenthesised(wave.block), first),
-            )
-        )
-    session.console.say(f"Device 0 SM {focused.unit}")
-    headers = (
-        "Wp",
-        "Active Lanes Mask",
-        "Divergent Lanes Mask",
-        "Active PC",
-        "Kernel",
-        "BlockIdx",
-        "First Active ThreadIdx",
-    )
-    _show(session, "warps", headers, rows)
+    chosen = sorted(_chosen(session, text, sm=focused.unit), key=lambda each: (each.wave.unit, each.warp))
+    headers = ("Wp", "Active Lanes Mask", "Divergent Lanes Mask", "Active PC", "Kernel", "BlockIdx")
+    for unit, on_unit in groupby(chosen, lambda each: each.wave.unit):
+        rows: list[Row] = []
+        for wave, warp, _ in on_unit:
+            masks = _mask(session, wave.exec), _mask(session, wave.live & ~wave.exec)
+            positions = map(parenthesised, (wave.block, wave.thread_idx(lowest_lane(wave.exec))))
+            rows.append((wave == focused, (warp, *masks, wave.pc, wave.dispatch.id - 1, *positions)))
+        session.console.say(f"Device 0 SM {unit}")
+        _show(session, "warps", (*headers, "First Active ThreadIdx"), rows)
+    if not chosen:
+        session.console.say("No CUDA warps.")
 
 
 @command("info cuda lanes", group="Device")
 def lanes(session: Session, text: str) -> None:
     """List the focused wave's lanes, each with its own pc."""
-    wave = session.focus.require_wave()
-    rows: list[Row] = []
-    for lane in lanes_of(wave.live):
-        state, pc = "active" if has_lane(wave.exec, lane) else "divergent", wave.lane_pcs()[lane]
-        cells = (
-            lane,
-            state,
-            pc,
-            parenthesised(wave.thread_idx(lane)),
-            session.code_of(wave).places[pc] or "",
+    focused = session.focus.require_wave()
+    chosen = _chosen(session, text, sm=focused.unit, warp=warps_on(session, focused.unit).index(focused))
+    for wave, warp, mask in chosen:
+        pcs, items, places, active = (
+            wave.lane_pcs(),
+            thread_positions(wave),
+            session.code_of(wave).places,
+            wave.exec,
         )
-        rows.append((lane == session.focus.lane, cells))
-    _show(session, "lanes", ("Ln", "State", "PC", "ThreadIdx", "At"), rows)
+        rows: list[Row] = []
+        for lane in lanes_of(mask):
+            state = "active" if has_lane(active, lane) else "divergent"
+            cells = (lane, state, pcs[lane], f"({items[lane]})", places[pcs[lane]] or "")
+            rows.append((wave == focused and lane == session.focus.lane, cells))
+        session.console.say(f"Device 0 SM {wave.unit} Warp {warp}")
+        _show(session, "lanes", ("Ln", "State", "PC", "ThreadIdx", "At"), rows)
+    if not chosen:
+        session.console.say("No CUDA lanes.")
 
 
-def _lane_runs(session: Session) -> Iterator[tuple[Wave, list[int], int]]:
-    """Neighbouring lanes of one wave that share a pc, with that pc."""
-    for wave in _waves(session):
-        if wave.exec == wave.live:
-            yield wave, list(lanes_of(wave.live)), wave.pc
-        else:
-            yield from (
-                (wave, list(run), pc) for pc, run in groupby(lanes_of(wave.live), wave.lane_pcs().__getitem__)
-            )
-
-
-@command("info cuda threads", group="Device")
+@command("info cuda threads", group="Device", usage="[FILTER]")
 def threads(session: Session, text: str) -> None:
-    """List the resident work-items, with neighbours at one pc merged into ranges."""
-    focus = session.focus
+    """List the resident work-items, with neighbours at one pc merged into ranges.
+    Every `info cuda` table takes a filter, such as `block (1,0,0) thread 3`, `sm current` or
+    `breakpoint all`."""
     rows: list[Row] = []
-    for (grid, pc), together in groupby(_lane_runs(session), lambda run: (run[0].dispatch.id, run[2])):
-        span = [(wave, run) for wave, run, _ in together]
-        ends = [(span[0][0], span[0][1][0]), (span[-1][0], span[-1][1][-1])]
-        positions = [parenthesised(at) for wave, lane in ends for at in (wave.block, wave.thread_idx(lane))]
-        place = session.code_of(span[0][0]).places[pc]
-        where = (file_label(place.file), place.line) if place else ("n/a", 0)
-        cells = (grid - 1, *positions, sum(len(run) for _, run in span), pc, *where)
-        rows.append((any(wave.id == focus.wave_id and focus.lane in run for wave, run in span), cells))
+    labels = cache(file_label)
+    previous: tuple[int, int, tuple[str, str], int] | None = None
+    for wave, _, mask in _chosen(session, text):
+        session.control.check_interrupt()
+        items, block, places = thread_positions(wave), parenthesised(wave.block), session.code_of(wave).places
+        kernel, focused = (
+            wave.dispatch.id - 1,
+            session.focus.lane if wave.id == session.focus.wave_id else None,
+        )
+        for pc, together in groupby(lanes_of(mask), wave.lane_pcs().__getitem__):
+            run = list(together)
+            marked, first, count = focused in run, (block, f"({items[run[0]]})"), len(run)
+            if previous and previous[:2] == (kernel, pc):
+                first, count, marked = previous[2], previous[3] + count, rows.pop()[0] or marked
+            previous = kernel, pc, first, count
+            where = (labels(place.file), place.line) if (place := places[pc]) else ("n/a", 0)
+            rows.append((marked, (kernel, *first, block, f"({items[run[-1]]})", count, pc, *where)))
     headers = (
         "Kernel",
         "BlockIdx",

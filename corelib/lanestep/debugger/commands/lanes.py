@@ -11,7 +11,6 @@ from lanestep.debugger.commands.registry import CommandError, command
 from lanestep.debugger.expressions.search import Search
 from lanestep.debugger.extensions import Extension
 from lanestep.debugger.ids import lane_target_id
-from lanestep.debugger.masks import has_lane, lanes_of, lowest_lane, ranges_text
 from lanestep.debugger.tables import table
 from lanestep.debugger.values.errors import ExpressionError
 from lanestep.debugger.values.formats import format_bare, format_brief
@@ -19,6 +18,7 @@ from lanestep.debugger.values.scalars import scalar_of
 from lanestep.debugger.values.shape import Kind, sparkline
 from lanestep.debugger.values.tree import shape_of_value
 from lanestep.debugger.values.value import Value
+from lanestep.machine.masks import has_lane, lanes_of, lowest_lane, ranges_text
 from lanestep.wording import counted_plainly
 
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ class Hits(Extension):
         before = 0
         for wave_id, mask in self.waves:
             if 0 < number - before <= mask.bit_count():
-                return wave_id, list(lanes_of(mask))[number - before - 1]
+                return wave_id, lanes_of(mask)[number - before - 1]
             before += mask.bit_count()
         raise CommandError(f"There is no hit {number}: the last search had {before}.")
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from lanestep.debugger.arguments import count, no_arguments
 from lanestep.debugger.commands.registry import CommandError, command
 from lanestep.debugger.commands.steps import show_instruction
-from lanestep.debugger.masks import has_lane
 from lanestep.debugger.reverse.lanes import stop_at_start
 from lanestep.debugger.reverse.recording import BUDGET, MEBIBYTE, RECORD, dropped_note
 from lanestep.debugger.reverse.search import going_back
@@ -16,6 +15,7 @@ from lanestep.debugger.reverse.steps import BackStepper
 from lanestep.debugger.reverse.stoppoints import reverse_continue, who_wrote
 from lanestep.debugger.stack import focused_frame
 from lanestep.debugger.stops import Stop, StopKind
+from lanestep.machine.masks import has_lane
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session

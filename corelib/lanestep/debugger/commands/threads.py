@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from lanestep.debugger.arguments import IdList, integer, parse_ids, search_pattern, take_flags, take_ids
 from lanestep.debugger.commands.registry import CommandError, command, complete_line
-from lanestep.debugger.ids import lane_target_id, wave_target_id
-from lanestep.debugger.masks import has_lane, lanes_of
+from lanestep.debugger.ids import lane_target_id, lane_target_ids, wave_target_id
 from lanestep.debugger.stack import describe_frame, show_frame, switching_line
 from lanestep.debugger.tables import Row, table
 from lanestep.errors import LanestepError
+from lanestep.machine.masks import has_lane, lanes_of
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
@@ -267,9 +267,11 @@ def thread_find(session: Session, text: str) -> None:
             kind = "name" if number in session.threads.names else "target name"
             texts = [(f"Thread {number} has {kind}", session.threads.name(wave))]
             texts.append((f"Thread {number} has target id", wave_target_id(wave)))
-            lanes = lanes_of(wave.used)
+            lanes = enumerate(lane_target_ids(wave)[: wave.used.bit_count()])
             texts += [
-                (f"Thread {number}, lane {lane} has target id", lane_target_id(wave, lane)) for lane in lanes
+                (f"Thread {number}, lane {lane} has target id", id)
+                for lane, id in lanes
+                if pattern.search(id)
             ]
         found += [f"{opening} '{value}'" for opening, value in texts if pattern.search(value)]
     session.console.say("\n".join(found) or f"No threads match '{text}'")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from lanestep.debugger.commands.print_settings import print_style
 from lanestep.debugger.expressions import syntax
 from lanestep.debugger.expressions.builtin_variables import BUILTINS
 from lanestep.debugger.expressions.compiler import Compiler, Environment
@@ -15,10 +16,8 @@ from lanestep.debugger.expressions.scope import Catalog, KernelScope, Scope, Sym
 from lanestep.debugger.expressions.syntax import Expression
 from lanestep.debugger.expressions.terms import Memory, Term
 from lanestep.debugger.extensions import Extension
-from lanestep.debugger.masks import has_lane
 from lanestep.debugger.values.errors import ExpressionError, UnknownNameError
 from lanestep.debugger.values.formats import (
-    MAX_ELEMENTS,
     MAX_VALUE_SIZE,
     format_argument,
     format_value,
@@ -28,9 +27,10 @@ from lanestep.debugger.values.objects import MemoryObject, memory_objects
 from lanestep.debugger.values.printf import printed
 from lanestep.debugger.values.scalars import scalar_of
 from lanestep.debugger.values.tree import Node, ValueNode
-from lanestep.debugger.values.value import Held, Value
+from lanestep.debugger.values.value import Held, InMemory, Value
 from lanestep.debugger.values.viewpoint import Viewpoint
-from lanestep.ir.source_types import UNSIGNED_LONG, VOID, Record, Signature, SourceType
+from lanestep.ir.source_types import INT, UNSIGNED_LONG, VOID, Record, Signature, SourceType
+from lanestep.machine.masks import has_lane
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
@@ -76,8 +76,13 @@ class Evaluator(Extension):
         def count(expression: Expression) -> int:
             return _whole_number(self._value(expression, at or Viewpoint()))
 
-        hosts_after = self.session.threads.hosts_after
-        return Compiler(Environment(scope, at, self.history, self.convenience, hosts_after, count))
+        hosts_after, host = self.session.threads.hosts_after, self.session.focus.host_thread
+        host *= self.session.is_live
+        return Compiler(Environment(scope, at, self.history, self.convenience, hosts_after, host, count))
+
+    def set_number(self, name: str, number: int) -> None:
+        """Give `$name` a value."""
+        self.convenience[name] = Term(INT, number.to_bytes(INT.size, "little", signed=True))
 
     def evaluate(self, text: str, at: Viewpoint | None = None) -> Value:
         at = at or self.here()
@@ -162,9 +167,9 @@ class Evaluator(Extension):
         holds = compiler.emit.both(truth, compiler.emit.succeeded())
         return probes.of(compiler, program, [holds], frame), compiler.symbols
 
-    def record(self, value: Value, letter: str = "", elements: int = MAX_ELEMENTS) -> str:
+    def record(self, value: Value, letter: str = "") -> str:
         """Enter a value in the history, and give the line that says so."""
-        text = format_value(value, letter, elements=elements)
+        text = format_value(value, letter, style=print_style(self.session))
         if value.type == VOID:
             return text
         self.history.append(_copied(value.referent))
@@ -186,20 +191,30 @@ class Evaluator(Extension):
             f"{each.name}={format_argument(variable_value(each, at))}" for each in scope.arguments
         )
 
-    def returned(self, wave: Wave, lane: int, function: Function) -> Value | None:
-        """What a function has just returned in registers. A large struct is returned in memory instead."""
-        if function.subprogram is None or not function.results:
-            return None
+    def returned(self, wave: Wave, lane: int, function: Function) -> str:
+        """What `finish` says of a function that has just returned."""
+        if function.subprogram is None:
+            return ""
         image = self.session.machine.image
         info = image.debug_info(function.unit)
         signature = info.type(info.node(function.subprogram).link("type"))
         assert isinstance(signature, Signature)
-        data, registers = bytearray(signature.result.size), iter(function.results)
-        for start, leaf in image.modules[function.unit].signatures[function.symbol].type.leaves:
-            for offset in range(0, leaf.stored_size, 8):
-                bits, size = wave.read_lane(next(registers), lane), min(leaf.stored_size - offset, 8)
-                data[start + offset : start + offset + size] = bits.to_bytes(8, "little")[:size]
-        return Value(signature.result, self.viewpoint(wave, lane), Held((bytes(data),)))
+        type_ = signature.result
+        storage: Held | InMemory
+        if function.results:
+            data, registers = bytearray(type_.size), iter(function.results)
+            for start, leaf in image.modules[function.unit].signatures[function.symbol].type.leaves:
+                for offset in range(0, leaf.stored_size, 8):
+                    bits, size = wave.read_lane(next(registers), lane), min(leaf.stored_size - offset, 8)
+                    data[start + offset : start + offset + size] = bits.to_bytes(8, "little")[:size]
+            storage = Held((bytes(data),))
+        elif not (isinstance(type_.resolved, Record) and type_.resolved.members and function.parameters):
+            return ""
+        elif function.cycle is None:  # The caller passed the result's address first.
+            storage = InMemory(wave.read_lane(function.parameters[0], lane))
+        else:
+            return f"Value returned has type: {type_}. Cannot determine contents"
+        return f"Value returned is {self.record(Value(type_, self.viewpoint(wave, lane), storage))}"
 
     def variables(self) -> list[tuple[Symbol, Value]]:
         """Those of the focused frame, innermost block first."""

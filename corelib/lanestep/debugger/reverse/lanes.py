@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.masks import lowest_lane
 from lanestep.debugger.reverse.search import Hit, Journey, Search
-from lanestep.machine.events import ALL_LANES, Event, EventKind
+from lanestep.machine.events import Event, EventKind
 from lanestep.machine.history.playback import Lookout
+from lanestep.machine.masks import ALL_LANES, lowest_lane
 
 if TYPE_CHECKING:
     from lanestep.debugger.codemap import CodeMap

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import CommandError
-from lanestep.debugger.masks import has_lane, lowest_lane
 from lanestep.debugger.reverse.lanes import Lane, LaneSearch, Visit, counts_from, stop_at_start
 from lanestep.debugger.reverse.stoppoints import last_stop
 from lanestep.debugger.stops import Stop, StopKind
+from lanestep.machine.masks import has_lane, lowest_lane
 
 if TYPE_CHECKING:
     from lanestep.debugger.reverse.search import Journey

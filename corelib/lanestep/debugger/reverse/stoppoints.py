@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.gathering import regather
-from lanestep.debugger.masks import has_lane, lanes_text
 from lanestep.debugger.numbering import MAIN_THREAD
 from lanestep.debugger.reverse.lanes import Lane, move_to_first_line, stop_at_start
 from lanestep.debugger.reverse.recording import dropped_note
@@ -20,6 +19,7 @@ from lanestep.debugger.watchpoints import LEFT_BLOCK, Watchpoint
 from lanestep.host.outcomes import Launched
 from lanestep.machine.events import Event, EventKind
 from lanestep.machine.history.playback import Lookout
+from lanestep.machine.masks import has_lane, lanes_text
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session

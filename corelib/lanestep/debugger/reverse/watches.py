@@ -9,6 +9,7 @@ from lanestep.debugger.reverse.lanes import Lane, LaneSearch, counts_from
 from lanestep.debugger.watchpoints import Watchpoint
 from lanestep.errors import LanestepError
 from lanestep.machine.history.mirrors import HOST_VISIBLE
+from lanestep.machine.masks import lowest_lane
 
 if TYPE_CHECKING:
     from lanestep.debugger.codemap import CodeMap
@@ -33,7 +34,7 @@ class Access:
     @property
     def lane(self) -> int:
         """Of several lanes that store to one place, the last wins."""
-        return self.lanes.bit_length() - 1 if self.write else (self.lanes & -self.lanes).bit_length() - 1
+        return self.lanes.bit_length() - 1 if self.write else lowest_lane(self.lanes)
 
 
 class BackwardWatch(Watchpoint):

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from lanestep.debugger.masks import has_lane
 from lanestep.debugger.values.errors import ExpressionError
 from lanestep.debugger.values.formats import MAX_VALUE_SIZE, format_brief, pointee_label
 from lanestep.debugger.values.scalars import scalar_of
 from lanestep.debugger.values.shape import Numbers, Shape, shape_of
 from lanestep.debugger.values.value import Value
 from lanestep.ir.source_types import Array, Member, Opaque, Pointer, Record, Signature
+from lanestep.machine.masks import has_lane
 
 _POSTFIX = re.compile(r"[\w$:.\[\]]+(->[\w.\[\]]+)*")
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lanestep.debugger.masks import lanes_of
 from lanestep.debugger.values.errors import ExpressionError
 from lanestep.debugger.values.scalars import Number, bit_field, decode, scalar_of, to_array
 from lanestep.debugger.values.shape import Numbers
 from lanestep.debugger.values.viewpoint import Viewpoint
 from lanestep.ir.source_types import Array, Member, Opaque, Pointer, Reference, Signature, SourceType
+from lanestep.machine.masks import has_lane, lanes_of
 
 if TYPE_CHECKING:
     from lanestep.lowering.program import Register
@@ -165,7 +165,7 @@ class Value:
             raise ExpressionError(f"A value of type {value.type} cannot be read for every lane.")
         data, lanes = value._read_lanes()
         array = to_array(value.type, data, self.at.width)
-        absent = [not lanes >> lane & 1 for lane in range(self.at.width)]
+        absent = [not has_lane(lanes, lane) for lane in range(self.at.width)]
         if array.ndim == 1 and not array.dtype.names:
             return np.ma.MaskedArray(array, absent)
         masked: Numbers = np.ma.MaskedArray(array, False)

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from lanestep.debugger.ids import Triple, group_position
 from lanestep.debugger.launches import DispatchRow
-from lanestep.debugger.masks import has_lane, lanes_of
 from lanestep.debugger.sources import SourceLine
 from lanestep.debugger.stoppoints import Breakpoint
+from lanestep.machine.masks import has_lane, lanes_of
 from lanestep.machine.waves import WaveState
 
 if TYPE_CHECKING:

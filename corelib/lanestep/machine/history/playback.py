@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lanestep.errors import LanestepError
 from lanestep.machine._core import ffi, lib
-from lanestep.machine.events import ALL_LANES, Event, EventKind
+from lanestep.machine.events import Event, EventKind
 from lanestep.machine.history.log import Edit, Entry, HostWrite, Launching, Lifetime, Moment, Run
+from lanestep.machine.masks import ALL_LANES
 
 if TYPE_CHECKING:
     from lanestep.lowering.program import Program
