@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lanestep.machine.masks import lanes_of
+from lanestep.machine.coordinates import parenthesised
 
-from lanestep.debugger.ids import parenthesised
 from lanestep.debugger.stops import State
 from lanestep.debugger.views.status import StatusView
+from lanestep.machine.masks import lanes_of
 from lanestep_tui.bars import TROUBLE
 from lanestep_tui.drawing.inks import DARK, LIGHT
 from lanestep_tui.keys import Key, all_keys_of, key

@@ -6,10 +6,10 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lanestep.machine.masks import has_lane
+from lanestep.machine.coordinates import parenthesised
 
-from lanestep.debugger.ids import parenthesised
 from lanestep.debugger.stops import State, StopKind
+from lanestep.machine.masks import has_lane
 from lanestep.wording import counted
 from lanestep_tui.drawing.charts import lane_strip
 from lanestep_tui.drawing.spans import Line, Span, backed, clickable, first_fitting, fit, spread, width_of

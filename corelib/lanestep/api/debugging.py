@@ -12,13 +12,13 @@ from lanestep.api.errors import KernelError
 from lanestep.debugger.console import Channel
 from lanestep.debugger.expressions.search import Search
 from lanestep.debugger.extensions import Extension
-from lanestep.debugger.ids import parenthesised
 from lanestep.debugger.session import Session
 from lanestep.debugger.stack import focused_frame
 from lanestep.debugger.stops import Stop
 from lanestep.debugger.targets import MachineTarget, ProgramTarget
 from lanestep.errors import LanestepError, UsageError
 from lanestep.host.execution import Settings
+from lanestep.machine.coordinates import parenthesised
 from lanestep.machine.masks import lanes_of
 from lanestep.machine.profiles import default_device, load_profile
 from lanestep.toolchain.build import File, language_of
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from lanestep.debugger.sources import SourceLine
     from lanestep.debugger.values.shape import Numbers
     from lanestep.findings.finding import Finding
-    from lanestep.machine.dispatch import Triple
+    from lanestep.machine.coordinates import Triple
 
 
 class WorkItem(NamedTuple):

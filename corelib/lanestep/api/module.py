@@ -17,7 +17,8 @@ from lanestep.api.compiled import Compiled, Overload, SourceFile, spellings
 from lanestep.api.launching import Call, Variables, writable_variables
 from lanestep.debugger.values.scalars import storage_dtype
 from lanestep.findings.inspector import Inspector
-from lanestep.machine.limits import Dim3, Request
+from lanestep.machine.coordinates import Triple
+from lanestep.machine.limits import Request
 from lanestep.machine.machine import Machine
 from lanestep.machine.profiles import Profile, default_device, load_profile
 from lanestep.toolchain.build import File, Target, language_of
@@ -179,7 +180,7 @@ def _fitting(
     return fitting, errors
 
 
-def _dim3(what: str, size: Size) -> Dim3:
+def _dim3(what: str, size: Size) -> Triple:
     try:
         axes = [operator.index(each) for each in (size if isinstance(size, Sequence) else [size])]
     except TypeError:
@@ -193,7 +194,7 @@ def _dim3(what: str, size: Size) -> Dim3:
 class Launcher:
     """A kernel with its grid and block. Call it with the kernel's arguments."""
 
-    def __init__(self, kernel: Kernel, grid: Dim3, block: Dim3, shared_bytes: int) -> None:
+    def __init__(self, kernel: Kernel, grid: Triple, block: Triple, shared_bytes: int) -> None:
         self._kernel, self._module = kernel, kernel._module
         self._shape = grid, block, shared_bytes
 

@@ -2,28 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING
+
+from lanestep.machine.coordinates import Triple, parenthesised
+from lanestep.machine.dispatch import position_in
 
 if TYPE_CHECKING:
     from lanestep.machine.dispatch import Dispatch
     from lanestep.machine.waves import Wave
 
 AGENT = 1
-Triple = tuple[int, int, int]
-
-
-def parenthesised(values: Iterable[int]) -> str:
-    return f"({','.join(map(str, values))})"
-
-
-def bracketed(values: Iterable[int]) -> str:
-    return f"[{','.join(map(str, values))}]"
-
-
-def flatten(position: Triple, size: Triple) -> int:
-    """The flat index of some coordinates, x fastest."""
-    return position[0] + size[0] * (position[1] + size[1] * position[2])
 
 
 def group_position(block: Triple, cluster: Triple | None) -> str:
@@ -48,7 +37,21 @@ def wave_target_id(wave: Wave) -> str:
     return f"AMDGPU Wave {dispatch_path(wave.dispatch)}:{wave.id} {dispatch_position(wave)}"
 
 
+def thread_positions(wave: Wave) -> list[str]:
+    """`7,3,1` for each lane. Tables of a full device ask for the same few lists over and over."""
+    return _positions(wave.dispatch.size_of(wave.block), wave.index, wave.program.lanes)
+
+
+@lru_cache
+def _positions(size: Triple, index: int, lanes: int) -> list[str]:
+    return [",".join(map(str, position_in(size, index * lanes + lane))) for lane in range(lanes)]
+
+
+def lane_target_ids(wave: Wave) -> list[str]:
+    path, group = dispatch_path(wave.dispatch), group_position(wave.block, wave.dispatch.launch.cluster)
+    opening = f"AMDGPU Lane {path}:{wave.id}"
+    return [f"{opening}/{lane} {group}[{item}]" for lane, item in enumerate(thread_positions(wave))]
+
+
 def lane_target_id(wave: Wave, lane: int) -> str:
-    group = group_position(wave.block, wave.dispatch.launch.cluster)
-    item = bracketed(wave.thread_idx(lane))
-    return f"AMDGPU Lane {dispatch_path(wave.dispatch)}:{wave.id}/{lane} {group}{item}"
+    return lane_target_ids(wave)[lane]

@@ -10,8 +10,9 @@ from math import prod
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.codemap import kernel_name
-from lanestep.debugger.ids import Triple, dispatch_path
+from lanestep.debugger.ids import dispatch_path
 from lanestep.debugger.sources import SourceLine
+from lanestep.machine.coordinates import Triple
 from lanestep.machine.occupancy import Occupancy, ceil_div, occupancy
 from lanestep.machine.occupancy_report import limit_names
 

@@ -15,6 +15,7 @@ from lanestep.debugger.waiting import waiting_stop, what_it_waits_for
 from lanestep.findings.finding import Kind
 from lanestep.findings.render import render_finding
 from lanestep.host.outcomes import Crashed, Exited, FailedCall, Found, Launched, Paused
+from lanestep.machine.coordinates import parenthesised
 from lanestep.machine.events import Event, EventKind, Fault
 from lanestep.machine.masks import has_lane, lowest_lane
 from lanestep.machine.waves import WaveState
@@ -107,7 +108,7 @@ def _launch_stop(session: Session, dispatch: Dispatch) -> Stop | None:
         return None
     launch, launched = dispatch.launch, session.launches[dispatch]
     row = session.launches.row(dispatch)
-    shape = f"<<<{group_position(launch.grid, None)}, {group_position(launch.block, None)}>>>"
+    shape = f"<<<{parenthesised(launch.grid)}, {parenthesised(launch.block)}>>>"
     where = f", launched at {launched.origin}" if launched.origin else ""
     what = f"dispatch {dispatch.id} of {kernel_name(launch.kernel)}, {shape}{where}"
     first = next((wave.id for wave in session.machine.waves() if wave.dispatch.id == dispatch.id), None)

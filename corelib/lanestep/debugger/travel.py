@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from lanestep.debugger.codemap import kernel_name
 from lanestep.debugger.commands.registry import CommandError
-from lanestep.debugger.ids import Triple, flatten, parenthesised
 from lanestep.debugger.stoppoints import Stoppoint
 from lanestep.debugger.stops import Stop, StopKind
+from lanestep.machine.coordinates import Triple, flatten, parenthesised
 
 if TYPE_CHECKING:
     from lanestep.debugger.codemap import CodeMap

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.stops import Stop, StopKind
+from lanestep.machine.coordinates import Triple
 from lanestep.machine.masks import has_lane, lanes_text
 from lanestep.machine.waves import WaveState
 
@@ -81,5 +82,5 @@ def _barrier_lines(session: Session, wave: Wave, opening: str) -> list[str]:
     return [f"{opening}."]
 
 
-def _same_part(one: Wave, other: Wave, size: tuple[int, int, int]) -> bool:
+def _same_part(one: Wave, other: Wave, size: Triple) -> bool:
     return all(a // part == b // part for a, b, part in zip(one.block, other.block, size, strict=True))

@@ -10,9 +10,10 @@ from lanestep.findings.code import Code, code_of
 from lanestep.findings.finding import Finding, Kind, Moment, Place
 from lanestep.findings.objects import Object, element_guess, global_object, local_object
 from lanestep.findings.ordering import HOST
-from lanestep.findings.words import coordinates, kernel_name, known, lanes_detail, place_of, thread_name
+from lanestep.findings.words import kernel_name, known, lanes_detail, place_of, thread_name
 from lanestep.lowering.program import Space
 from lanestep.machine._core import lib
+from lanestep.machine.coordinates import parenthesised
 from lanestep.machine.dispatch import Dispatch
 from lanestep.machine.image import Image
 from lanestep.machine.masks import lane_ranges
@@ -209,7 +210,7 @@ class Incident:
         block = here.kernel.block_of(here.group)
         x, y, z = here.kernel.size_of(block)
         share = f"{self._raw.absent:,} of the {x * y * z:,} threads"
-        message = f"{share} of block {coordinates(block)} miss this barrier"
+        message = f"{share} of block {parenthesised(block)} miss this barrier"
         places = known(here.place(f"{here.name} waits here"), *self._forks())
         fix = "all threads must reach it: guard the work and not the barrier, and give loops one count"
         return Finding(

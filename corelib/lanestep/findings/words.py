@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from lanestep.findings.finding import Place
 from lanestep.findings.render import short_path
-from lanestep.machine.dispatch import Dispatch, Triple, position_in
+from lanestep.machine.coordinates import Triple, parenthesised
+from lanestep.machine.dispatch import Dispatch, position_in
 from lanestep.machine.masks import lane_ranges
-
-
-def coordinates(values: Iterable[int]) -> str:
-    return f"({','.join(map(str, values))})"
 
 
 def thread_name(dispatch: Dispatch, block: Triple, wave_index: int, lane: int) -> str:
     flat = wave_index * dispatch.launch.kernel.program.lanes + lane
-    return f"thread {coordinates(position_in(dispatch.size_of(block), flat))} of block {coordinates(block)}"
+    return (
+        f"thread {parenthesised(position_in(dispatch.size_of(block), flat))} of block {parenthesised(block)}"
+    )
 
 
 def kernel_name(dispatch: Dispatch) -> str:
@@ -33,10 +31,10 @@ def kernel_name(dispatch: Dispatch) -> str:
 def lanes_detail(dispatch: Dispatch, block: Triple, wave_index: int, lanes: int) -> str:
     """Which lanes, of which launch."""
     launch = dispatch.launch
-    shape = f"<<<{coordinates(launch.grid)}, {coordinates(launch.block)}>>>"
+    shape = f"<<<{parenthesised(launch.grid)}, {parenthesised(launch.block)}>>>"
     place = place_of(launch.origin)
     launched = f", launched at {position(place)}" if place else ""
-    where = f"{lane_ranges(lanes)} of wave {wave_index} in block {coordinates(block)}"
+    where = f"{lane_ranges(lanes)} of wave {wave_index} in block {parenthesised(block)}"
     return f"{where} of {kernel_name(dispatch)}{shape}{launched}"
 
 

@@ -7,12 +7,11 @@ from math import prod
 from typing import TYPE_CHECKING, Any
 
 from lanestep.machine._core import ffi, lib
+from lanestep.machine.coordinates import Triple
 from lanestep.machine.occupancy import Demand
 
 if TYPE_CHECKING:
     from lanestep.machine.image import Kernel
-
-Triple = tuple[int, int, int]
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple
 
+from lanestep.machine.coordinates import Triple
 from lanestep.machine.masks import ALL_LANES
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ class Watch:
 
 class Retirement(NamedTuple):
     dispatch: int
-    block: tuple[int, int, int]
+    block: Triple
 
 
 class Assertion(NamedTuple):

@@ -12,7 +12,7 @@ from lanestep.errors import BuildError
 from lanestep.ir.reader import Module
 from lanestep.lowering.linking import Linker, kernel_parameters
 from lanestep.lowering.program import Program, Style, Symbol
-from lanestep.machine.dispatch import Triple
+from lanestep.machine.coordinates import Triple
 from lanestep.machine.memory import HEAP_START, WIDEST_GAP, WINDOW_START, Allocation, Kind, Memory
 from lanestep.machine.occupancy import Usage
 from lanestep.toolchain import cache as build_cache

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from math import prod
 
+from lanestep.machine.coordinates import Triple, parenthesised
 from lanestep.machine.occupancy import (
     Resource,
     Usage,
@@ -16,8 +17,6 @@ from lanestep.machine.occupancy import (
 )
 from lanestep.machine.occupancy_report import limit_names
 from lanestep.machine.profiles import Profile
-
-Dim3 = tuple[int, int, int]
 
 MOST_AMD_WORK_ITEMS = 2**32 - 1
 MOST_WORKGROUPS = 2**63 - 1
@@ -39,14 +38,14 @@ class LaunchError(IntEnum):
 class Request:
     """A launch, with the attributes of its kernel. Grids and clusters count workgroups."""
 
-    grid: Dim3
-    block: Dim3
+    grid: Triple
+    block: Triple
     dynamic_lds: int = 0
-    cluster: Dim3 | None = None  # the launch attribute
+    cluster: Triple | None = None  # the launch attribute
     cooperative: bool = False
     module_api: bool = False  # hipModuleLaunchKernel and its kin, whose error codes differ
     launch_bound: int | None = None  # the kernel's __launch_bounds__
-    kernel_cluster: Dim3 | None = None  # the kernel's __cluster_dims__
+    kernel_cluster: Triple | None = None  # the kernel's __cluster_dims__
     max_dynamic_lds: int | None = None  # the MaxDynamicSharedMemorySize attribute, once set
     large_clusters: bool = False  # the NonPortableClusterSizeAllowed attribute
 
@@ -55,7 +54,7 @@ class Request:
         return prod(self.block)
 
     @property
-    def cluster_shape(self) -> Dim3 | None:
+    def cluster_shape(self) -> Triple | None:
         return self.cluster or self.kernel_cluster
 
 
@@ -96,10 +95,6 @@ def largest_cluster(profile: Profile, usage: Usage, request: Request) -> int:
     return min(fits, profile.max_cluster if request.large_clusters else profile.portable_cluster)
 
 
-def _shape(size: Dim3) -> str:
-    return f"({size[0]},{size[1]},{size[2]})"
-
-
 def _bad_shape(profile: Profile, request: Request) -> LaunchError:
     is_hip_launch = profile.vendor == "amd" and not request.module_api
     return LaunchError.InvalidConfiguration if is_hip_launch else LaunchError.InvalidValue
@@ -116,7 +111,7 @@ def _block(profile: Profile, usage: Usage, request: Request) -> Iterator[Refusal
     error, threads = _bad_shape(profile, request), request.threads
     if min(request.block) < 1:
         yield Refusal(
-            error, f"The workgroup {_shape(request.block)} is empty", "Each axis must be at least 1"
+            error, f"The workgroup {parenthesised(request.block)} is empty", "Each axis must be at least 1"
         )
     if threads > profile.max_threads:
         reason = (
@@ -132,9 +127,9 @@ def _block(profile: Profile, usage: Usage, request: Request) -> Iterator[Refusal
         if size > most:
             yield Refusal(
                 error,
-                f"The workgroup {_shape(request.block)} has {size} threads along {axis}, "
+                f"The workgroup {parenthesised(request.block)} has {size} threads along {axis}, "
                 f"over the limit of {most} on {profile.name}",
-                f"The largest sizes along x, y and z are {_shape(profile.max_block)}",
+                f"The largest sizes along x, y and z are {parenthesised(profile.max_block)}",
             )
     if request.launch_bound and threads > request.launch_bound:
         yield Refusal(
@@ -148,7 +143,9 @@ def _block(profile: Profile, usage: Usage, request: Request) -> Iterator[Refusal
 def _grid(profile: Profile, usage: Usage, request: Request) -> Iterator[Refusal]:
     error = _bad_shape(profile, request)
     if min(request.grid) < 1:
-        yield Refusal(error, f"The grid {_shape(request.grid)} is empty", "Each axis must be at least 1")
+        yield Refusal(
+            error, f"The grid {parenthesised(request.grid)} is empty", "Each axis must be at least 1"
+        )
     largest = profile.max_grid
     if profile.vendor == "amd":
         # The runtime ignores the y and z that its properties report, and counts work-items instead.
@@ -159,12 +156,12 @@ def _grid(profile: Profile, usage: Usage, request: Request) -> Iterator[Refusal]
             yield Refusal(
                 error,
                 f"The grid has {size} workgroups along {axis}, over the limit of {most} on {profile.name}",
-                f"The largest sizes along x, y and z are {_shape(largest)}",
+                f"The largest sizes along x, y and z are {parenthesised(largest)}",
             )
     if prod(request.grid) > MOST_WORKGROUPS:
         yield Refusal(
             error,
-            f"The grid {_shape(request.grid)} has {prod(request.grid)} workgroups",
+            f"The grid {parenthesised(request.grid)} has {prod(request.grid)} workgroups",
             f"At most {MOST_WORKGROUPS} can be counted",
         )
 
@@ -223,13 +220,13 @@ def _cluster(profile: Profile, usage: Usage, request: Request) -> Iterator[Refus
     cluster, error = request.cluster_shape, LaunchError.InvalidClusterSize
     if cluster is None:
         return
-    asked = f"The cluster {_shape(cluster)}"
+    asked = f"The cluster {parenthesised(cluster)}"
     if min(cluster) < 1:
         yield Refusal(error, f"{asked} is empty", "Each axis must be at least 1")
     if request.kernel_cluster and cluster != request.kernel_cluster:
         yield Refusal(
             error,
-            f"{asked} contradicts the kernel's __cluster_dims__{_shape(request.kernel_cluster)}",
+            f"{asked} contradicts the kernel's __cluster_dims__{parenthesised(request.kernel_cluster)}",
             "Drop the launch attribute, or give it the same size",
         )
     if prod(cluster) == 1:
@@ -255,8 +252,8 @@ def _cluster(profile: Profile, usage: Usage, request: Request) -> Iterator[Refus
         )
         yield Refusal(
             error,
-            f"{asked} does not divide the grid {_shape(request.grid)}",
-            f"The grid must be whole clusters on each axis, such as {_shape((x, y, z))}",
+            f"{asked} does not divide the grid {parenthesised(request.grid)}",
+            f"The grid must be whole clusters on each axis, such as {parenthesised((x, y, z))}",
         )
 
 

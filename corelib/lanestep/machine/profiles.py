@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from lanestep.errors import UsageError
+from lanestep.machine.coordinates import Triple
 
 Table = dict[str, Any]
 
@@ -62,13 +63,13 @@ class Profile:
     memory_bus_bits: int = 4096
 
     @property
-    def max_block(self) -> tuple[int, int, int]:
+    def max_block(self) -> Triple:
         """The most work-items along each axis of a workgroup."""
         most = self.max_threads
         return most, most, min(most, 64) if self.vendor == "nvidia" else most
 
     @property
-    def max_grid(self) -> tuple[int, int, int]:
+    def max_grid(self) -> Triple:
         """The most workgroups along each axis of a grid, as the device properties report it."""
         return 2**31 - 1, 65535, 65535
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from lanestep.errors import LanestepError
 from lanestep.lowering.program import INSTANCE_SHIFT, Frame, Program, Register, Space, Variable, space_of
 from lanestep.machine._core import ffi, lib
-from lanestep.machine.dispatch import Dispatch, Triple, position_in
+from lanestep.machine.coordinates import Triple
+from lanestep.machine.dispatch import Dispatch, position_in
 from lanestep.machine.events import Retirement
 from lanestep.machine.memory import BadAddressError
 

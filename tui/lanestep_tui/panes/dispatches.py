@@ -5,9 +5,10 @@ from __future__ import annotations
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from lanestep.wording import plural
+from lanestep.machine.coordinates import Triple
 
 from lanestep.debugger.launches import DispatchRow
+from lanestep.wording import plural
 from lanestep_tui.drawing.charts import stacked_bar
 from lanestep_tui.drawing.spans import Line, Span, cell, first_fitting
 from lanestep_tui.keys import key
@@ -119,5 +120,5 @@ class DispatchesPane(Pane):
                 self.bench.say("None of its waves is resident.")
 
 
-def _size(extents: tuple[int, int, int]) -> str:
+def _size(extents: Triple) -> str:
     return "×".join(map(str, extents)).removesuffix("×1").removesuffix("×1")

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import CommandError, command
 from lanestep.debugger.commands.threads import switch_to
-from lanestep.debugger.ids import Triple, parenthesised
 from lanestep.debugger.stack import show_frame
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.debugger.travel import resident_group, run_to_group, run_to_kernel, settle
+from lanestep.machine.coordinates import Triple, parenthesised
 from lanestep.machine.masks import lanes_of
 
 if TYPE_CHECKING:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.ids import Triple, lane_target_id, wave_target_id
+from lanestep.debugger.ids import lane_target_id, wave_target_id
 from lanestep.debugger.launches import DispatchRow
 from lanestep.debugger.sources import SourceLine
 from lanestep.debugger.stack import focused_frame
 from lanestep.debugger.stops import State, Stop
+from lanestep.machine.coordinates import Triple
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lanestep.debugger.ids import Triple, group_position
+from lanestep.debugger.ids import group_position
 from lanestep.debugger.launches import DispatchRow
 from lanestep.debugger.sources import SourceLine
 from lanestep.debugger.stoppoints import Breakpoint
+from lanestep.machine.coordinates import Triple
 from lanestep.machine.masks import has_lane, lanes_of
 from lanestep.machine.waves import WaveState
 

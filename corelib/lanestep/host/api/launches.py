@@ -11,8 +11,9 @@ from lanestep.host.calls import ApiError, Call, Waits, answers, needed, signed
 from lanestep.host.outcomes import Launched
 from lanestep.host.queues import Action, Work
 from lanestep.machine import limits, occupancy
+from lanestep.machine.coordinates import Triple
 from lanestep.machine.dispatch import Launch
-from lanestep.machine.limits import Dim3, Refusal, Request
+from lanestep.machine.limits import Refusal, Request
 
 if TYPE_CHECKING:
     from lanestep.host.runtime import Runtime
@@ -26,12 +27,12 @@ _BUFFER_POINTER, _BUFFER_SIZE = 1, 2
 class Shape(NamedTuple):
     """All of a launch but its kernel, arguments and stream."""
 
-    grid: Dim3
-    block: Dim3
+    grid: Triple
+    block: Triple
     shared: int = 0
-    cluster: Dim3 | None = None
+    cluster: Triple | None = None
     cooperative: bool = False
-    work_items: Dim3 | None = None
+    work_items: Triple | None = None
     module_api: bool = False
 
 
