@@ -66,6 +66,16 @@ def test_two_breakpoints_on_one_line_keep_their_own_conditions(tour):
     assert "Breakpoint 1, with lane 6," in tour("continue")
 
 
+def test_a_wave_whose_turn_has_not_come_does_not_hit_its_breakpoint_again(grids, monkeypatch):
+    debugger = grids("generations")
+    debugger("break @index", "break @fill", "run")
+    monkeypatch.setattr("lanestep.debugger.running.gathering._BUDGET", 100)
+    monkeypatch.setattr("lanestep.debugger.running.gathering._BUDGET_PER_WAVE", 0)
+    for command in "continue", "continue", "reverse-continue":
+        assert "Breakpoint 1" not in debugger(command)
+    assert debugger.session.breakpoints[1].hits == 2048
+
+
 def test_waves_gather_at_different_breakpoints(grids):
     debugger = grids("handshake")
     stop = debugger("break @signal", "break @poll", "run")

@@ -5,10 +5,9 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lanestep.machine.coordinates import parenthesised
-
 from lanestep.debugger.stops import State
 from lanestep.debugger.views.status import StatusView
+from lanestep.machine.coordinates import parenthesised
 from lanestep.machine.masks import lanes_of
 from lanestep_tui.bars import TROUBLE
 from lanestep_tui.drawing.inks import DARK, LIGHT

@@ -6,9 +6,8 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lanestep.machine.coordinates import parenthesised
-
 from lanestep.debugger.stops import State, StopKind
+from lanestep.machine.coordinates import parenthesised
 from lanestep.machine.masks import has_lane
 from lanestep.wording import counted
 from lanestep_tui.drawing.charts import lane_strip

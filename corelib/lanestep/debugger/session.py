@@ -6,19 +6,19 @@ import gc
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
-from lanestep.debugger.breakpoints import Breakpoints
 from lanestep.debugger.codemap import CodeMap
 from lanestep.debugger.commands.registry import CommandError, complete_line, load_commands
 from lanestep.debugger.console import Console
-from lanestep.debugger.control import RunControl
 from lanestep.debugger.expressions.evaluator import Evaluator
 from lanestep.debugger.extensions import ALWAYS_ON, AnyExtension, Extension
 from lanestep.debugger.focus import Focus
-from lanestep.debugger.hostside import HostSide
+from lanestep.debugger.hostcode.side import HostSide
 from lanestep.debugger.interpreter import Interpreter
 from lanestep.debugger.launches import LaunchLog
 from lanestep.debugger.numbering import ThreadNumbers
-from lanestep.debugger.reporter import Reporter
+from lanestep.debugger.points.breakpoints import Breakpoints
+from lanestep.debugger.running.control import RunControl
+from lanestep.debugger.running.reporter import Reporter
 from lanestep.debugger.sources import Sources, file_label
 from lanestep.debugger.stops import State
 from lanestep.debugger.typeahead import TypeAhead

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from lanestep.wording import counted
-
 from lanestep_tui.drawing.spans import Line, Span, spread
 from lanestep_tui.keys import key
 from lanestep_tui.panes.base import Pane

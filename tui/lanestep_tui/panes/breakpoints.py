@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from lanestep.wording import counted
-
 from lanestep.debugger.views.catalog import BreakpointRow
+from lanestep.wording import counted
 from lanestep_tui.drawing.spans import Line, Span, spread
 from lanestep_tui.keys import key
 from lanestep_tui.panes.base import Pane

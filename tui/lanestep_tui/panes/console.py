@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from lanestep.wording import counted
-
 from lanestep.debugger.console import Channel
 from lanestep.errors import LanestepError
+from lanestep.wording import counted
 from lanestep_tui.drawing.spans import Line, Span, wrapped
 from lanestep_tui.keys import key
 from lanestep_tui.panes.base import Pane

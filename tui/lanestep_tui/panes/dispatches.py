@@ -5,9 +5,8 @@ from __future__ import annotations
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from lanestep.machine.coordinates import Triple
-
 from lanestep.debugger.launches import DispatchRow
+from lanestep.machine.coordinates import Triple
 from lanestep.wording import plural
 from lanestep_tui.drawing.charts import stacked_bar
 from lanestep_tui.drawing.spans import Line, Span, cell, first_fitting

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from lanestep.wording import counted
-
 from lanestep.debugger.sources import SourceLine
 from lanestep.findings.finding import Finding
 from lanestep.findings.render import finding_lines
+from lanestep.wording import counted
 from lanestep_tui.drawing.spans import Line, Span, between, width_of, wrapped
 from lanestep_tui.keys import key
 from lanestep_tui.panes.base import Listing

@@ -6,10 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from lanestep.wording import counted
-
 from lanestep.debugger.values.objects import ELEMENT_TYPES, MemoryObject
 from lanestep.errors import LanestepError
+from lanestep.wording import counted
 from lanestep_tui.drawing.spans import Line, Span, cell
 from lanestep_tui.keys import Key, key
 from lanestep_tui.panes.base import Pane

@@ -8,12 +8,12 @@ from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
-from lanestep.wording import counted
 
 from lanestep.debugger.views.device import OccupancyView
 from lanestep.debugger.views.threads import Activity, ThreadsView
 from lanestep.machine.occupancy import Resource
 from lanestep.machine.occupancy_report import Gauge
+from lanestep.wording import counted
 from lanestep_tui.drawing.charts import FOCUSED, Glyph, area_chart, runs, stacked_bar
 from lanestep_tui.drawing.spans import (
     Line,

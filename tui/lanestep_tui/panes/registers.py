@@ -6,10 +6,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from lanestep.machine.masks import has_lane
 
 from lanestep.debugger.views.code import RegisterRow, RegistersView
 from lanestep.ir.source_types import Float, Integer
+from lanestep.machine.masks import has_lane
 from lanestep_tui.drawing.spans import Line, Span, cell, clickable
 from lanestep_tui.keys import key
 from lanestep_tui.panes.base import Pane

@@ -7,11 +7,10 @@ from collections.abc import Hashable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lanestep.wording import counted
-
-from lanestep.debugger.hostside import HostThread
+from lanestep.debugger.hostcode.side import HostThread
 from lanestep.debugger.launches import DispatchRow
 from lanestep.debugger.views.threads import ThreadsView, WaveRow
+from lanestep.wording import counted
 from lanestep_tui.drawing.charts import lane_strip
 from lanestep_tui.drawing.spans import Line, Span, first_fitting, spread, width_of
 from lanestep_tui.keys import key

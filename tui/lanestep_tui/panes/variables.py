@@ -7,12 +7,12 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from lanestep.machine.masks import has_lane
 
 from lanestep.debugger.commands.display import Displays
 from lanestep.debugger.stops import State
 from lanestep.debugger.values.shape import Kind, Shape
 from lanestep.debugger.values.tree import Node
+from lanestep.machine.masks import has_lane
 from lanestep_tui.drawing.charts import sparkline
 from lanestep_tui.drawing.spans import Line, Span, cell, clickable, fit, inked, width_of
 from lanestep_tui.keys import key

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.arguments import integer, no_arguments, parse_ids, take_ids
+from lanestep.debugger.commands.arguments import integer, no_arguments, parse_ids, take_ids
 from lanestep.debugger.commands.registry import CommandError, Handler, command
+from lanestep.debugger.commands.tables import Row, table
 from lanestep.debugger.locations import check_condition, complete_location, parse_location, resolve
+from lanestep.debugger.points.stoppoints import Breakpoint, Catchpoint, Dprintf, Stoppoint, kernel_names
+from lanestep.debugger.points.watchpoints import Watchpoint
 from lanestep.debugger.sources import file_label
-from lanestep.debugger.stoppoints import Breakpoint, Catchpoint, Dprintf, Stoppoint, kernel_names
-from lanestep.debugger.tables import Row, table
-from lanestep.debugger.watchpoints import Watchpoint
 from lanestep.wording import counted_plainly, plural
 
 if TYPE_CHECKING:

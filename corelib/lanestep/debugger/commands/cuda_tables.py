@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lanestep.debugger.codemap import kernel_name
 from lanestep.debugger.commands.registry import command
+from lanestep.debugger.commands.tables import Row, table
 from lanestep.debugger.commands.workitems import cuda_filter, warps_on
 from lanestep.debugger.ids import thread_positions
 from lanestep.debugger.sources import file_label
-from lanestep.debugger.tables import Row, table
 from lanestep.machine.coordinates import flatten, parenthesised
 from lanestep.machine.masks import has_lane, lanes_of, lowest_lane, mask_of
 from lanestep.machine.waves import WaveState

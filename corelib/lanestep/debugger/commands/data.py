@@ -5,26 +5,17 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.arguments import no_arguments
+from lanestep.debugger.commands.arguments import search_pattern
+from lanestep.debugger.commands.print_settings import print_style
 from lanestep.debugger.commands.registry import CommandError, command
-from lanestep.debugger.settings import setting
 from lanestep.debugger.values.errors import ExpressionError
-from lanestep.debugger.values.formats import LETTERS, MAX_ELEMENTS, MAX_VALUE_SIZE, format_bare, format_value
+from lanestep.debugger.values.formats import LETTERS, format_bare, format_value
 from lanestep.debugger.values.type_text import spelled_out
 from lanestep.ir.source_types import Typedef
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
     from lanestep.debugger.values.value import Value
-
-ELEMENTS = setting(
-    "print elements",
-    str(MAX_ELEMENTS),
-    "How many elements of an array `print` shows; 0 or `unlimited` lifts the limit.",
-    group="Data",
-    choices=(),
-    may_be_unlimited=True,
-)
 
 
 def complete_expression(session: Session, text: str) -> list[str]:
@@ -53,7 +44,7 @@ def required(text: str) -> str:
     "print",
     group="Data",
     usage="[/FMT] [EXPR]",
-    aliases=("p", "inspect"),
+    aliases=("p", "inspect", "call"),
     complete=complete_expression,
     host=True,
 )
@@ -65,14 +56,15 @@ def print_(session: Session, text: str) -> None:
     """
     letter, expression = take_letter(text)
     value = session.evaluator.execute(expression or "$")
-    session.console.say(session.evaluator.record(value, letter, ELEMENTS.number(session) or MAX_VALUE_SIZE))
+    session.console.say(session.evaluator.record(value, letter))
 
 
 @command("output", group="Data", usage="[/FMT] EXPR", complete=complete_expression, host=True)
 def output(session: Session, text: str) -> None:
     """Show a value as "print" does, but with no number and no newline."""
     letter, expression = take_letter(text)
-    session.console.show(format_value(session.evaluator.execute(required(expression)), letter))
+    value = session.evaluator.execute(required(expression))
+    session.console.show(format_value(value, letter, style=print_style(session)))
 
 
 @command("printf", group="Data", usage='"FORMAT", EXPR...', complete=complete_expression, host=True)
@@ -120,28 +112,40 @@ def ptype(session: Session, text: str) -> None:
     session.console.say(f"type = {spelled_out(type_, offsets)}")
 
 
-def _shown(value: Value) -> str:
+def _shown(session: Session, value: Value) -> str:
     try:
-        return format_bare(value)
+        return format_bare(value, style=print_style(session))
     except ExpressionError as error:
         return f"<error: {error}>"
 
 
-def _list_variables(session: Session, arguments: bool) -> str:
-    variables = session.evaluator.variables()
-    chosen = [(symbol, value) for symbol, value in variables if (symbol.role == "argument") == arguments]
-    return "\n".join(f"{symbol.name} = {_shown(value)}" for symbol, value in chosen)
+def _list_variables(session: Session, text: str, things: str) -> None:
+    pattern = search_pattern(text or ".")
+    lines = [
+        f"{symbol.name} = {_shown(session, value)}"
+        for symbol, value in session.evaluator.variables()
+        if (symbol.role == "argument") == (things == "arguments") and pattern.search(symbol.name)
+    ]
+    session.console.say("\n".join(lines) or f"No {'matching ' * bool(text)}{things}.")
 
 
-@command("info locals", group="Data", host=True)
+@command("info locals", group="Data", usage="[REGEX]", host=True)
 def info_locals(session: Session, text: str) -> None:
     """Show the frame's variables in the focused lane, innermost block first, and a lambda's captures."""
-    no_arguments(text)
-    session.console.say(_list_variables(session, arguments=False) or "No locals.")
+    _list_variables(session, text, "locals")
 
 
-@command("info args", group="Data", host=True)
+@command("info args", group="Data", usage="[REGEX]", host=True)
 def info_args(session: Session, text: str) -> None:
     """Show the frame's arguments in the focused lane."""
-    no_arguments(text)
-    session.console.say(_list_variables(session, arguments=True) or "No arguments.")
+    _list_variables(session, text, "arguments")
+
+
+@command("info variables", group="Data", usage="[REGEX]")
+def info_variables(session: Session, text: str) -> None:
+    """List the program's `__device__`, `__constant__` and `__managed__` variables."""
+    session.build()
+    pattern, evaluator = search_pattern(text or "."), session.evaluator
+    symbols = evaluator.scope(evaluator.here()).global_variables()
+    lines = [f"{symbol.type.declare(symbol.name)};" for symbol in symbols if pattern.search(symbol.name)]
+    session.console.say("\n".join(lines) or f"No device variables match '{text}'.")

@@ -7,10 +7,10 @@ from itertools import groupby
 from operator import mul
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.arguments import parse_ids, search_pattern, take_flags
+from lanestep.debugger.commands.arguments import parse_ids, search_pattern, take_flags
 from lanestep.debugger.commands.registry import CommandError, command
+from lanestep.debugger.commands.tables import Row, table
 from lanestep.debugger.ids import AGENT, group_position
-from lanestep.debugger.tables import Row, table
 from lanestep.debugger.views.device import dispatch_of_interest
 from lanestep.machine.coordinates import bracketed
 from lanestep.machine.masks import ranges_text

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from lanestep.debugger.arguments import parse_ids
+from lanestep.debugger.commands.arguments import parse_ids
 from lanestep.debugger.commands.data import complete_expression, take_letter
 from lanestep.debugger.commands.registry import CommandError, command
+from lanestep.debugger.commands.tables import table
 from lanestep.debugger.extensions import Extension
-from lanestep.debugger.tables import table
 from lanestep.debugger.values.errors import ExpressionError, UnknownNameError
 from lanestep.debugger.values.formats import format_value
 from lanestep.errors import LanestepError

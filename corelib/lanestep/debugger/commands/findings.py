@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.arguments import integer, no_arguments
+from lanestep.debugger.commands.arguments import integer, no_arguments
 from lanestep.debugger.commands.registry import CommandError, command
 from lanestep.debugger.commands.run_settings import KEEP_GOING
 from lanestep.debugger.extensions import Extension, always_on

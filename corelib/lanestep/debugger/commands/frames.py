@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.arguments import count, integer, take_flags
+from lanestep.debugger.commands.arguments import count, integer, take_flags
 from lanestep.debugger.commands.registry import CommandError, command
 from lanestep.debugger.commands.threads import apply_to_each
 from lanestep.debugger.locations import names_function

@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.arguments import integer, search_pattern
+from lanestep.debugger.commands.arguments import integer, search_pattern
 from lanestep.debugger.commands.registry import (
     GROUPS,
     Command,

@@ -5,13 +5,13 @@ from __future__ import annotations
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.arguments import integer
+from lanestep.debugger.commands.arguments import integer
 from lanestep.debugger.commands.data import complete_expression, required, take_letter
 from lanestep.debugger.commands.registry import CommandError, command
+from lanestep.debugger.commands.tables import table
 from lanestep.debugger.expressions.search import Search
 from lanestep.debugger.extensions import Extension
 from lanestep.debugger.ids import lane_target_id
-from lanestep.debugger.tables import table
 from lanestep.debugger.values.errors import ExpressionError
 from lanestep.debugger.values.formats import format_bare, format_brief
 from lanestep.debugger.values.scalars import scalar_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.arguments import search_pattern
+from lanestep.debugger.commands.arguments import search_pattern
 from lanestep.debugger.commands.registry import CommandError, command
 from lanestep.debugger.extensions import Extension
 from lanestep.debugger.locations import (

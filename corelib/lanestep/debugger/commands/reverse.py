@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.arguments import count, no_arguments
+from lanestep.debugger.commands.arguments import count, no_arguments
 from lanestep.debugger.commands.registry import CommandError, command
 from lanestep.debugger.commands.steps import show_instruction
 from lanestep.debugger.reverse.lanes import stop_at_start

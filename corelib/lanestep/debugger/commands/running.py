@@ -5,10 +5,10 @@ from __future__ import annotations
 import shlex
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.arguments import count, no_arguments, parse_ids
+from lanestep.debugger.commands.arguments import count, no_arguments, parse_ids
 from lanestep.debugger.commands.registry import CommandError, command
-from lanestep.debugger.travel import run_to_kernel
-from lanestep.debugger.waiting import threads_text
+from lanestep.debugger.running.travel import run_to_kernel
+from lanestep.debugger.running.waiting import threads_text
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.arguments import count, no_arguments
+from lanestep.debugger.commands.arguments import count, no_arguments
 from lanestep.debugger.commands.registry import CommandError, command
 from lanestep.debugger.locations import complete_location, parse_location, resolve
+from lanestep.debugger.running.stepping import LaneStepper, Stride
 from lanestep.debugger.stack import focused_frame
-from lanestep.debugger.stepping import LaneStepper, Stride
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.debugger.views.code import instruction_line
 

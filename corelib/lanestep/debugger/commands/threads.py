@@ -6,11 +6,18 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.arguments import IdList, integer, parse_ids, search_pattern, take_flags, take_ids
+from lanestep.debugger.commands.arguments import (
+    IdList,
+    integer,
+    parse_ids,
+    search_pattern,
+    take_flags,
+    take_ids,
+)
 from lanestep.debugger.commands.registry import CommandError, command, complete_line
+from lanestep.debugger.commands.tables import Row, table
 from lanestep.debugger.ids import lane_target_id, lane_target_ids, wave_target_id
 from lanestep.debugger.stack import describe_frame, show_frame, switching_line
-from lanestep.debugger.tables import Row, table
 from lanestep.errors import LanestepError
 from lanestep.machine.masks import has_lane, lanes_of
 

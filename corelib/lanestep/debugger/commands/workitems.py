@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import CommandError, command
 from lanestep.debugger.commands.threads import switch_to
+from lanestep.debugger.running.travel import resident_group, run_to_group, run_to_kernel, settle
 from lanestep.debugger.stack import show_frame
 from lanestep.debugger.stops import Stop, StopKind
-from lanestep.debugger.travel import resident_group, run_to_group, run_to_kernel, settle
 from lanestep.machine.coordinates import Triple, parenthesised
 from lanestep.machine.masks import lanes_of
 

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.gathering import regather
 from lanestep.debugger.numbering import MAIN_THREAD
+from lanestep.debugger.points.stoppoints import Breakpoint, Catchpoint, Dprintf, Stoppoint
+from lanestep.debugger.points.watchpoints import LEFT_BLOCK, Watchpoint
 from lanestep.debugger.reverse.lanes import Lane, move_to_first_line, stop_at_start
 from lanestep.debugger.reverse.recording import dropped_note
 from lanestep.debugger.reverse.search import Hit, Journey, Search
 from lanestep.debugger.reverse.watches import Access, BackwardWatch
+from lanestep.debugger.running.gathering import regather
 from lanestep.debugger.sources import SourceLine
-from lanestep.debugger.stoppoints import Breakpoint, Catchpoint, Dprintf, Stoppoint
 from lanestep.debugger.stops import Stop, StopKind
-from lanestep.debugger.watchpoints import LEFT_BLOCK, Watchpoint
 from lanestep.host.outcomes import Launched
 from lanestep.machine.events import Event, EventKind
 from lanestep.machine.history.playback import Lookout

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from lanestep.debugger.points.watchpoints import Watchpoint
 from lanestep.debugger.reverse.lanes import Lane, LaneSearch, counts_from
-from lanestep.debugger.watchpoints import Watchpoint
 from lanestep.errors import LanestepError
 from lanestep.machine.history.mirrors import HOST_VISIBLE
 from lanestep.machine.masks import lowest_lane

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.display import Displays
-from lanestep.debugger.hostside import HostThread
+from lanestep.debugger.hostcode.side import HostThread
 from lanestep.debugger.launches import DispatchRow
 from lanestep.debugger.sources import SourceLine
 from lanestep.debugger.stack import StackFrame, focused_stack

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from lanestep.debugger.ids import group_position
 from lanestep.debugger.launches import DispatchRow
+from lanestep.debugger.points.stoppoints import Breakpoint
 from lanestep.debugger.sources import SourceLine
-from lanestep.debugger.stoppoints import Breakpoint
 from lanestep.machine.coordinates import Triple
 from lanestep.machine.masks import has_lane, lanes_of
 from lanestep.machine.waves import WaveState

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import CommandError
 from lanestep.debugger.commands.run_settings import KEEP_GOING, LOCKING
-from lanestep.debugger.gathering import gather
-from lanestep.debugger.outcomes import interpret, lane_ended, trap_stop, wave_ended
-from lanestep.debugger.stoppoints import Catchpoint
+from lanestep.debugger.points.stoppoints import Catchpoint
+from lanestep.debugger.running.gathering import gather
+from lanestep.debugger.running.outcomes import interpret, lane_ended, trap_stop, wave_ended
+from lanestep.debugger.running.waiting import waiting_stop
 from lanestep.debugger.stops import State, Stop, StopKind
-from lanestep.debugger.waiting import waiting_stop
 from lanestep.findings.finding import FINDING_STATUS
 from lanestep.host.outcomes import Launched, Paused
 from lanestep.machine.events import Event, EventKind, Steering

@@ -6,6 +6,7 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from lanestep.debugger.commands.print_settings import with_print_settings
 from lanestep.debugger.expressions.builtin_variables import BUILTINS
 from lanestep.debugger.expressions.terms import Term
 from lanestep.debugger.values.tree import Node
@@ -52,7 +53,9 @@ class HostValues:
         """What a data command prints."""
         pieces = _LITERAL.split(text)
         pieces[::2] = [_HISTORY.sub(self._gdbs_number, piece) for piece in pieces[::2]]
-        printed = self._gdb.mi.console(f"{command} {''.join(pieces)}", frame)
+        printed = self._gdb.mi.console(
+            with_print_settings(self._session, f"{command} {''.join(pieces)}"), frame
+        )
         found = re.match(r"\$(\d+) = (.*)", printed, re.DOTALL) if command == "print" else None
         return self.record(found[1], found[2]) if found else printed
 

@@ -115,9 +115,8 @@ class LaneStepper:
         callee = self._frames()[-depth]
         if stop := self._return_to(depth - 1):
             return stop
-        evaluator = self._session.evaluator
-        value = evaluator.returned(self._wave, self._lane, callee.function)
-        return replace(self._arrived(), after=f"Value returned is {evaluator.record(value)}" if value else "")
+        returned = self._session.evaluator.returned(self._wave, self._lane, callee.function)
+        return replace(self._arrived(), after=returned)
 
     def until(self, sites: list[Site], in_recursive_calls: bool) -> Stop:
         """Run to one of `sites`, or until the focused frame returns."""
@@ -132,6 +131,9 @@ class LaneStepper:
             now = self._frames()
             recursed = len(now) > depth and now[0].function is function
             arrived = now[0].pc in targets and (in_recursive_calls or not recursed)
-            if arrived or len(now) < depth or len(now) == depth == 1:
+            if arrived:
                 break
+            if len(now) < depth or len(now) == depth == 1:
+                missed = f"Lane {self._lane} did not pass {sites[0].place}. A breakpoint waits for any lane."
+                return replace(self._arrived(), after=missed)
         return stop or self._arrived()

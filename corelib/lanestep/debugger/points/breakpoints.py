@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
 from lanestep.debugger.commands.registry import CommandError
-from lanestep.debugger.stoppoints import Catchpoint, Stoppoint
-from lanestep.debugger.watchpoints import LEFT_BLOCK, Watchpoint
+from lanestep.debugger.points.stoppoints import Catchpoint, Stoppoint
+from lanestep.debugger.points.watchpoints import LEFT_BLOCK, Watchpoint
 from lanestep.errors import LanestepError
 from lanestep.machine.masks import mask_of
 
@@ -50,6 +50,7 @@ class Breakpoints:
     def add(self, point: AnyStoppoint) -> AnyStoppoint:
         point.number = self.last_number = self.last_number + 1
         self._points[point.number] = point
+        self._session.evaluator.set_number("bpnum", point.number)
         self.changed()
         return point
 

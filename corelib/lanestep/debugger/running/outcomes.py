@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 from lanestep.debugger.codemap import kernel_name
 from lanestep.debugger.commands.run_settings import BREAK_ON_LAUNCH
 from lanestep.debugger.ids import group_position
-from lanestep.debugger.stoppoints import Catchpoint
+from lanestep.debugger.points.stoppoints import Catchpoint
+from lanestep.debugger.running.waiting import waiting_stop, what_it_waits_for
 from lanestep.debugger.stops import Stop, StopKind
-from lanestep.debugger.waiting import waiting_stop, what_it_waits_for
 from lanestep.findings.finding import Kind
 from lanestep.findings.render import render_finding
+from lanestep.host import tables
 from lanestep.host.outcomes import Crashed, Exited, FailedCall, Found, Launched, Paused
 from lanestep.machine.coordinates import parenthesised
 from lanestep.machine.events import Event, EventKind, Fault
@@ -45,6 +46,8 @@ def interpret(session: Session, outcome: object) -> Stop | None:
             return _pause_stop(session)
         case FailedCall():
             session.host.origin = outcome.origin
+            vendor, _, name = outcome.error.partition("Error")
+            session.evaluator.set_number("_hiperr", tables.error(vendor, name)[0])
             what = f"{outcome.origin.call} returns {outcome.error}"
             return _caught(session, "hiperr", "", what, None)
         case Crashed():
@@ -212,6 +215,7 @@ def _exit_stop(session: Session, exited: Exited) -> Stop:
         return Stop(
             StopKind.EXITED, f"terminated by {what}", before=f"Program terminated with signal {what}."
         )
+    session.evaluator.set_number("_exitcode", exited.status)
     how = f"exited with code {exited.status:02}" if exited.status else "exited normally"
     return Stop(StopKind.EXITED, how, before=f"[Inferior 1 (process {session.runner.pid}) {how}]")
 

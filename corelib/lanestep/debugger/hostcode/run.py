@@ -5,19 +5,19 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from lanestep.debugger.arguments import count, no_arguments
+from lanestep.debugger.commands.arguments import count, no_arguments
 from lanestep.debugger.commands.breaks import split_condition
 from lanestep.debugger.commands.registry import Command, CommandError
-from lanestep.debugger.host_points import HostPoints, HostWatchpoint, gdb_location
-from lanestep.debugger.host_values import HostValues
-from lanestep.debugger.hostside import HostThread
+from lanestep.debugger.hostcode.points import HostPoints, HostWatchpoint, gdb_location
+from lanestep.debugger.hostcode.side import HostThread
+from lanestep.debugger.hostcode.values import HostValues
 from lanestep.debugger.locations import Location, Site, parse_location, resolve
 from lanestep.debugger.numbering import MAIN_THREAD
+from lanestep.debugger.points.stoppoints import Dprintf, Stoppoint
+from lanestep.debugger.points.watchpoints import LEFT_BLOCK
 from lanestep.debugger.sources import SourceLine
 from lanestep.debugger.stack import StackFrame
-from lanestep.debugger.stoppoints import Dprintf, Stoppoint
 from lanestep.debugger.stops import Stop, StopKind
-from lanestep.debugger.watchpoints import LEFT_BLOCK
 from lanestep.host.gdb import Gdb, HostFrame, HostStop, line_at
 from lanestep.host.gdb_mi import GdbError, Record, quoted
 
@@ -294,7 +294,7 @@ class HostRun:
         try:
             text = self._values.run("printf", point.arguments, f"--thread {stop.thread} --frame 0")
         except GdbError as error:
-            return Stop(StopKind.BREAKPOINT, point.title.lower(), before=f"{point.title} failed: {error}")
+            return point.failure(error)
         self._session.console.show(text)
         return None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.stoppoints import Breakpoint, Stoppoint
+from lanestep.debugger.points.stoppoints import Breakpoint, Stoppoint
 from lanestep.host.gdb import function_named, line_at
 from lanestep.host.gdb_mi import GdbError, quoted
 
@@ -75,10 +75,10 @@ class HostPoints:
 
     def _commands(self, point: Breakpoint) -> list[str]:
         """GDB tests conditions and counts ignored hits by itself, which is quicker."""
-        places = dict.fromkeys(site.place for site in point.sites if site.unit is None)
+        places = dict.fromkeys(site.place for site in point.enabled_sites if site.unit is None)
         options = f"-i {point.ignore}" + (f" -c {quoted(point.condition)}" if point.condition else "")
         locations = [line_at(*place) for place in places]
-        if places and point.location.function:
+        if places and point.location.function and all(site.unit is not None for site in point.disabled_sites):
             locations = [gdb_location(self._session, point.location)]
         return [f"-break-insert {options} {location}" for location in locations]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import CommandError
-from lanestep.debugger.stoppoints import Stoppoint
+from lanestep.debugger.points.stoppoints import Stoppoint
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.debugger.values.formats import format_value
 from lanestep.errors import LanestepError

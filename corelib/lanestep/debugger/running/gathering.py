@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.run_settings import GATHERING
-from lanestep.debugger.outcomes import trap_stop
-from lanestep.debugger.stoppoints import Stoppoint
+from lanestep.debugger.points.stoppoints import Stoppoint
+from lanestep.debugger.running.outcomes import trap_stop
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.machine.events import Event, EventKind, Steering
 from lanestep.wording import counted_plainly
@@ -35,10 +37,11 @@ def regather(session: Session, wave: Wave) -> Stop | None:
     """In the past, waves keep to the course that they took. If this one gathered here, go to that stop."""
     history = session.machine.history
     assert history
-    if (end := history.playback.end_of_gather(wave)) is None:
+    if (recorded := history.playback.end_of_gather(wave)) is None:
         return None
+    end, came = recorded
     history.playback.seek(end)
-    return _Gathering(session).report()
+    return _Gathering(session).report(came)
 
 
 class _Gathering:
@@ -49,12 +52,12 @@ class _Gathering:
         self._staying: set[int] = set()
         self._other_stops: list[Stop] = []
         self._held: list[int] = []
+        #: For the waves whose hit has been counted, how many instructions they had run then.
         self._dealt_with: dict[int, int] = {}
 
     def run(self, first: Wave) -> Stop:
         session = self._session
-        # Waves still stand on the traps of earlier stops, and their turn may not come in time.
-        self._dealt_with = {wave.id: wave.executed for wave in self._sort_parked()[1] if wave != first}
+        self._pass_over_all_but({first.id})
         resident = sum(each.resident * each.waves_per_group for each in session.machine.dispatches)
         steering = Steering(
             until=session.clock + _BUDGET + _BUDGET_PER_WAVE * resident, admit=False, gather=True
@@ -75,36 +78,37 @@ class _Gathering:
                 wave.held = False
         return self._stop(interruption)
 
-    def report(self) -> Stop:
-        """The stop for the waves that are parked already."""
+    def report(self, came: set[int]) -> Stop:
+        """The stop for these waves, which are parked already."""
+        self._pass_over_all_but(came)
         self._take_arrivals()
         return self._stop(None)
 
-    def _sort_parked(self) -> tuple[dict[int, list[Stoppoint]], list[Wave]]:
-        """The waves that stand on traps: by id those at plain breakpoints, and the rest."""
-        table = self._session.machine.wave_table()
-        parked = table[(table["trapped"] != 0) & (table["held"] == 0)]
-        points_at: dict[tuple[int, int], list[Stoppoint]] = {}
-        plain, others = {}, []
-        for wave_id, dispatch, pc in parked[["id", "dispatch", "pc"]].tolist():
-            if (dispatch, pc) not in points_at:
-                points_at[dispatch, pc] = self._session.breakpoints.at(self._wave(wave_id))
-            if not all(point.gathers for point in points_at[dispatch, pc]):
-                others.append(self._wave(wave_id))
-            elif points_at[dispatch, pc]:
-                plain[wave_id] = points_at[dispatch, pc]
-        return plain, others
+    def _pass_over_all_but(self, ids: set[int]) -> None:
+        """Waves still stand on the traps of earlier stops, if their turn has not come since."""
+        self._dealt_with = {wave.id: wave.executed for wave, _, _ in self._arrivals() if wave.id not in ids}
+
+    def _arrivals(self) -> Iterator[tuple[Wave, int, int]]:
+        """The waves that stand on traps and have not been dealt with, each with its dispatch and pc."""
+        machine = self._session.machine
+        table = machine.wave_table()
+        is_parked = (table["trapped"] != 0) & (table["held"] == 0)
+        waves = compress(machine.waves(), is_parked.tolist())
+        for wave, (dispatch, pc) in zip(waves, table[is_parked][["dispatch", "pc"]].tolist(), strict=True):
+            if wave.id not in self._dealt_with or self._dealt_with[wave.id] != wave.executed:
+                yield wave, dispatch, pc
 
     def _take_arrivals(self) -> bool:
         """Count the hits of the waves that are parked. True if some are at traps that do not stop them."""
-        plain, others = self._sort_parked()
-        for wave_id, points in plain.items():
-            for point in points:
-                self._arrived[point].append(wave_id)
-        self._staying.update(plain)
+        points_at: dict[tuple[int, int], list[Stoppoint]] = {}
         passing = False
-        for wave in others:
-            if self._dealt_with.get(wave.id) == wave.executed:
+        for wave, dispatch, pc in list(self._arrivals()):
+            if (dispatch, pc) not in points_at:
+                points_at[dispatch, pc] = self._session.breakpoints.at(wave)
+            if all(point.gathers for point in points_at[dispatch, pc]):
+                for point in points_at[dispatch, pc]:
+                    self._arrived[point].append(wave.id)
+                    self._staying.add(wave.id)
                 continue
             self._dealt_with[wave.id] = wave.executed
             if stop := trap_stop(self._session, wave):

@@ -51,10 +51,10 @@ def what_it_waits_for(session: Session, wave: Wave, lane: int | None) -> list[st
 
 def _wave_lines(session: Session, wave: Wave) -> list[str]:
     who, where = session.threads.title(wave), session.code_of(wave).places[wave.pc]
-    if wave.held:
-        return [f"{who} is held."]
     if wave.state is WaveState.BARRIER:
         return _barrier_lines(session, wave, f"{who} waits at the barrier at {where}")
+    if wave.held:
+        return [f"{who} is held."]
     if wave.state is WaveState.SPINNING and wave.polled:
         address, value, pc, _ = wave.polled
         target, where = session.evaluator.describe_address(address, wave), session.code_of(wave).places[pc]

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import Command, CommandError
 from lanestep.debugger.extensions import always_on
-from lanestep.debugger.hostside import HostSide, HostThread
-from lanestep.debugger.stoppoints import Breakpoint
+from lanestep.debugger.hostcode.side import HostSide, HostThread
+from lanestep.debugger.points.stoppoints import Breakpoint
 from lanestep.errors import LanestepError
 from lanestep.host.execution import Execution
 from lanestep.host.outcomes import Crashed, Found, Posted
 
 if TYPE_CHECKING:
-    from lanestep.debugger.host_run import HostRun
+    from lanestep.debugger.hostcode.run import HostRun
     from lanestep.debugger.locations import Location, Site
     from lanestep.debugger.session import Session
     from lanestep.debugger.stack import StackFrame
@@ -33,7 +33,7 @@ class HostCode(HostSide):
         """None without GDB, and when kernels are launched from Python, with no host program."""
         execution = self.session.runner
         if not self._run and not self._problem and isinstance(execution, Execution):
-            from lanestep.debugger.host_run import HostRun
+            from lanestep.debugger.hostcode.run import HostRun
             from lanestep.host.gdb_mi import GdbError
 
             try:

@@ -10,7 +10,7 @@ def table(headers: Sequence[str], rows: Iterable[Row], marks: bool = True) -> st
 
     With `marks`, the rows that come with True start with `*`.
     """
-    lines = [(False, list(headers)), *((marked, [str(cell) for cell in cells]) for marked, cells in rows)]
+    lines = [(False, list(headers)), *((marked, list(map(str, cells))) for marked, cells in rows)]
     widths = [max(map(len, column)) for column in zip(*(cells for _, cells in lines), strict=True)]
     return "\n".join(
         (("* " if marked else "  ") * marks + " ".join(map(str.ljust, cells, widths))).rstrip()

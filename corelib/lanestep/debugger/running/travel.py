@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from lanestep.debugger.codemap import kernel_name
 from lanestep.debugger.commands.registry import CommandError
-from lanestep.debugger.stoppoints import Stoppoint
+from lanestep.debugger.points.stoppoints import Stoppoint
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.machine.coordinates import Triple, flatten, parenthesised
 

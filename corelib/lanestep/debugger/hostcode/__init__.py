@@ -1,0 +1,1 @@
+"""Stops, frames and values in host code, which GDB provides."""

@@ -1,0 +1,1 @@
+"""Moves the program forward, and turns what comes back into stops."""
