@@ -15,7 +15,8 @@ static bool are_all_saved(const Wave *w, size_t origin, const Plan *plan, u64 si
 void will_store(const Wave *w, uintptr_t origin, const Plan *plan, u64 lanes, u64 size) {
   Machine *m = machine_of(w);
   const bool whole = lanes == low_bits(w->program->lanes);
-  if (whole && plan->span >= BIT(PAGE_SHIFT) && plan->scattered && are_all_saved(w, origin - (uintptr_t)m->memory, plan, size))
+  if (whole && plan->span >= BIT(PAGE_SHIFT) && plan->scattered &&
+      are_all_saved(w, origin - (uintptr_t)m->memory, plan, size))
     return;
   if (whole && plan->span < BIT(PAGE_SHIFT))
     will_write(m, (u8 *)(origin + plan->lowest), plan->span + size);
@@ -85,7 +86,8 @@ static void set_result(Wave *w, const Instruction *ip, u32 lane, u64 value) {
 static void note_write(Wave *w, const Instruction *ip, u32 lane, u64 address) {
   const Group *group = w->group;
   machine_of(w)->state->last_writes[last_write_slot(group, address)] = (LastWrite){
-      address, group->dispatch->id, wave_id(w), {group->block[0], group->block[1], group->block[2]}, w->index, lane, ip->pc};
+      address, group->dispatch->id, wave_id(w), {group->block[0], group->block[1], group->block[2]},
+      w->index, lane, ip->pc};
 }
 
 static void move_each_lane(Wave *w, Access *access) {
@@ -167,8 +169,8 @@ static void check_watches(Wave *w, const Access *access, Event **event) {
     if (!(atomic || applies(watch, access->write)) ||
         (watch->wave && watch->wave != wave_id(w)) || (watch->group && watch->group != owner->first_wave))
       continue;
-    if (!access->plan->scattered && !overlaps(start + access->base + access->plan->lowest, access->plan->span + access->size, watch))
-      continue;
+    const Plan *plan = access->plan;
+    if (!plan->scattered && !overlaps(start + access->base + plan->lowest, plan->span + access->size, watch)) continue;
     /* Of an atomic's lanes, those that changed nothing have only read. */
     EACH_BIT(lane, (atomic && !watch->read ? access->changed : access->lanes) & watch->lanes) {
       const u64 address = start + access_offset(access, lane);
@@ -261,7 +263,8 @@ HANDLER(op_copy) {
   EACH_BIT(lane, w->exec) lanes |= (u64)(operand(w, ip, 2, lane) != 0) << lane;
   for (u32 side = sides; side--;) {
     u64 outside = 0;
-    EACH_BIT(lane, lanes) outside |= (u64)!find_range(w, operand(w, ip, side, lane), operand(w, ip, 2, lane), windows) << lane;
+    EACH_BIT(lane, lanes)
+      outside |= (u64)!find_range(w, operand(w, ip, side, lane), operand(w, ip, 2, lane), windows) << lane;
     Event *fault = outside ? raise_fault(w, ip, FAULT_BAD_ADDRESS, outside) : NULL;
     if (fault) {
       fault->write = side == 0;
@@ -293,7 +296,8 @@ HANDLER(op_copy) {
       const u32 piece = (offsets[0] | offsets[1] | size) % 4 ? 1 : 4;
       for (u64 done = 0; done < size; done += piece) {
         const u64 at = offsets[0] > offsets[1] ? size - piece - done : done;
-        const u64 value = sides == 2 ? read_cell(w, windows + 1, offsets[1] + at, lane, piece) : (u8)operand(w, ip, 1, lane) * 0x01010101u;
+        const u64 value = sides == 2 ? read_cell(w, windows + 1, offsets[1] + at, lane, piece)
+                                     : (u8)operand(w, ip, 1, lane) * 0x01010101u;
         write_cell(w, windows, offsets[0] + at, lane, piece, value);
       }
     }

@@ -76,7 +76,9 @@ INLINE f32 widen_half(u32 half) {
   return f32_of_bits((half & 0x8000) << 16 | (magnitude < 0x400 ? tiny : normal));
 }
 
-INLINE u32 round_off(u32 bits, u32 places) { return (bits + (1u << (places - 1)) - 1 + (bits >> places & 1)) >> places; }
+INLINE u32 round_off(u32 bits, u32 places) {
+  return (bits + (1u << (places - 1)) - 1 + (bits >> places & 1)) >> places;
+}
 
 INLINE u32 narrow_f32_half(f32 a) {
   u32 magnitude = bits_of_f32(a) & 0x7fffffff;

@@ -3,7 +3,9 @@
 #include "arithmetic.h"
 
 INLINE f64 combine(u32 operation, f64 a, f64 b) {
-  return operation == RMW_FADD ? a + b : operation == RMW_FSUB ? a - b : operation == RMW_FMAX ? max_f64(a, b) : min_f64(a, b);
+  if (operation == RMW_FADD) return a + b;
+  if (operation == RMW_FSUB) return a - b;
+  return operation == RMW_FMAX ? max_f64(a, b) : min_f64(a, b);
 }
 
 INLINE u64 modified_float(u32 operation, u32 size, u64 old, u64 value) {

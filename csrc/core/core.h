@@ -57,8 +57,12 @@ typedef struct {
 
 _Static_assert(sizeof(Plan) == ISA_PLAN_HEADER, "the lowering sizes plans");
 
-INLINE i64 row_offset(const Plan *plan, u32 lane) { return plan->rows[lane / ROW_LANES] + lane % ROW_LANES * plan->stride; }
-INLINE i64 plan_offset(const Plan *plan, u32 lane) { return plan->scattered ? plan->offsets[lane] : row_offset(plan, lane); }
+INLINE i64 row_offset(const Plan *plan, u32 lane) {
+  return plan->rows[lane / ROW_LANES] + lane % ROW_LANES * plan->stride;
+}
+INLINE i64 plan_offset(const Plan *plan, u32 lane) {
+  return plan->scattered ? plan->offsets[lane] : row_offset(plan, lane);
+}
 
 /* Moves `lanes` between a vector register and `origin` plus their offsets. */
 typedef void (*Mover)(void *values, uintptr_t origin, const Plan *plan, u64 lanes);

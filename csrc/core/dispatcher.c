@@ -66,7 +66,8 @@ static bool occupy(Machine *m, Group *group, u32 unit_index) {
   const Capacity *limit = &m->capacity;
   const Demand *demand = &group->dispatch->launch.demand;
   const Unit *unit = &m->state->units[unit_index];
-  if (unit->groups >= limit->groups || unit->lds + demand->lds > limit->lds || unit->barriers + demand->barriers > limit->barriers)
+  if (unit->groups >= limit->groups || unit->lds + demand->lds > limit->lds ||
+      unit->barriers + demand->barriers > limit->barriers)
     return false;
   group->unit = unit_index;
   for (u32 index = 0; index < group->wave_count; index++) {

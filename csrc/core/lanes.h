@@ -13,7 +13,8 @@
 
 #define FOUR_BITS(n) 1u << (n), 2u << (n), 4u << (n), 8u << (n)
 static const u32 lane_bits[32] __attribute__((aligned(64))) = {
-    FOUR_BITS(0), FOUR_BITS(4), FOUR_BITS(8), FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28)};
+    FOUR_BITS(0), FOUR_BITS(4), FOUR_BITS(8), FOUR_BITS(12),
+    FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28)};
 
 /* Masks go to and from vectors in halves of 32 lanes, so that a lane's bit fits its element. */
 #define EACH_HALF(first) _Pragma("GCC unroll 2") for (u32 first = 0; first < LANES; first += 32)

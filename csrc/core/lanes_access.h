@@ -1,7 +1,8 @@
 /* Part of lanes.h: the loads and stores that stay inside the window of last time. */
 
 /* Whether all lanes are aligned and within `reach` of the window. `from` is then the base's offset in it. */
-INLINE bool stays_within(const Wave *w, const Instruction *ip, const Plan *plan, u64 size, u64 reach, u64 alignment, u64 *from) {
+INLINE bool stays_within(const Wave *w, const Instruction *ip, const Plan *plan, u64 size, u64 reach,
+                         u64 alignment, u64 *from) {
   const u64 base = *REGISTER(u64, w, ip->a) + ip->imm;
   *from = base - w->windows[ip->aux].start;
   const u64 lowest = *from + plan->lowest;
@@ -24,7 +25,9 @@ INLINE bool private_origin(const Wave *w, const Instruction *ip, const Plan *pla
   return within;
 }
 
-INLINE u8 *private_cell(const Wave *w, u64 offset, u32 lane) { return w->bases[SPACE_PRIVATE] + interleaved(offset, lane, LANES); }
+INLINE u8 *private_cell(const Wave *w, u64 offset, u32 lane) {
+  return w->bases[SPACE_PRIVATE] + interleaved(offset, lane, LANES);
+}
 
 INLINE bool is_journaled(const Wave *w, const Instruction *ip) {
   return UNLIKELY(w->saved_pages) && w->windows[ip->aux].space == SPACE_GLOBAL;
@@ -40,7 +43,8 @@ INLINE bool may_need_saving(const Wave *w, const Instruction *ip, uintptr_t orig
 
 /* The next waves mostly go on along the same rows, too many at once for the processor to notice. */
 INLINE void prefetch_beyond(uintptr_t row, size_t stride) {
-  for (size_t at = 0; at < ROW_LANES * stride; at += 64) __builtin_prefetch((void *)(row + 2 * MAX_LANES * stride + at));
+  for (size_t at = 0; at < ROW_LANES * stride; at += 64)
+    __builtin_prefetch((void *)(row + 2 * MAX_LANES * stride + at));
 }
 
 /* Inactive lanes touch no memory. M is the type in memory and T the one in registers. */
@@ -68,7 +72,8 @@ INLINE void prefetch_beyond(uintptr_t row, size_t stride) {
           EACH_OF(k, ROW_LANES) move(((M *)start)[k], values[k]); \
         } else if (active == 0xffff) { \
           if (stride <= 16) prefetch_beyond(start, stride); \
-          _Pragma("GCC unroll 16") for (i64 k = 0; k < ROW_LANES; k++) move(*(volatile M *)(start + k * stride), values[k]); \
+          _Pragma("GCC unroll 16") for (i64 k = 0; k < ROW_LANES; k++) \
+            move(*(volatile M *)(start + k * stride), values[k]); \
         } else { \
           EACH_BIT(k, active) move(*(M *)(start + k * stride), values[k]); \
         } \

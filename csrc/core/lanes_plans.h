@@ -50,14 +50,16 @@ INLINE void plan_rows(Plan *plan, i64 stride) {
   } \
   INLINE void plan_##T(Wave *w, const Instruction *ip, const T *index) { \
     const U step = (U)index[1] - index[0]; \
-    if (step >= BIT(24) || (U)(index[ROW_LANES - 1] - (U)index[0]) != step * (ROW_LANES - 1)) return scatter_##T(w, ip, index); \
+    if (step >= BIT(24) || (U)(index[ROW_LANES - 1] - (U)index[0]) != step * (ROW_LANES - 1)) \
+      return scatter_##T(w, ip, index); \
     U first[ROWS], differences = 0; \
     bool wraps = false; \
     EACH_ROW(row) { \
       first[row] = index[row * ROW_LANES]; \
       wraps |= index[row * ROW_LANES + ROW_LANES - 1] < index[row * ROW_LANES]; \
     } \
-    for (u32 k = 0; k < ROW_LANES; k++) EACH_ROW(row) differences |= (index[row * ROW_LANES + k] - k * step) ^ first[row]; \
+    for (u32 k = 0; k < ROW_LANES; k++) \
+      EACH_ROW(row) differences |= (index[row * ROW_LANES + k] - k * step) ^ first[row]; \
     if (differences | wraps) return scatter_##T(w, ip, index); \
     Plan *plan = REGISTER(Plan, w, ip->dst); \
     const i64 scale = ip->imm; \

@@ -15,7 +15,8 @@ typedef struct {
 
 static bool should_stop(const Machine *m) {
   const State *state = m->state;
-  return __atomic_load_n(&m->pause, __ATOMIC_RELAXED) || state->dispatches->serial_only || state->clock >= m->steering.until;
+  return __atomic_load_n(&m->pause, __ATOMIC_RELAXED) || state->dispatches->serial_only ||
+         state->clock >= m->steering.until;
 }
 
 /* A fault has no effect, so the wave can meet it again once all is back in order on one thread. */
@@ -38,7 +39,8 @@ static void *work_through_queue(void *argument) {
   for (u32 wanted = 1; state->first_turn && !should_stop(m);) {
     u32 count = 0;
     wanted = MIN(wanted, state->resident_groups / (2 * m->jobs) + 1);
-    for (; count < wanted && state->first_turn; state->first_turn = state->first_turn->next_turn) batch[count++] = state->first_turn;
+    for (; count < wanted && state->first_turn; state->first_turn = state->first_turn->next_turn)
+      batch[count++] = state->first_turn;
     pthread_mutex_unlock(crew->queue_lock);
     u64 work = 0;
     bool sound = true;

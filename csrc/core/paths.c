@@ -27,12 +27,29 @@ u64 take_path(Wave *w, u32 pc, u64 lanes) {
   return 0;
 }
 
-static u64 held_back(const Wave *w) { return w->yielded | w->syncing | w->at_barrier; }
+static u64 held_back(const Wave *w) { return w->yielded | w->syncing | w->at_barrier | w->outer; }
 
 void find_next_wait(Wave *w) {
   u32 at = w->path_count;
   while (at && !(w->paths[at - 1].lanes & ~held_back(w))) at--;
   w->next_wait = at ? w->paths[at - 1].pc : NOBODY;
+}
+
+static u32 depth_of(const Wave *w, u32 lane) { return w->nested >> lane & 1 ? w->depths[lane] : 0; }
+
+static void change_depth(Wave *w, u64 lanes, i32 by) {
+  EACH_BIT(lane, lanes) {
+    w->depths[lane] = depth_of(w, lane) + by;
+    w->nested = (w->nested & ~BIT(lane)) | (u64)!!w->depths[lane] << lane;
+  }
+}
+
+/* Of the lanes that could run, the deepest go first, as on a GPU's one stack for the wave. */
+static void hold_outer_lanes(Wave *w) {
+  u32 deepest = 0;
+  w->outer = 0;
+  EACH_BIT(lane, w->live & ~held_back(w)) deepest = MAX(deepest, depth_of(w, lane));
+  EACH_BIT(lane, w->live) w->outer |= (u64)(depth_of(w, lane) != deepest) << lane;
 }
 
 /* Goes on after `ip`, whose lanes have all been put on paths or have ended. */
@@ -42,7 +59,10 @@ const Instruction *run_lowest_path(Wave *w, const Instruction *ip) {
     w->skew++;
     return leave(w, ip->pc, STATUS_ENDED);
   }
-  for (find_next_wait(w); w->next_wait == NOBODY; find_next_wait(w)) {
+  for (;;) {
+    if (UNLIKELY(w->nested | w->outer)) hold_outer_lanes(w);
+    find_next_wait(w);
+    if (LIKELY(w->next_wait != NOBODY)) break;
     if (w->yielded) w->yielded = 0;
     else if (w->syncing) meet(w, w->syncing); /* the lanes that they wait for will never come */
     else w->at_barrier = 0;
@@ -67,9 +87,12 @@ const Instruction *diverge(Wave *w, const Instruction *ip, u64 taken) {
   return jump(w, ip, near);
 }
 
+/* `operation` says that the call is counted. */
 HANDLER(op_call) {
   EACH_BIT(lane, w->exec) REGISTER(u32, w, ip->dst)[lane] = ip->pc + 1;
-  return jump(w, ip, ip->imm);
+  if (LIKELY(!ip->operation)) return jump(w, ip, ip->imm);
+  change_depth(w, w->exec, 1);
+  return rejoin(w, ip, ip->imm);
 }
 
 HANDLER(op_return) {
@@ -82,6 +105,7 @@ HANDLER(op_return) {
     u32 target = targets[__builtin_ctzll(rest)];
     u64 lanes = 0;
     EACH_BIT(lane, rest) lanes |= (u64)(targets[lane] == target) << lane;
+    if (UNLIKELY(w->nested) && target && w->code[target - 1].operation) change_depth(w, lanes & w->nested, -1);
     add_path(w, target, lanes);
     rest &= ~lanes;
   }
@@ -90,6 +114,7 @@ HANDLER(op_return) {
 
 HANDLER(op_end) {
   w->live &= ~w->exec;
+  if (UNLIKELY(w->syncing)) meet(w, ready_to_meet(w));
   return run_lowest_path(w, ip);
 }
 
@@ -120,7 +145,6 @@ HANDLER(op_service) {
 HANDLER(op_clock) {
   u64 now = w->worker->clock_origin + executed_before(w, ip);
   EACH_BIT(lane, w->exec) REGISTER(u64, w, ip->dst)[lane] = now * CLOCKS_PER_INSTRUCTION;
-  w->poll_hash = mix(w->poll_hash, now);
   return ip + 1;
 }
 
@@ -129,21 +153,35 @@ HANDLER(op_observe) {
   return ip + 1;
 }
 
-/* A wait loop spins when all that steers it, as hashed on the way round, is what it was a moment ago. */
-HANDLER(op_spin) {
-  const u32 remembered = sizeof w->poll_history / sizeof *w->poll_history;
-  u64 hash = mix(mix(w->poll_hash, ip->pc), w->exec);
-  w->poll_hash = 0;
-  w->spinning = false;
-  for (u32 n = 0; n < remembered; n++) w->spinning |= w->poll_history[n] == hash;
-  if (!w->spinning) {
-    memmove(w->poll_history + 1, w->poll_history, (remembered - 1) * sizeof hash);
-    w->poll_history[0] = hash;
-    w->progressed = true;
-    return jump(w, ip, ip->imm);
+/* Lets the wave's other lanes run, if they may overtake, and once none is left, other waves. */
+static const Instruction *give_way(Wave *w, const Instruction *ip, Status status) {
+  w->rounds = 0;
+  if (w->program->parks && w->exec != w->live) {
+    w->yielded |= w->exec;
+    w->overtaken |= w->exec;
   }
-  w->spin_pc = ip->pc;
-  if (w->program->parks) w->yielded |= w->exec;
   const Instruction *next = rejoin(w, ip, ip->imm);
-  return w->yielded ? next : leave(w, next ? next->pc : w->pc, STATUS_SPUN);
+  return w->yielded ? next : leave(w, next ? next->pc : w->pc, status);
+}
+
+/* Whether all that steers a wait loop, as hashed on the way round, is what it was a moment ago. */
+static bool repeats_itself(Wave *w, const Instruction *ip) {
+  const u32 remembered = sizeof w->poll_history / sizeof *w->poll_history;
+  const u64 hash = mix(mix(w->poll_hash, ip->pc), w->exec);
+  w->poll_hash = 0;
+  for (u32 n = 0; n < remembered; n++)
+    if (w->poll_history[n] == hash) return true;
+  memmove(w->poll_history + 1, w->poll_history, (remembered - 1) * sizeof hash);
+  w->poll_history[0] = hash;
+  return false;
+}
+
+/* A loop that gets somewhere may be waiting all the same, so it gives way every 2^operation rounds. */
+HANDLER(op_spin) {
+  if ((w->spinning = ip->flags & ISA_WAITING && repeats_itself(w, ip))) {
+    w->spin_pc = ip->pc;
+    return give_way(w, ip, STATUS_SPUN);
+  }
+  w->progressed = true;
+  return ++w->rounds >> ip->operation ? give_way(w, ip, STATUS_EXPIRED) : jump(w, ip, ip->imm);
 }

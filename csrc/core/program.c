@@ -65,7 +65,8 @@ void ls_set_trap(Program *program, u32 pc, bool enabled, Probe *condition) {
   program->conditions[pc] = condition;
 }
 
-Probe *ls_create_probe(Program *program, const u8 *registers, u32 register_bytes, const Import *imports, u32 import_count) {
+Probe *ls_create_probe(Program *program, const u8 *registers, u32 register_bytes, const Import *imports,
+                       u32 import_count) {
   Probe *probe = malloc(sizeof *probe);
   if (!probe) return NULL;
   *probe = (Probe){program, aligned_alloc(64, WAVE_HEADER + program->register_bytes),

@@ -8,6 +8,7 @@
 
 #define STALL_ROUNDS 4
 #define STALL_TURNS BIT(16)
+#define STALL_WORK BIT(22) /* instructions: as good as STALL_TURNS, where waits back off for long */
 #define FOCUS_SPINS 64
 
 Machine *ls_create(const Capacity *capacity, u32 lanes, u32 jobs, u64 seed) {
@@ -18,7 +19,8 @@ Machine *ls_create(const Capacity *capacity, u32 lanes, u32 jobs, u64 seed) {
     free(m);
     return NULL;
   }
-  *m = (Machine){.state = state, .arena_size = size, .capacity = *capacity, .lanes = lanes, .jobs = MAX(jobs, 1u), .shuffled = seed, .lock = m + 1};
+  *m = (Machine){.state = state, .arena_size = size, .capacity = *capacity, .lanes = lanes,
+                 .jobs = MAX(jobs, 1u), .shuffled = seed, .lock = m + 1};
   pthread_mutex_init(m->lock, NULL);
   for (u32 n = 0; n < MAX_WORKERS; n++) m->workers[n] = (Worker){.machine = m, .index = n};
   state->arena_used = (sizeof *state + 63) / 64 * 64;
@@ -44,6 +46,7 @@ static const Event *report(Machine *m, EventKind kind, u64 dispatch, u64 wave) {
 
 static void end_turn(State *state) {
   Group *group = state->first_turn;
+  state->idle_work = (state->idle_turns ? state->idle_work : 0) + group->work;
   state->idle_turns = group->progressed ? 0 : state->idle_turns + 1;
   state->empty_turns = group->work ? 0 : state->empty_turns + 1;
   group->work = group->rested = group->progressed = 0;
@@ -54,13 +57,15 @@ static void end_turn(State *state) {
 /* Whether every workgroup has had turns enough to show that none gets anywhere. */
 static bool is_stuck(const Machine *m) {
   const State *state = m->state;
-  const u64 rounds = STALL_ROUNDS * state->resident_groups;
-  return state->empty_turns > state->resident_groups || state->idle_turns > (m->steering.gather ? rounds : MAX(rounds, STALL_TURNS));
+  if (state->empty_turns > state->resident_groups) return true;
+  return state->idle_turns > STALL_ROUNDS * state->resident_groups &&
+         (m->steering.gather || state->idle_turns > STALL_TURNS || state->idle_work > STALL_WORK);
 }
 
 static const Event *report_stuck(Machine *m) {
   bool hindered = m->steering.gather || m->state->may_admit;
-  for (const Group *group = m->state->first_resident; group; group = group->next) hindered |= !!(group->held & group->live);
+  for (const Group *group = m->state->first_resident; group; group = group->next)
+    hindered |= !!(group->held & group->live);
   m->state->idle_turns = m->state->empty_turns = 0;
   return report(m, hindered ? EVENT_BLOCKED : EVENT_STALLED, 0, 0);
 }
@@ -79,7 +84,8 @@ static const Event *news(Machine *m) {
   }
   if (m->catch_placement) {
     const Group *oldest = NULL;
-    for (const Group *group = state->last_resident; group && group->first_wave > m->announced_wave; group = group->previous)
+    for (const Group *group = state->last_resident; group && group->first_wave > m->announced_wave;
+         group = group->previous)
       if (group->made_room.dispatch) oldest = group;
     m->announced_wave = oldest ? oldest->first_wave : state->next_wave - 1;
     if (oldest) return report(m, EVENT_PLACED, oldest->dispatch->id, oldest->first_wave);
@@ -111,7 +117,8 @@ const Event *ls_run(Machine *m) {
       return report(m, EVENT_STEPPED, 0, steering->focus);
     if (!state->dispatches) return report(m, EVENT_IDLE, 0, 0);
     /* A pause comes only where `until` could, which is how a replay finds the same place. */
-    if (clock != state->clock && __atomic_load_n(&m->pause, __ATOMIC_RELAXED) && __atomic_exchange_n(&m->pause, 0, __ATOMIC_RELAXED))
+    if (clock != state->clock && __atomic_load_n(&m->pause, __ATOMIC_RELAXED) &&
+        __atomic_exchange_n(&m->pause, 0, __ATOMIC_RELAXED))
       return report(m, EVENT_PAUSED, 0, 0);
     if ((clock = state->clock) >= steering->until && !settle) return report(m, EVENT_BUDGET, 0, 0);
     if (!state->first_turn || is_stuck(m)) return report_stuck(m);
@@ -121,13 +128,14 @@ const Event *ls_run(Machine *m) {
     Group *group = focus;
     i32 index = focus ? next_for_focus(m, focus) : -1;
     const bool for_focus = index >= 0;
+    const bool at_barrier = focus && focus->arrived & BIT(steering->focus - focus->first_wave);
     if (focus && !for_focus && steering->alone) {
       state->resting_focus = 0;
-      if (!(focus->arrived & BIT(steering->focus - focus->first_wave)) && ++state->focus_spins % FOCUS_SPINS) continue;
+      if (!at_barrier && ++state->focus_spins % FOCUS_SPINS) continue;
       return report(m, EVENT_BLOCKED, focus->dispatch->id, steering->focus);
     }
     /* Nobody else can open a barrier that a held wave of the same workgroup has yet to reach. */
-    if (focus && !for_focus && focus->arrived & BIT(steering->focus - focus->first_wave) && focus->held & focus->live & ~focus->arrived)
+    if (at_barrier && !for_focus && focus->held & focus->live & ~focus->arrived)
       return report(m, EVENT_BLOCKED, focus->dispatch->id, steering->focus);
     if (!for_focus) {
       group = state->first_turn;

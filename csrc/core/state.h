@@ -79,7 +79,7 @@ typedef struct {
   uint32_t longest_run; /* the most instructions between two jumps */
   uint32_t trap_count;
   bool parks;       /* lanes may wait for others of their wave that are further on */
-  bool polls;       /* it has wait loops */
+  bool polls;       /* it has wait loops that can stall */
   bool independent; /* its result cannot depend on the order of workgroups */
   WindowCache caches[MAX_WORKERS];
 } Program;
@@ -150,11 +150,14 @@ struct Wave {
 
   /* Lanes outside `exec` wait on paths, highest pc first. Some may not run for now: */
   uint64_t yielded, syncing, at_barrier;
+  uint64_t overtaken; /* those that have yielded or synced since the last barrier */
+  uint64_t nested;    /* those inside a counted call; see `depths` */
+  uint64_t outer;     /* those that wait for such a call to return */
   uint32_t path_count;
 
   bool prepared; /* the prologue has run, for a whole workgroup */
   bool probing, progressed, spinning;
-  uint32_t poll_pc, spin_pc;
+  uint32_t poll_pc, spin_pc, rounds /* of wait loops, since it last gave way */;
   uint64_t poll_hash, poll_history[4], poll_address, poll_value, poll_lanes;
 
   /* Counts at which the instruction ahead has already stopped the wave, so that it passes next time. */
@@ -162,6 +165,7 @@ struct Wave {
   uint64_t trapped_lanes, trapped_round;
 
   Path paths[MAX_LANES];
+  uint16_t depths[MAX_LANES]; /* counted calls: recursive ones, where lanes could tell that depths had mixed */
 };
 
 typedef struct {
@@ -249,7 +253,7 @@ typedef struct {
   Group *first_turn, *last_turn;         /* the run queue */
   Unit *units;
   uint64_t resident_groups, resident_waves, scratch_waves;
-  uint64_t idle_turns, empty_turns, focus_spins, resting_focus;
+  uint64_t idle_turns, idle_work, empty_turns, focus_spins, resting_focus;
   uint32_t next_unit;
   bool may_admit, has_finished;
   LastWrite last_writes[LAST_WRITES];

@@ -36,6 +36,7 @@ void meet(Wave *w, u64 lanes) {
   const Instruction *instructions[MAX_LANES];
   Path paths[MAX_LANES];
   u32 count = w->path_count;
+  if (!lanes) return;
   memcpy(paths, w->paths, count * sizeof *paths);
   for (u32 n = 0; n < count; n++) {
     u64 here = take_path(w, paths[n].pc, lanes & paths[n].lanes);
@@ -46,13 +47,27 @@ void meet(Wave *w, u64 lanes) {
   w->syncing &= ~lanes;
 }
 
+u64 ready_to_meet(const Wave *w) {
+  u64 members[MAX_LANES], ready = 0;
+  for (const Path *path = w->paths; path < w->paths + w->path_count; path++)
+    EACH_BIT(lane, path->lanes & w->syncing) members[lane] = operand(w, w->code + path->pc, 0, lane) & w->live;
+  for (u64 rest = w->syncing, alike; rest; rest &= ~alike) {
+    const u64 mask = members[__builtin_ctzll(rest)];
+    alike = 0;
+    EACH_BIT(lane, rest) alike |= (u64)(members[lane] == mask) << lane;
+    if (!(mask & ~alike)) ready |= alike;
+  }
+  return ready;
+}
+
 HANDLER(cross_lane) {
   u64 members = 0;
   if (w->program->parks) EACH_BIT(lane, w->exec) members |= operand(w, ip, 0, lane);
   if (members & w->live & ~w->exec) {
     w->syncing |= w->exec;
+    w->overtaken |= w->exec;
     add_path(w, ip->pc, w->exec);
-    if (!(members & w->live & ~w->syncing)) meet(w, (members | w->exec) & w->syncing);
+    meet(w, ready_to_meet(w));
     return run_lowest_path(w, ip);
   }
   const Instruction *instructions[MAX_LANES];
@@ -68,15 +83,16 @@ HANDLER(op_fence) {
 
 /* A barrier counts waves. Only lanes that were overtaken while they yielded or met are waited for. */
 HANDLER(op_barrier) {
-  if (UNLIKELY(w->yielded | w->syncing)) {
-    w->at_barrier |= w->exec;
-    return rejoin(w, ip, ip->pc);
-  }
-  if (UNLIKELY(w->at_barrier)) {
-    w->exec |= take_path(w, ip->pc, w->at_barrier);
-    w->at_barrier = 0;
+  if (UNLIKELY(w->overtaken)) {
+    if (w->overtaken & w->live & ~(w->exec | w->at_barrier)) {
+      w->at_barrier |= w->exec;
+      return rejoin(w, ip, ip->pc);
+    }
+    w->exec |= take_path(w, ip->pc, ~w->outer);
+    w->at_barrier = w->overtaken = 0;
     find_next_wait(w);
   }
+  w->progressed |= !(ip->flags & ISA_WAITING);
   Group *group = w->group;
   if (ip->opcode == OP_barrier_v) EACH_BIT(lane, w->exec) group->votes += REGISTER(u32, w, ip->a)[lane] != 0;
   else if (*REGISTER(u32, w, ip->a)) group->votes += __builtin_popcountll(w->exec);
@@ -99,14 +115,14 @@ static void release(Machine *m, Group *group) {
   group->waits_beyond = false;
 }
 
-/* Workgroups that have ended are not waited for. */
+/* A cluster does not wait for workgroups that have ended. A grid does, since its barrier is a counter in memory. */
 void check_wider_barriers(Machine *m, Dispatch *dispatch, Cluster *cluster) {
   if (cluster && cluster->arrived && cluster->arrived == cluster->live) {
     cluster->arrived = 0;
     for (u32 rank = 0; rank < cluster->size; rank++)
       if (cluster->members[rank]) release(m, cluster->members[rank]);
   }
-  if (dispatch->at_grid_barrier && dispatch->at_grid_barrier == dispatch->total - dispatch->finished) {
+  if (dispatch->at_grid_barrier == dispatch->total) {
     dispatch->at_grid_barrier = 0;
     for (Group *group = m->state->first_resident; group; group = group->next)
       if (group->dispatch == dispatch) release(m, group);

@@ -32,7 +32,8 @@ INLINE Status run_wave(Machine *m, Worker *worker, Wave *w, u64 allowance) {
     allowance = MIN(allowance, m->replay.from - executed(w));
     focused = false;
   }
-  const bool watched = (observer && observer->instruction) || (focused && (m->steering.stop_at || m->steering.focus_until != NEVER));
+  const bool watched = (observer && observer->instruction) ||
+                       (focused && (m->steering.stop_at || m->steering.focus_until != NEVER));
   const u64 park = m->replaying ? ls_parks_at(m->replay.parks, m->replay.park_count, wave_id(w)) : NEVER;
   const u64 stop = executed(w) + MIN(MIN(allowance, park - executed(w)), BIT(62));
   attach_windows(m, worker, w, program);
@@ -96,10 +97,6 @@ INLINE Status run_member(Machine *m, Worker *worker, Group *group, u32 index, u6
   }
   if (status == STATUS_EVENT || status == STATUS_INTERRUPTED) return status;
   if (status != STATUS_PARKED) w->slice_end = 0;
-  if (status == STATUS_EXPIRED && w->yielded) {
-    w->yielded = 0;
-    find_next_wait(w);
-  }
   if (status == STATUS_ENDED) end_wave(m, worker, w);
   else if (status != STATUS_BARRIER) group->rested |= BIT(index);
   group->cursor = index + 1;

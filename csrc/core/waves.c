@@ -30,7 +30,11 @@ static Wave *create_wave(Machine *m, const Launch *launch) {
   const size_t private_bytes = (size_t)program->private_bytes * program->lanes;
   Wave *w = arena_take(m, wave_bytes(program));
   u8 *private = private_bytes ? arena_take(m, private_bytes) : NULL;
-  if (!w || (private_bytes && !private)) return NULL;
+  if (!w || (private_bytes && !private)) {
+    arena_give(m, w, wave_bytes(program));
+    arena_give(m, private, private_bytes);
+    return NULL;
+  }
   memset(w, 0, WAVE_HEADER);
   w->program = program;
   w->code = program->code;
@@ -72,8 +76,8 @@ Wave *start_wave(Machine *m, Worker *worker, Group *group, u32 index) {
   w->index = index;
   w->pc = w->program->entry;
   w->skew = -(i64)w->pc;
-  w->path_count = 0;
-  w->slice_end = w->yielded = w->syncing = w->at_barrier = 0;
+  w->path_count = w->rounds = 0;
+  w->slice_end = w->yielded = w->syncing = w->at_barrier = w->overtaken = w->nested = w->outer = 0;
   w->next_wait = UINT32_MAX;
   w->trapped_at = w->faulted_at = w->served_at = w->reported_at = NEVER;
   w->bases[SPACE_SHARED] = group->shared;
@@ -118,6 +122,7 @@ void discard_spares(Machine *m, Dispatch *dispatch) {
         spares->waves[index] = w->next_spare;
         arena_give(m, w->bases[SPACE_PRIVATE], (size_t)w->private_capacity * m->lanes);
       }
-    for (u8 *shared; (shared = spares->shared); arena_give(m, shared, shared_bytes(dispatch))) spares->shared = *(u8 **)shared;
+    for (u8 *shared; (shared = spares->shared); arena_give(m, shared, shared_bytes(dispatch)))
+      spares->shared = *(u8 **)shared;
   }
 }

@@ -49,7 +49,8 @@ static bool find_global_window(const Machine *m, u64 address, Window *window) {
   size_t count = objects_up_to(m, address);
   const GlobalObject *object = count ? &m->objects[count - 1] : NULL;
   if (!object || !object->live) return false;
-  *window = (Window){.start = object->address, .size = object->size, .offset = (uintptr_t)object->data, .object = object->id};
+  *window = (Window){
+      .start = object->address, .size = object->size, .offset = (uintptr_t)object->data, .object = object->id};
   return true;
 }
 
@@ -77,8 +78,8 @@ static bool find_local_window(Wave *w, u64 address, Window *window) {
                      .space = object->space,
                      .object = index};
   if (!instance) return true;
-  if (object->frame_size)
-    return window->offset + window->size <= w->private_capacity || (!w->probing && grow_private(w, window->offset + window->size));
+  const u64 end = window->offset + window->size;
+  if (object->frame_size) return end <= w->private_capacity || (!w->probing && grow_private(w, end));
   if (object->space != SPACE_SHARED || instance > dispatch->cluster_size) return false;
   if (instance - 1 == w->group->rank) return true;
   window->peer = w->group->cluster->members[instance - 1];
@@ -87,7 +88,8 @@ static bool find_local_window(Wave *w, u64 address, Window *window) {
 
 /* True if `address` is a byte of an object. */
 bool find_window(Wave *w, u64 address, Window *window) {
-  bool found = address >> ISA_SPACE_SHIFT ? find_local_window(w, address, window) : find_global_window(machine_of(w), address, window);
+  const bool found = address >> ISA_SPACE_SHIFT ? find_local_window(w, address, window)
+                                                : find_global_window(machine_of(w), address, window);
   return found && address - window->start < window->size;
 }
 

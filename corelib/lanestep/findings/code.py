@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -84,11 +84,11 @@ class Code:
             return (instruction.imm,)
         return () if instruction.name in ("return", "end", "fault") else (pc + 1,)
 
-    def reachable(self, starts: Iterable[int], avoiding: int = -1) -> set[int]:
+    def reachable(self, starts: Iterable[int], avoiding: Container[int] = ()) -> set[int]:
         found, pending = set(), list(starts)
         while pending:
             pc = pending.pop()
-            if pc not in found and pc != avoiding:
+            if pc not in found and pc not in avoiding:
                 found.add(pc)
                 pending += self.successors(pc)
         return found
@@ -127,7 +127,7 @@ class Code:
         function = self.program.function_at(pc)
         for at in chain(range(pc - 1, function.entry - 1, -1), range(pc + 1, function.end)):
             if self.instructions[at].kind == "branch" and self._varies(at):
-                sides = [self.reachable([side], avoiding=at) for side in self.successors(at)]
+                sides = [self.reachable([side], avoiding=[at]) for side in self.successors(at)]
                 misses = [side for side in sides if pc not in side]
                 # A side that only comes round to the branch again is a loop on the way.
                 if len(misses) == 1 and not all(map(self.successors, misses[0])):

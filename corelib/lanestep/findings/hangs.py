@@ -167,6 +167,8 @@ class Hang:
         ]
         details = [queue_detail(self._machine, each) for each in self._machine.dispatches if each.queued]
         why = "some blocks that must reach it cannot start" if details else "the others wait at another one"
+        if not details and wave.dispatch.finished:
+            why = f"{counted(wave.dispatch.finished, 'block')} ended without reaching it"
         fix = "a grid barrier needs a cooperative launch that fits, and the same calls in every block"
         message = f"{kernel_name(wave.dispatch)} waits for ever at a barrier: {why}"
         moment = Moment(self._machine.clock, wave.id, wave.exec, wave.pc)
@@ -207,10 +209,11 @@ def _polled(wave: Wave, poll: Poll) -> str:
 
 def _next_flag_write(code: Code, pc: int, stop_at_barriers: bool = False) -> int | None:
     """The first atomic or volatile write that can follow `pc`, leaving out those that only poll."""
-    for at in sorted(code.reachable([pc])):
+    barriers = {
+        at for at, each in enumerate(code.instructions) if stop_at_barriers and each.name == "barrier"
+    }
+    for at in sorted(code.reachable([pc], barriers)):
         instruction = code.instructions[at]
-        if stop_at_barriers and instruction.name == "barrier" and at >= pc:
-            return None
         writes = instruction.kind in ("store", "atomic") and instruction.flags & _MARKED
         if writes and not instruction.flags & CONSTANTS["POLL"]:
             return at

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from lanestep.lowering.isa import CONSTANTS, OPERATIONS
 from lanestep.lowering.program import LocalObject, Symbol
 
-VOLATILE, ATOMIC, POLL = CONSTANTS["VOLATILE"], CONSTANTS["ATOMIC"], CONSTANTS["POLL"]
+VOLATILE, ATOMIC, POLL, WAITING = (CONSTANTS[name] for name in ("VOLATILE", "ATOMIC", "POLL", "WAITING"))
 PLAN_BITS = 0
 # How each widening instruction reads its operand.
 EXTENSIONS = {"i64_from_i32": "i32", "u64_from_u32": "u32"}
@@ -160,6 +160,14 @@ class Routine:
     def number_blocks(self) -> None:
         for index, block in enumerate(self.blocks):
             block.index = index
+
+
+def called_code(ops: Iterable[Op]) -> list[Op]:
+    """All that may run in the calls among `ops`."""
+    found = list(dict.fromkeys(op.callee for op in ops if op.callee))
+    for routine in found:
+        found += dict.fromkeys(op.callee for op in routine.ops() if op.callee and op.callee not in found)
+    return [op for routine in found for op in routine.ops()]
 
 
 def members(bits: int) -> Iterator[int]:

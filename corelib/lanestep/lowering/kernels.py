@@ -70,9 +70,7 @@ def _depends_on_order(op: Op) -> bool:
         return bool(op.flags) and pointed_space(op.args[0]) not in (Space.SHARED, Space.PRIVATE)
     if any(arg.name == "unit_id" for arg in op.args):
         return True
-    return op.name in ("service", "clock", "spin") or (
-        op.name == "barrier" and op.scope != SCOPES["workgroup"]
-    )
+    return op.name in ("service", "clock") or (op.name == "barrier" and op.scope != SCOPES["workgroup"])
 
 
 def finish(context: Context, routine: Routine, owns_line: OwnsLine) -> None:
@@ -117,7 +115,7 @@ def _lower(context: Context, kernel: Symbol) -> Program:
     for routine in routines:
         if parks:
             routine.unordered = True
-            isolate_parking(routine)
+            isolate_parking(context, routine)
             find_vectors(routine)
         finish(context, routine, lines(routine))
 
@@ -133,7 +131,7 @@ def _lower(context: Context, kernel: Symbol) -> Program:
         program.arguments.append(context.new_object(Space.ARGUMENTS, parameter.size, 1))
         program.arguments[-1].offset = parameter.offset
     program.parks = parks
-    program.polls = any(instruction.name == "spin" for instruction in program.instructions)
+    program.polls = any(each.name == "spin" and each.flags for each in program.instructions)
     program.independent = independent and not program.polls
     return program
 

@@ -77,7 +77,9 @@ class Linker:
 
     def find_variable(self, unit: int, name: str) -> Symbol:
         own = self.modules[unit].globals[name]
-        if own.initializer or own.section == "shared":
+        # Each unit defines the inline variables that it uses, and all must write the same one.
+        is_common = "linkonce_odr" in own.words and {"global", "externally_initialized"} & {*own.words}
+        if (own.initializer and not is_common) or own.section == "shared":
             return Symbol(unit, name)
         for other, module in enumerate(self.modules):
             found = module.globals.get(name)
@@ -86,9 +88,10 @@ class Linker:
         raise BuildError(f"undefined device variable {name}")
 
     def function_address(self, unit: int, name: str) -> int:
-        """The same in every kernel, since one may call through a pointer that another stored."""
+        """The same in every kernel, since one may call through a pointer that another stored. It is aligned,
+        since an odd pointer to a member function means a virtual one."""
         unit, name = self.find_function(unit, name) or (unit, name)
-        return _FUNCTION_BASE + (unit << 32) + self.modules[unit].functions.positions[name]
+        return _FUNCTION_BASE + (unit << 32) + 4 * self.modules[unit].functions.positions[name]
 
     @cached_property
     def _pointed_to(self) -> list[Symbol]:

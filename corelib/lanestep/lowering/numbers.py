@@ -41,11 +41,11 @@ def part_widths(kind: Type) -> list[int]:
 class Arithmetic:
     """Appends instructions to `block`."""
 
-    def __init__(self, context: Context, block: Block) -> None:
+    def __init__(self, context: Context, block: Block, dbg: int | None = None) -> None:
         self.context = context
         self.constant = context.constant
         self.block = block
-        self.dbg: int | None = None
+        self.dbg = dbg
 
     def append(self, name: str, result: Reg | None, *args: Reg, imm: int = 0) -> Op:
         op = Op(name, result, list(args), self.block, self.dbg, imm)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lanestep.lowering.context import Context
-from lanestep.lowering.graph import Block, Op, Reg, Routine, members
+from lanestep.lowering.graph import Block, Op, Reg, Routine, called_code, members
 from lanestep.lowering.numbers import Arithmetic
 from lanestep.lowering.program import INSTANCE_SHIFT, Space
 from lanestep.lowering.uniformity import find_liveness, may_park
@@ -19,7 +19,7 @@ def lanes_may_park(routines: list[Routine]) -> bool:
     )
 
 
-def isolate_parking(routine: Routine) -> None:
+def isolate_parking(context: Context, routine: Routine) -> None:
     """Puts each such place in a block of its own, so that what is needed after it is live across blocks."""
     blocks: list[Block] = []
     last_piece = {}
@@ -29,6 +29,11 @@ def isolate_parking(routine: Routine) -> None:
         parked = False
         for op in ops:
             parks = may_park(op) and op.name not in ("spin", "call")
+            # Spread later, a scalar operand would be a temporary, which overtaking lanes could overwrite.
+            for position, arg in enumerate(op.args) if parks else ():
+                if position and not arg.vector:
+                    op.args[position] = Arithmetic(context, blocks[-1], op.dbg).copy(arg)
+                    op.args[position].vector = True
             if parks or parked:
                 piece = Block(block.rank, loop=block.loop)
                 blocks[-1].ops.append(Op("jump", None, [], blocks[-1], targets=[piece]))
@@ -47,11 +52,13 @@ def save_across_recursion(context: Context, routine: Routine) -> None:
     find_liveness(routine)
     assert routine.return_address
     calls = [op for op in routine.ops() if op.callee and op.callee.cycle == routine.cycle]
+    # Lanes at different depths run together, which is faster, unless they could tell.
+    counted = any(op.kind == "cross_lane" or op.name == "barrier" for op in called_code(calls))
     for call in calls:
+        call.operation = counted
         block, resumed = call.block, call.block.successors[0]
         live = [routine.tracked[index] for index in members(block.live_out)]
-        before, after = Arithmetic(context, block), Arithmetic(context, resumed)
-        before.dbg = after.dbg = call.dbg
+        before, after = Arithmetic(context, block, call.dbg), Arithmetic(context, resumed, call.dbg)
         block.ops, ending = block.ops[:-2], block.ops[-2:]
         resumed.ops, rest = [], resumed.ops
         after.append("sub_u64", context.depth, context.depth, context.constant(1 << INSTANCE_SHIFT, 64))

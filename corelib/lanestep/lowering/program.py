@@ -144,6 +144,8 @@ class Function:
     end: int = 0
     variables: list[Variable] = field(default_factory=list)
     return_address: Register | None = None
+    # As the latest call passed them.
+    parameters: tuple[Register, ...] = ()
     # The returned value's scalars, valid right after the return.
     results: tuple[Register, ...] = ()
     # Functions that call each other in a cycle share a number here.

@@ -26,8 +26,9 @@ def _lifetimes(routine: Routine) -> dict[Reg, list[int]]:
     spans: dict[Reg, list[int]] = {}
 
     def touch(reg: Reg, position: int) -> None:
-        span = spans.setdefault(reg, [position, position])
-        span[0], span[1] = min(span[0], position), max(span[1], position)
+        if is_allocated(reg):
+            span = spans.setdefault(reg, [position, position])
+            span[0], span[1] = min(span[0], position), max(span[1], position)
 
     edges, position = [], 0
     for block in routine.blocks:
@@ -35,9 +36,8 @@ def _lifetimes(routine: Routine) -> dict[Reg, list[int]]:
         for op in block.ops:
             position += 2
             for arg in op.args:
-                if is_allocated(arg):
-                    touch(arg, position - 1)
-            if op.result and is_allocated(op.result):
+                touch(arg, position - 1)
+            if op.result:
                 touch(op.result, position)
         position += 2
         edges.append((position - 1, block.live_out | block.waiting_live))

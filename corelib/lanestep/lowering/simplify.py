@@ -131,7 +131,8 @@ def coalesce(routine: Routine) -> None:
     """Gives both sides of a phi's move one register, where no lane needs the two values at once."""
 
     def is_candidate(reg: Reg) -> bool:
-        return is_allocated(reg) and not reg.visible
+        # Lanes that have been overtaken may still need a scalar's old value.
+        return is_allocated(reg) and not reg.visible and (reg.vector or not routine.unordered)
 
     moves = [
         (op.result, op.args[0], op.block.depth)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from lanestep.lowering.graph import Block, Op, Reg, Routine, members
+from lanestep.lowering.graph import Block, Loop, Op, Reg, Routine, members
 from lanestep.lowering.program import Space, space_of
 
 _PER_LANE = {
@@ -105,15 +105,17 @@ def _computed_from(seeds: Iterable[Reg], users: dict[Reg, list[Op]]) -> Iterator
 def _unsafe_when_overtaken(routine: Routine) -> Iterable[Reg]:
     """A scalar that lanes still need after parking must be one that later lanes would set no differently."""
     parked = 0
+    repeated: set[Loop] = set()
     for block in routine.blocks:
         if any(map(may_park, block.ops)):
             parked |= block.live_in | block.live_out
+            repeated.update(loop for loop in routine.loops if block in loop)
     for op in routine.ops():
-        if op.result and (
-            op.kind == "load"
-            or op.name == "scalar_votes"
-            or (op.result.bit & parked and not op.result.source)
-        ):
+        if not op.result:
+            continue
+        # Lanes in different rounds of a loop differ in its variables, and so in all that follows from those.
+        varies = not op.result.source and (op.result.bit & parked or op.block.loop in repeated)
+        if varies or op.kind == "load" or op.name == "scalar_votes":
             yield op.result
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from lanestep.lowering.linking import signed
 from lanestep.machine._core import ffi, lib
 
-CONVERSION = re.compile(rb"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|j|z|t|L|)([diouxXcspfFeEgGaA%])")
+CONVERSION = re.compile(rb"%([-+ #0']*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|j|z|t|L|)([diouxXcspfFeEgGaA%])")
 _WIDTHS = {b"hh": 8, b"h": 16, b"": 32}
 _WIDEST_FIELD = 4096
 

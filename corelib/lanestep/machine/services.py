@@ -14,6 +14,9 @@ from lanestep.machine.waves import Wave
 if TYPE_CHECKING:
     from lanestep.machine.machine import Machine
 
+# The size of CUDA's whole printf buffer.
+_LONGEST_STRING = 1 << 20
+
 
 class DeviceOrigin:
     """Where device code allocated or freed something."""
@@ -29,22 +32,27 @@ class DeviceOrigin:
         return (place.file, place.line) if place else None
 
 
-def _arguments(wave: Wave, pc: int, lane: int) -> list[int]:
-    return [wave.read_lane(operand, lane) for operand in wave.program.instructions[pc].operands]
+def _arguments(event: Event) -> dict[int, list[int]]:
+    """The instruction's operands in each of the event's lanes."""
+    assert event.wave
+    columns = [
+        event.wave.read_lanes(operand) for operand in event.wave.program.instructions[event.pc].operands
+    ]
+    return {lane: [column[lane] for column in columns] for lane in lanes_of(event.lanes)}
 
 
 def explain_fault(event: Event) -> None:
     """Adds what the faulting instruction's operands say."""
     if event.wave and event.fault is Fault.ASSERT:
         lane = lanes_of(event.lanes)[0]
-        expression, file, line, function = _arguments(event.wave, event.pc, lane)
+        expression, file, line, function = _arguments(event)[lane]
         texts = (
             event.wave.read_string(address, lane).decode(errors="replace")
             for address in (expression, file, function)
         )
         event.assertion = Assertion(next(texts), next(texts), line, next(texts))
-    elif event.wave and event.fault is Fault.BAD_CALL and event.wave.program.instructions[event.pc].operands:
-        event.addresses = {lane: _arguments(event.wave, event.pc, lane)[0] for lane in lanes_of(event.lanes)}
+    elif event.fault is Fault.BAD_CALL:
+        event.addresses = {lane: operands[0] for lane, operands in _arguments(event).items() if operands}
 
 
 def serve(machine: Machine, request: Event) -> Event | None:
@@ -53,7 +61,7 @@ def serve(machine: Machine, request: Event) -> Event | None:
     wave = request.wave
     assert wave
     instruction = wave.program.instructions[request.pc]
-    asked = {lane: _arguments(wave, request.pc, lane) for lane in lanes_of(request.lanes)}
+    asked = _arguments(request)
     origin = DeviceOrigin(wave, request.pc)
     texts: dict[int, bytes] = {}
     amiss: dict[int, int] = {}
@@ -61,9 +69,8 @@ def serve(machine: Machine, request: Event) -> Event | None:
     for lane, (first, *others) in asked.items():
         if instruction.note == "printf":
             try:
-                texts[lane] = format_printf(
-                    wave.read_string(first, lane), others, partial(wave.read_string, lane=lane)
-                )
+                read_string = partial(wave.read_string, lane=lane, limit=_LONGEST_STRING)
+                texts[lane] = format_printf(read_string(first), others, read_string)
             except BadAddressError as error:
                 amiss[lane] = error.address
         elif instruction.note == "free" and first:

@@ -230,6 +230,12 @@ class Wave:
             lib.ls_registers(self.core) + register.offset + lane * size * register.is_vector, size
         )
 
+    def read_lanes(self, register: Register) -> list[int]:
+        """As `read` in the innermost frame, without NumPy."""
+        cells = ffi.cast(f"uint{register.bits}_t *", lib.ls_registers(self.core) + register.offset)
+        lanes = self.program.lanes
+        return list(ffi.unpack(cells, lanes)) if register.is_vector else [cells[0]] * lanes
+
     def read_lane(self, register: Register, lane: int, frame: Frame | None = None) -> int:
         saved = self._saved_at(register, frame)
         data = (
@@ -281,8 +287,7 @@ class Wave:
         """The bytes up to a NUL, the object's end or `limit`."""
         if found := self.machine.memory.find(address):
             rest = self.machine.memory.view(found)[address - found.address :][:limit]
-            head = bytes(rest[:256])
-            return (head if 0 in head else bytes(rest)).partition(b"\0")[0]
+            return bytes(ffi.string(ffi.from_buffer(rest)))
         text = bytearray(self.read_memory(address, 1, lane))
         try:
             while text[-1] and len(text) < limit:

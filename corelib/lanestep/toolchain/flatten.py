@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Collection
 
 from lanestep.toolchain.compilation import for_front_end
+from lanestep.toolchain.loop_ends import pin_loop_ends
 from lanestep.toolchain.paths import is_user_file
 from lanestep.toolchain.tools import clang, run_tool
 
@@ -44,7 +45,7 @@ def optimised(front_end_ir: str, relocatable: bool) -> str:
         visible = relocatable or _is_kernel(definition)
         return _kept_linkage(definition) if visible else "internal "
 
-    text = _redefine(_flatten(front_end_ir), linkage, lambda definition: "")
+    text = _redefine(pin_loop_ends(_flatten(front_end_ir)), linkage, lambda definition: "")
     return _without_bookkeeping(_through_clang(text, *_OPTIMISE))
 
 

@@ -29,7 +29,7 @@ _LARGE_IR_BYTES = 1 << 21
 @functools.cache
 def _version() -> str:
     """Changes with the code that derives the other forms from the front end's IR."""
-    names = ("flatten.py", "backend.py", "slicing.py", "stand_ins.c")
+    names = ("flatten.py", "loop_ends.py", "backend.py", "slicing.py", "stand_ins.c")
     return cache.digest([Path(__file__).with_name(name).read_bytes() for name in names])[:8]
 
 
