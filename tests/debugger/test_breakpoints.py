@@ -71,9 +71,10 @@ def test_a_wave_whose_turn_has_not_come_does_not_hit_its_breakpoint_again(grids,
     debugger("break @index", "break @fill", "run")
     monkeypatch.setattr("lanestep.debugger.running.gathering._BUDGET", 100)
     monkeypatch.setattr("lanestep.debugger.running.gathering._BUDGET_PER_WAVE", 0)
-    for command in "continue", "continue", "reverse-continue":
-        assert "Breakpoint 1" not in debugger(command)
+    stop = debugger("continue")
+    assert "Breakpoint 1" not in stop
     assert debugger.session.breakpoints[1].hits == 2048
+    assert debugger("reverse-continue", "continue") == stop
 
 
 def test_waves_gather_at_different_breakpoints(grids):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, TypeVar
 
 Method = TypeVar("Method", bound=Callable[[Any], None])
@@ -48,14 +47,12 @@ def key(names: str, hint: str = "", anytime: bool = False) -> Callable[[Method],
     return bind
 
 
-@cache
 def keys_of(owner: type) -> list[Key]:
     """The keys that `owner` itself declares, in order: bound methods, and Keys as class attributes."""
     found = (getattr(member, "key", member) for member in vars(owner).values())
     return [each for each in found if isinstance(each, Key)]
 
 
-@cache
 def all_keys_of(owner: type) -> list[Key]:
     """The same, and then those that it inherits."""
     return [each for base in owner.__mro__ for each in keys_of(base)]

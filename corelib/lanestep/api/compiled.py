@@ -111,6 +111,8 @@ class SourceFile:
             try:
                 compiled = self._with(f"void lanestep_instance() {{ {name}<<<1, 1>>>({arguments}); }}\n")
             except BuildError as error:
+                if f"undeclared identifier '{_base(name)}'" in str(error):
+                    raise TypeError(f'name the namespace of {name}, as in module["ns::{name}"]') from None
                 if f"no matching function for call to '{_base(name).rpartition('::')[2]}'" not in str(error):
                     raise
                 reasons = re.findall(r"note: (candidate .*)", str(error))

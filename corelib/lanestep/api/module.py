@@ -88,7 +88,7 @@ class Module:
             if not any(overload.answers_to(name) for overload in known) and not self._source.has_template(
                 name
             ):
-                names = [overload.name for overload in known]
+                names = list(dict.fromkeys(overload.name for overload in known))
                 close = difflib.get_close_matches(name, names, n=1)
                 advice = f"did you mean {close[0]}?" if close else f"it has {', '.join(names) or 'none'}"
                 raise KeyError(f"{os.path.basename(self._source.path)} has no kernel {name}: {advice}")

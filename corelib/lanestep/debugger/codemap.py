@@ -68,19 +68,30 @@ class CodeMap:
             if location and location.line:
                 self.places[pc] = place = SourceLine(location.file, location.line)
                 declares = instruction.location in births and instruction.name.startswith(_DECLARING)
-                if self.leaves(pc) or not (declares or sources.is_closing_brace(place, location.column)):
-                    self.statements[pc] = place
+                tidies_up = sources.is_closing_brace(place, location.column)
+                if tidies_up and instruction.kind == "branch" and (test := sources.loop_test_after(place)):
+                    place, tidies_up = test, False
+                if self.leaves(pc) or not (declares or tidies_up):
+                    self.places[pc] = self.statements[pc] = place
                     continue
             unplaced.append(pc)
         # A lane between statements is shown on the one that it will come to next.
         for pc in reversed(unplaced):
-            instruction = instructions[pc]
-            following = instruction.imm if instruction.name in ("jump", "spin") else pc + 1
+            instruction, following = instructions[pc], self._following(pc)
             if following < function.end and instruction.name not in ("call", "fault", "return", "end"):
                 self.places[pc] = self.places[following] or self.places[pc]
         for pc in unplaced:
             if self.places[pc] is None and pc > function.entry:
                 self.places[pc] = self.places[pc - 1]
+        # A `while` line begins at its test, not at the jump there, so that a breakpoint sees every round.
+        for pc, place in list(self.statements_of(function).items())[1:]:
+            leads_on = instructions[pc].name in ("jump", "nop") and self._following(pc) != pc
+            if leads_on and self.statements.get(self._following(pc)) == place:
+                del self.statements[pc]
+
+    def _following(self, pc: int) -> int:
+        instruction = self.program.instructions[pc]
+        return instruction.imm if instruction.name in ("jump", "spin") else pc + 1
 
     @cached_property
     def place_table(self) -> tuple[list[SourceLine | None], NDArray[np.int64]]:

@@ -14,7 +14,7 @@ from lanestep.debugger.extensions import Extension
 from lanestep.debugger.sources import SourceLine, file_label
 from lanestep.debugger.stack import focused_frame
 from lanestep.errors import LanestepError
-from lanestep.ir.names import squeezed
+from lanestep.ir.names import scope_parts, squeezed
 from lanestep.toolchain.demangle import demangle
 from lanestep.toolchain.paths import is_user_file
 
@@ -130,21 +130,11 @@ class DeviceFunction:
 
 def names_function(name: str, qualified_name: str) -> bool:
     """Whether `name` is `qualified_name`, less any outer scopes and trailing template arguments."""
-    wanted, parts = _scope_parts(squeezed(name).removeprefix("::")), _scope_parts(squeezed(qualified_name))
+    wanted, parts = scope_parts(squeezed(name).removeprefix("::")), scope_parts(squeezed(qualified_name))
     return len(wanted) <= len(parts) and all(
         part == given or part.startswith(f"{given[:-1]}," if given.endswith(">") else f"{given}<")
         for given, part in zip(reversed(wanted), reversed(parts), strict=False)
     )
-
-
-def _scope_parts(name: str) -> list[str]:
-    parts: list[str] = []
-    for piece in name.split("::"):
-        if parts and parts[-1].count("<") > parts[-1].count(">") and not parts[-1].startswith("operator"):
-            parts[-1] += f"::{piece}"
-        else:
-            parts.append(piece)
-    return parts
 
 
 def _is_code(instruction: Instruction) -> bool:
@@ -230,10 +220,17 @@ def _host_twins(session: Session, sites: list[Site]) -> list[Site]:
         for site in sites
         if site.unit is not None
         and not modules[site.unit].signatures[site.symbol].is_kernel
-        and session.target.host_may_define(site.symbol)
+        and session.target.host_may_define(_symbol_pattern(site))
     }
     found = (site for place in sorted(places) for site in session.host.resolve(Location(*place)))
     return [site for site in found if site.place in places]
+
+
+def _symbol_pattern(site: Site) -> str:
+    """The host may use other instances of a template than the device does."""
+    name = scope_parts(site.function)[-1].partition("<")[0]
+    instances = rf"|_Z\w*{len(name)}{re.escape(name)}\w*" if "<" in site.function else ""
+    return re.escape(site.symbol) + instances
 
 
 def _resolve_line(session: Session, functions: DeviceFunctions, place: SourceLine) -> list[Site]:

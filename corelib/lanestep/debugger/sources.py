@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -55,6 +56,12 @@ class Sources:
     def is_closing_brace(self, place: SourceLine, column: int) -> bool:
         """Code that the compiler puts there only leaves a block: it is no statement of the user's."""
         return self.text(place)[:column].lstrip() == "}"
+
+    def loop_test_after(self, brace: SourceLine) -> SourceLine | None:
+        """The `while` that follows a closing brace. Clang puts a `do` loop's branch at that brace."""
+        text = "\n".join(self.lines(brace.file)[brace.line - 1 : brace.line + 1])
+        found = re.match(r"\s*\}\s*while\b", text)
+        return SourceLine(brace.file, brace.line + found[0].count("\n")) if found else None
 
     def numbered(self, place: SourceLine) -> str:
         """As GDB shows a line: number, tab, text."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import os
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
@@ -72,8 +73,8 @@ class Target:
         """The sources that no longer hold what was built."""
         return []
 
-    def host_may_define(self, symbol: str) -> bool:
-        """Whether the host's code could have a function of this name."""
+    def host_may_define(self, pattern: str) -> bool:
+        """Whether the host's code could have a function whose symbol matches."""
         return False
 
 
@@ -126,8 +127,9 @@ class ProgramTarget(Target):
     def edited(self) -> list[str]:
         return [os.fspath(file) for file in self.build.changed_sources()] if self.build else []
 
-    def host_may_define(self, symbol: str) -> bool:
-        return self.build is not None and f"\0{symbol}\0".encode() in self.build.executable.read_bytes()
+    def host_may_define(self, pattern: str) -> bool:
+        symbols = self.build.executable.read_bytes() if self.build else b""
+        return re.search(rf"\x00(?:{pattern})\x00".encode(), symbols) is not None
 
 
 def _read_input(name: str) -> bytes:

@@ -89,7 +89,8 @@ class MachineInterface:
         with contextlib.suppress(BrokenPipeError), self._process as process:
             assert process.stdout
             for line in process.stdout:
-                self._take(parse_response(line.decode(errors="replace").rstrip("\n")))
+                if line.endswith(b"\n"):  # else GDB was ended in mid-line
+                    self._take(parse_response(line[:-1].decode(errors="replace")))
         self._answers.put({"token": None, "message": "error", "payload": {"msg": "gdb has ended."}})
         self._on_notice("gone", {})
 

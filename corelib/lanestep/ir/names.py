@@ -37,6 +37,17 @@ def squeezed(name: str) -> str:
     return re.sub(r"(?<=\d)[UL]+\b", "", name).replace(" ", "")
 
 
+def scope_parts(name: str) -> list[str]:
+    """A qualified name, split at each `::` that is outside template arguments."""
+    parts: list[str] = []
+    for piece in name.split("::"):
+        if parts and parts[-1].count("<") > parts[-1].count(">") and not parts[-1].startswith("operator"):
+            parts[-1] += f"::{piece}"
+        else:
+            parts.append(piece)
+    return parts
+
+
 def _from_bits(type_: SourceType, bits: int) -> Constant:
     return Constant(type_, (bits % 256**type_.size).to_bytes(type_.size, "little"))
 

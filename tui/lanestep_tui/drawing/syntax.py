@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pygments.lexers.c_like import CudaLexer
+from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, String, _TokenType
 
 from lanestep_tui.drawing.spans import Line, Span
@@ -23,7 +23,7 @@ _LONGEST_LEXED = 500
 
 
 def _ink(token: _TokenType) -> str:
-    return next((ink for kind, ink in _INKS if token in kind), "")
+    return next((ink for kind, ink in _INKS if token[: len(kind)] == kind), "")
 
 
 class Highlighted:
@@ -50,7 +50,7 @@ class Highlighted:
         lines = [line if len(line) <= _LONGEST_LEXED else "" for line in self.lines[start : start + _CHUNK]]
         text = "\n".join(["/*" if in_comment else "", *lines, ""])
         lexed: list[Line] = [[]]
-        for _, token, value in CudaLexer().get_tokens_unprocessed(text):
+        for token, value in get_lexer_by_name("cuda", stripnl=False, ensurenl=False).get_tokens(text):
             ink = _ink(token)
             for number, piece in enumerate(value.split("\n")):
                 if number:

@@ -52,7 +52,7 @@ class OccupancyPane(Listing):
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
         self._profile = self.session.profile
-        self._view = OccupancyView("", "", [], "", [], [0] * self._profile.units, [])
+        self._view = OccupancyView("", "", [], "", [], [0] * self._profile.units, {}, [])
         self._waves: ThreadsView | None = None
         self._unit = 0
         self._thread = 0
@@ -68,7 +68,12 @@ class OccupancyPane(Listing):
 
     def _body(self, height: int) -> list[Line]:
         if progress := self.bench.progress:
-            self._view = replace(self._view, waves_per_unit=progress.waves_per_unit, history=progress.history)
+            self._view = replace(
+                self._view,
+                waves_per_unit=progress.waves_per_unit,
+                in_use=progress.in_use,
+                history=progress.history,
+            )
             self._waves = None
         self.lines = self._two_columns(height) if self.width >= TWO_COLUMNS else self._one_column(height)
         return super()._body(height)
@@ -107,8 +112,8 @@ class OccupancyPane(Listing):
             ink = "changed" if gauge.limiting else "accent"
             parts = [
                 (used, ("━", ink)),
-                (gauge.used - used, ("─", "dim")),
-                (gauge.total - gauge.used, ("·", "faint")),
+                (max(gauge.used - used, 0), ("─", "dim")),
+                (gauge.total - max(gauge.used, used), ("·", "faint")),
             ]
             lines.append(
                 [
@@ -124,8 +129,7 @@ class OccupancyPane(Listing):
         view = self._view
         if gauge.resource in _DEVICE_WIDE:
             return min(view.resident_waves, gauge.used)
-        full = next(each.used for each in view.gauges if each.resource is Resource.SLOTS)
-        return gauge.used * min(view.waves_per_unit[self._unit], full) // max(full, 1)
+        return view.in_use[gauge.resource][self._unit] if view.in_use else 0
 
     def _advice(self, width: int) -> list[Line]:
         view = self._view

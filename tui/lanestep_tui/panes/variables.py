@@ -165,7 +165,7 @@ class VariablesPane(Pane):
             return [Span(shape.summary, "bad bold" if odd else "faint")]
         if numbers is None or lane is None or room < 8 or (shape.kind is Kind.RAMP and not odd):
             return [Span(shape.summary, "bad" if odd else "shape")]
-        cells = 64 if room > 84 else 32 if room > 41 else 16 if room > 23 else 8
+        cells = 64 if room > 88 else 32 if room > 52 else 16 if room > 23 else 8
         # What is wrong comes last in a summary, and is the part to keep.
         summary = shape.summary
         while odd and len(summary) > room - cells - 1 and ", " in summary:

@@ -63,7 +63,9 @@ def dprintf(session: Session, text: str) -> None:
     found = re.fullmatch(rf'({_QUOTED}?[^"]*?)(?:\s*,\s*|\s+)(".*)', text)
     if not found:
         raise CommandError('Format string required, as in: dprintf 12,"i = %d\\n", i')
-    _add(session, Dprintf(session, parse_location(session, found[1]), found[2]))
+    point = Dprintf(session, parse_location(session, found[1]), found[2])
+    check_condition(session, [site for site in point.sites if site.unit is not None], f"{found[2]}, 1")
+    _add(session, point)
 
 
 def _add(session: Session, point: Breakpoint) -> None:
@@ -146,6 +148,7 @@ def _chosen(session: Session, text: str) -> list[Stoppoint]:
     def missing(number: int) -> None:
         raise CommandError(f"No breakpoint number {number}.")
 
+    text = re.sub(r"\$\w+", lambda found: str(integer(session, found[0])), text)
     return [points[number] for number in parse_ids(text).pick(points, missing)]
 
 
@@ -153,10 +156,7 @@ def _take_point(session: Session, text: str) -> tuple[Stoppoint, str]:
     number, _, rest = text.replace("\t", " ").partition(" ")
     if not number:
         raise CommandError("Argument required (a breakpoint number).")
-    point = session.breakpoints[
-        session.breakpoints.last_number if number == "$bpnum" else integer(session, number)
-    ]
-    return point, rest.strip()
+    return session.breakpoints[integer(session, number)], rest.strip()
 
 
 @command("delete", group="Breakpoints", usage="[NUMBERS]", aliases=("d", "del"))
@@ -181,17 +181,35 @@ def clear(session: Session, text: str) -> None:
     )
 
 
-@command("enable", group="Breakpoints", usage="[NUMBERS]", aliases=("en",))
+@command("enable", group="Breakpoints", usage="[once | delete] [NUMBERS]", aliases=("en",))
 def enable(session: Session, text: str, enabled: bool = True) -> None:
-    """Switch breakpoints back on."""
-    for point in _chosen(session, text.removeprefix("breakpoints").strip()):
-        point.enabled = enabled
+    """Switch breakpoints back on.
+    With `once` the next stop disables them again, and with `delete` it deletes them."""
+    words = text.removeprefix("breakpoints").split()
+    afterwards = words.pop(0) if enabled and words[:1] in (["once"], ["delete"]) else ""
     session.breakpoints.changed()
+    for word in words or [""]:
+        if "." in word:
+            point, site = _site(session, word)
+            point.disabled_sites = point.disabled_sites - {site} if enabled else point.disabled_sites | {site}
+            continue
+        for each in _chosen(session, word):
+            each.enabled = enabled
+            each.once |= afterwards == "once"
+            each.temporary |= afterwards == "delete"
+
+
+def _site(session: Session, name: str) -> tuple[Breakpoint, Site]:
+    for point in (point for point in session.breakpoints if isinstance(point, Breakpoint)):
+        for number, site in enumerate(point.sites, 1):
+            if name == f"{point.number}.{number}":
+                return point, site
+    raise CommandError(f"No breakpoint location {name}.")
 
 
 @command("disable", group="Breakpoints", usage="[NUMBERS]", aliases=("dis", "disa"))
 def disable(session: Session, text: str) -> None:
-    """Switch breakpoints off, without deleting them."""
+    """Switch breakpoints off, without deleting them. `1.2` is one location of several."""
     enable(session, text, enabled=False)
 
 
@@ -272,15 +290,17 @@ def _listing(points: list[Stoppoint]) -> str:
 
 
 def _rows(point: Stoppoint) -> Iterator[Row]:
-    opening = (point.number, point.kind, "del" if point.temporary else "keep", "y" if point.enabled else "n")
+    afterwards = "del" if point.temporary else "dis" if point.once else "keep"
+    opening = (point.number, point.kind, afterwards, "y" if point.enabled else "n")
     if not isinstance(point, Breakpoint):
         yield False, (*opening, "", point.what)
-    elif len(point.sites) == 1:
+    elif len(point.sites) == 1 and not point.disabled_sites:
         yield False, (*opening, *_site_cells(point.sites[0]))
     else:
         yield False, (*opening, "<MULTIPLE>" if point.sites else "<PENDING>", point.what)
         for number, site in enumerate(point.sites, 1):
-            yield False, (f"{point.number}.{number}", "", "", opening[3], *_site_cells(site))
+            enabled = "n" if site in point.disabled_sites else "y" if point.enabled else "y-"
+            yield False, (f"{point.number}.{number}", "", "", enabled, *_site_cells(site))
 
 
 def _site_cells(site: Site) -> tuple[str, str]:

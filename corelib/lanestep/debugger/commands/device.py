@@ -111,7 +111,7 @@ def dispatch_find(session: Session, text: str) -> None:
     session.console.say("\n".join(found) or f"No dispatches match '{text}'.")
 
 
-def workgroups(session: Session) -> list[list[Wave]]:
+def _workgroups(session: Session) -> list[list[Wave]]:
     """The resident waves, a list for each workgroup, in order of placement."""
     waves = session.machine.waves() if session.is_live else []
     return [list(group) for _, group in groupby(waves, lambda wave: wave.id - wave.index)]
@@ -122,7 +122,7 @@ def info_workgroups(session: Session, text: str) -> None:
     """List the resident workgroups with their units and waves, then count the rest."""
     ids = parse_ids(text)
     rows: list[Row] = []
-    for waves in workgroups(session):
+    for waves in _workgroups(session):
         first = waves[0]
         if first.dispatch.id in ids:
             lines = dict.fromkeys(str(session.code_of(wave).places[wave.pc] or "?") for wave in waves)

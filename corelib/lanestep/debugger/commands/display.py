@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lanestep.debugger.commands.arguments import parse_ids
 from lanestep.debugger.commands.data import complete_expression, take_letter
+from lanestep.debugger.commands.print_settings import print_style
 from lanestep.debugger.commands.registry import CommandError, command
 from lanestep.debugger.commands.tables import table
 from lanestep.debugger.extensions import Extension
@@ -56,7 +57,8 @@ class Displays(Extension):
 
     def _text(self, display: Display) -> str:
         if not self._on_host:
-            return format_value(self.session.evaluator.evaluate(display.expression), display.letter)
+            value = self.session.evaluator.evaluate(display.expression)
+            return format_value(value, display.letter, style=print_style(self.session))
         try:
             return self.session.output_of(f"output {display}").rstrip("\n")
         except LanestepError:

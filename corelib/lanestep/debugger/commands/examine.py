@@ -11,6 +11,7 @@ from lanestep.debugger.expressions.emitter import bits_type
 from lanestep.debugger.extensions import Extension
 from lanestep.debugger.values.formats import LETTERS, format_address, format_number, quoted, read_c_string
 from lanestep.debugger.values.scalars import Scalar, decode, scalar_of
+from lanestep.debugger.views.code import instruction_line
 from lanestep.ir.source_types import CHAR, DOUBLE, FLOAT, HALF, Array, Float, Pointer, SourceType
 
 if TYPE_CHECKING:
@@ -36,12 +37,14 @@ class Examiner(Extension):
         found = re.match(r"/(-?[0-9]{1,18})?([a-z]*)\s*", text)
         count, letters, expression = (found[1], found[2], text[found.end() :]) if found else (None, "", text)
         for letter in letters:
-            if letter not in LETTERS and letter not in _SIZES:
-                advice = ' "disassemble" shows instructions.' if letter == "i" else ""
-                raise CommandError(f'Undefined output format "{letter}".{advice}')
+            if letter not in (*LETTERS, *_SIZES, "i"):
+                raise CommandError(f'Undefined output format "{letter}".')
         units = int(count) if count else 1 if text else self.count
         if abs(units) > MOST_UNITS:
             raise CommandError(f"x shows at most {MOST_UNITS} units at a time.")
+        if "i" in letters:
+            self._instructions(self.session.evaluator.integer(expression or "$pc"), units)
+            return
         address, item = self._start(expression)
         self.count, self.letter = units, next((each for each in letters if each in LETTERS), self.letter)
         unit = self._unit(next((_SIZES[each] for each in letters if each in _SIZES), None), item)
@@ -88,6 +91,14 @@ class Examiner(Extension):
         text = format_number(unit, number, "z" if self.letter == "x" else self.letter)
         return text.zfill(8 * unit.size) if self.letter == "t" else text
 
+    def _instructions(self, first: int, count: int) -> None:
+        wave = self.session.focus.require_wave()
+        code = self.session.code_of(wave)
+        if not 0 <= first < len(code.places):
+            raise CommandError(f"This kernel has no instruction {first}.")
+        for pc in range(max(first + min(count, 0), 0), min(first + max(count, 0), len(code.places))):
+            self.session.console.say(instruction_line(code, pc, "=>" * (pc == wave.pc)))
+
     def _strings(self, at: Viewpoint, address: int, count: int) -> None:
         for _ in range(count):
             data, complete = read_c_string(at, address, at.lane)
@@ -115,5 +126,6 @@ def examine(session: Session, text: str) -> None:
 
     ADDRESS is a pointer, an array, or SPACE#OFFSET: local#16 is 16 bytes into the workgroup's shared
     memory, private_lane#0 the start of the lane's own. With no address, it goes on from the last.
+    `x/4i $pc` shows wave instructions.
     """
     session.extension(Examiner).examine(text)

@@ -36,6 +36,20 @@ GROUPS = (
     "Session",
 )
 
+#: What to do instead of some commands of GDB's that lanestep lacks.
+_INSTEAD = {
+    **dict.fromkeys(
+        ("define", "if", "while", "python", "py"), "For logic, use the Python API (lanestep.debug)."
+    ),
+    **dict.fromkeys(
+        ("jump", "return"), 'A lane keeps to its code. "set var" can change the way that it takes.'
+    ),
+    **dict.fromkeys(("layout", "tui"), '"lanestep FILE" opens the screen, where digits pick the panes.'),
+    **dict.fromkeys(("file", "attach", "target"), "Name the program on lanestep's command line."),
+    "rbreak": '"info functions REGEX" lists functions, and "break NAME" covers all instances of a template.',
+    "skip": '"step" skips all code but your own, and "finish" leaves a function.',
+    "shell": "lanestep runs no shell commands.",
+}
 _WORD = re.compile(r"\s*([A-Za-z_?][A-Za-z0-9_-]*)")
 
 
@@ -169,7 +183,11 @@ def find_command(line: str) -> tuple[Command, str]:
     if node.matches(word):
         names = ", ".join(name for name in _words(node) if name.startswith(word))
         raise CommandError(f'Ambiguous {what} "{word}": {names}.')
-    advice = _suggestion(node, word) or f'Try "{f"help {node.name}".rstrip()}".'
+    advice = (
+        _INSTEAD.get(f"{node.name}{word}")
+        or _suggestion(node, word)
+        or f'Try "{f"help {node.name}".rstrip()}".'
+    )
     raise CommandError(f'Undefined {what}: "{word}".  {advice}')
 
 
@@ -188,7 +206,7 @@ def _words(node: _Node) -> list[str]:
 def _suggestion(node: _Node, word: str) -> str:
     import difflib
 
-    close = difflib.get_close_matches(word.lower(), _words(node), n=1)
+    close = difflib.get_close_matches(word.lower(), _words(node), n=1, cutoff=0.7)
     return f'Did you mean "{node.children[close[0]].name}"?' if close else ""
 
 

@@ -161,6 +161,13 @@ def cuda(session: Session, text: str) -> None:
     show_frame(session)
 
 
+def cuda_filter(session: Session, text: str) -> Coordinates:
+    """What follows `info cuda threads` and its kin, such as `sm 3 warp current`."""
+    text = re.sub(r"[a-z]+\s+(?:all|any)\b\s*", "", text)
+    text = re.sub(r"([a-z]+)\s+current\b", lambda found: _cuda_focus(session).get(found[1], found[0]), text)
+    return {word: numbers for word, numbers in _parse(text, *_SOFTWARE, *_HARDWARE).items() if numbers}
+
+
 def _by_software(session: Session, parts: Coordinates) -> tuple[Wave, int]:
     number = parts["kernel"][0] + 1 if "kernel" in parts else parts["grid"][0] if "grid" in parts else None
     dispatch, focused = _dispatch(session, number), session.focus.wave

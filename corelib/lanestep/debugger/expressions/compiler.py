@@ -19,7 +19,7 @@ from lanestep.debugger.values.errors import ExpressionError, UnknownNameError
 from lanestep.debugger.values.scalars import scalar_of
 from lanestep.debugger.values.viewpoint import Viewpoint
 from lanestep.ir.debuginfo import Subprogram
-from lanestep.ir.names import Constant
+from lanestep.ir.names import Constant, scope_parts
 from lanestep.ir.source_types import (
     BOOL,
     INT,
@@ -29,6 +29,7 @@ from lanestep.ir.source_types import (
     Array,
     Integer,
     Pointer,
+    Record,
     Reference,
     SourceType,
 )
@@ -54,6 +55,8 @@ class Environment:
     history: Sequence[Term]
     convenience: Mapping[str, Term]
     hosts_after: Sequence[int]
+    #: `$_thread` while no wave has the focus.
+    host_thread: int
     #: Evaluates an expression for the focused lane: the `n` of `a[i]@n`.
     count: Callable[[Expression], int]
 
@@ -93,7 +96,7 @@ class Compiler(Operations):
             case syntax.Cast(type_, operand):
                 return self.cast(self.term(operand), type_)
             case syntax.Field(owner, name):
-                return self.field(self.term(owner), name)
+                return self._field(self.term(owner), name)
             case syntax.Index(array, index):
                 return self.index(self.all_lanes_of(array) or self.term(array), self.term(index))
             case syntax.Call():
@@ -119,6 +122,16 @@ class Compiler(Operations):
             return Term.of(equal if symbol == "==" else emit.opposite(equal))
         return self.binary(symbol, first, second)
 
+    def _field(self, owner: Term, name: str) -> Term:
+        """A static member has no place in its object, so it is looked up by its class."""
+        type_ = owner.type.resolved
+        record = type_.target.resolved if isinstance(type_, Pointer) else type_
+        if isinstance(record, Record) and record.path_to(name) is None:
+            static = syntax.Name((*scope_parts(record.name), name))
+            if isinstance(self._scope.find(static), Symbol | Constant):
+                return self._named(static)
+        return self.field(owner, name)
+
     def _repeated(self, first: Term, times: Expression) -> Term:
         if not isinstance(first.place, Memory) or first.place.bit_size:
             raise ExpressionError("Only values in memory can be extended with '@'.")
@@ -140,6 +153,8 @@ class Compiler(Operations):
         if self._scope.program is None or catalog is None:
             if name in ("$_lane", "$_lane_count"):
                 return Term.of(Operand(INT, 0))
+            if name in ("$_thread", "$_gthread"):
+                return Term.of(Operand(INT, self._environment.host_thread))
             raise ExpressionError(f"{name} is <unavailable>: no wave is in focus.")
         if name == "warpSize" and catalog.machine.image.build.language == "cuda":
             return Term.of(Operand(INT, _CUDA_WARP_SIZE))

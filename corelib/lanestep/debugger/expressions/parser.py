@@ -29,6 +29,8 @@ _PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS) for op
 _COMPOUND = {f"{operator}=" for operator in ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")}
 _QUALIFIERS = ("const", "volatile", "__restrict__", "__restrict")
 _CASTS = ("static_cast", "reinterpret_cast", "const_cast")
+#: cuda-gdb's `(@shared int *)`, in ROCgdb's words.
+_CUDA_SPACES = {"shared": "local", "local": "private_lane", "global": "global", "generic": "generic"}
 _WORDS = {
     "true": syntax.Literal(BOOL, 1),
     "false": syntax.Literal(BOOL, 0),
@@ -161,6 +163,10 @@ class _Parser:
             return syntax.Unary("sizeof", self._operand())
         if type_ := self._enclosed_type("(", ")"):
             return syntax.Cast(type_, self._operand())
+        if (token.text, self._peek(1).text) == ("(", "@") and (space := _CUDA_SPACES.get(self._peek(2).text)):
+            self._position += 2
+            type_ = self._enclosed_type(self._peek().text, ")") or self._fail()
+            return syntax.InSpace(space, syntax.Cast(type_, self._operand()))
         if type_ := self._enclosed_type("{", "}"):
             return syntax.Unary("*", syntax.Cast(Pointer(type_), self._operand()))
         if token.kind == "name" and self._peek(1).text == "#":

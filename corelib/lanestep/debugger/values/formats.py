@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,25 +28,36 @@ from lanestep.ir.source_types import (
 )
 
 LETTERS = "xzotduacfs"
-#: GDB's `print elements`, `print repeats`, `print max-depth` and `max-value-size`.
-MAX_ELEMENTS, MAX_REPEATS, MAX_DEPTH, MAX_VALUE_SIZE = 200, 10, 20, 65536
+#: GDB's `print elements`, `print max-depth` and `max-value-size`.
+MAX_ELEMENTS, MAX_DEPTH, MAX_VALUE_SIZE = 200, 20, 65536
 
 _ESCAPES = {7: "a", 8: "b", 9: "t", 10: "n", 11: "v", 12: "f", 13: "r", 92: "\\"}
 
 
-def format_value(
-    value: Value, letter: str = "", lane: int | None = None, elements: int = MAX_ELEMENTS
-) -> str:
+class Style(NamedTuple):
+    """GDB's `set print` settings of these names."""
+
+    elements: int = MAX_ELEMENTS
+    repeats: int = 10
+    pretty: bool = False
+
+
+PLAIN = Style()
+
+
+def format_value(value: Value, letter: str = "", lane: int | None = None, style: Style = PLAIN) -> str:
     """What `print` shows: a pointer or a reference comes with its type."""
-    text = format_bare(value, letter, lane, elements)
+    text = format_bare(value, letter, lane, style)
     type_ = value.type.resolved
     is_address = isinstance(type_, Reference) or (isinstance(type_, Pointer) and not _is_c_string(type_))
     return f"({value.type}) {text}" if is_address and not letter else text
 
 
-def format_bare(value: Value, letter: str = "", lane: int | None = None, elements: int = MAX_ELEMENTS) -> str:
+def format_bare(value: Value, letter: str = "", lane: int | None = None, style: Style = PLAIN) -> str:
     """What `info locals` shows."""
-    return _Formatter(value.at.lane if lane is None else lane, letter, elements, False).text(value)
+    return _Formatter(value.at.lane if lane is None else lane, letter, style.elements, False, style).text(
+        value
+    )
 
 
 def format_brief(value: Value, lane: int | None = None, elements: int = 12) -> str:
@@ -184,6 +196,7 @@ class _Formatter:
     #: How many more array elements may be shown.
     budget: int
     brief: bool
+    style: Style = PLAIN
 
     def text(self, value: Value, depth: int = 0) -> str:
         type_ = value.type.resolved
@@ -192,7 +205,7 @@ class _Formatter:
         if isinstance(type_, Reference):
             target = value.target()
             prefix = "" if self.brief or self.letter else f"@{target.address_in(self.lane):#x}: "
-            return prefix + self._part(target, depth)
+            return prefix + self._part(target, depth or -1)
         if isinstance(type_, Array | Record):
             if depth >= MAX_DEPTH or (self.brief and self.budget <= 0):
                 return "{...}"
@@ -238,6 +251,9 @@ class _Formatter:
                 text = f"<error: {error}>"
             label = f"<{member.name}>" if member.is_base else member.name
             parts.append(f"{label} = {text}" if label else text)
+        if self.style.pretty and parts:
+            indent = "\n" + "  " * depth
+            return "{" + ",".join(f"{indent}  {part}" for part in parts) + indent + "}"
         return "{" + (", ".join(parts) or "<No data fields>") + "}"
 
     def _array(self, value: Value, array: Array, depth: int) -> str:
@@ -254,11 +270,11 @@ class _Formatter:
         index, known = 0, min(count, len(data) // size)
         while index < max(known, 1) and self.budget > 0:
             run = 1 if array.is_vector or not known else _run_length(data, size, index, known)
-            repeats = run >= MAX_REPEATS + 1
+            repeats = run > self.style.repeats
             before = self.budget
             text = self._part(value.element(index), depth)
             if repeats:
-                self.budget = before - MAX_REPEATS
+                self.budget = before - self.style.repeats
             elif self.budget == before:
                 self.budget -= 1
             parts.append(f"{text} <repeats {run} times>" if repeats else text)

@@ -6,10 +6,11 @@ import re
 from functools import cached_property
 
 from lanestep.debugger.values.errors import ExpressionError
-from lanestep.debugger.values.formats import MAX_VALUE_SIZE, format_brief, pointee_label
+from lanestep.debugger.values.formats import MAX_VALUE_SIZE, format_brief, format_c_string, pointee_label
 from lanestep.debugger.values.scalars import scalar_of
 from lanestep.debugger.values.shape import Numbers, Shape, shape_of
 from lanestep.debugger.values.value import Value
+from lanestep.debugger.values.viewpoint import LITERAL
 from lanestep.ir.source_types import Array, Member, Opaque, Pointer, Record, Signature
 from lanestep.machine.masks import has_lane
 
@@ -99,7 +100,9 @@ class ValueNode(Node):
     def note(self) -> str:
         try:
             if isinstance(self.value.type.resolved, Pointer):
-                return pointee_label(self.value.at, int(self.value.number()))
+                at, address = self.value.at, int(self.value.number())
+                label = pointee_label(at, address)
+                return format_c_string(at, address, at.lane) if label == LITERAL else label
             return "shared" if self.role != "part" and self.value.space == "local" else ""
         except ExpressionError:
             return ""

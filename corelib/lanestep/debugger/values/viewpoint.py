@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 #: A larger read is checked before room is made for it.
 _SMALL_READ = 1 << 16
+#: The name of every string literal's region.
+LITERAL = "literal"
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ class Viewpoint:
             return Region(name, start, found.size, "local" if item.shared else "private_lane")
         if self.machine and (allocation := self.machine.memory.nearest(address)):
             name = allocation_name(allocation)
-            name = "literal" if name.startswith(".str") else name
+            name = LITERAL if name.startswith(".str") else name
             return Region(name, allocation.address, allocation.size, "global", not allocation.live)
         return None
 

@@ -11,7 +11,7 @@ from lanestep.debugger.launches import DispatchRow
 from lanestep.debugger.sources import SourceLine
 from lanestep.debugger.stack import StackFrame, focused_stack
 from lanestep.debugger.views.code import DisassemblyView, RegistersView, disassembly_view, registers_view
-from lanestep.debugger.views.device import OccupancyView, occupancy_view, waves_per_unit
+from lanestep.debugger.views.device import OccupancyView, occupancy_view, resources_in_use, waves_per_unit
 from lanestep.debugger.views.status import Progress, StatusView, status_view
 from lanestep.debugger.views.threads import LineLanes, ThreadsView, wave_lanes_by_line
 
@@ -114,4 +114,5 @@ class Views:
         """What `session.on_progress` is given."""
         session = self._session
         rows = session.launches.rows(_DISPATCHES_IN_PROGRESS)
-        return Progress(session.clock, rows, waves_per_unit(session), list(session.launches.samples))
+        waves, in_use = waves_per_unit(session), resources_in_use(session)
+        return Progress(session.clock, rows, waves, in_use, list(session.launches.samples))

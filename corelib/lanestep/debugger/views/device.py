@@ -8,10 +8,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lanestep.debugger.launches import Launched
+from lanestep.machine.occupancy import Resource
 from lanestep.machine.occupancy_report import Gauge, describe_usage, gains, gauges, limit_names
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
+
+_GIVEN_OUT = {
+    "slots": Resource.SLOTS,
+    "vgprs": Resource.VGPRS,
+    "sgprs": Resource.SGPRS,
+    "lds": Resource.LDS,
+    "barriers": Resource.BARRIERS,
+    "groups": Resource.GROUPS,
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,8 @@ class OccupancyView:
     limit: str
     gains: list[str]
     waves_per_unit: list[int]
+    #: How much of each resource each unit has given out, to whichever kernels.
+    in_use: dict[Resource, list[int]]
     history: list[tuple[int, int]]
 
     @property
@@ -41,13 +53,22 @@ def waves_per_unit(session: Session) -> list[int]:
     return counts
 
 
+def resources_in_use(session: Session) -> dict[Resource, list[int]]:
+    if not session.is_live:
+        return {}
+    units = session.machine.unit_table()
+    return {
+        resource: units[name].reshape(len(units), -1).sum(1).tolist() for name, resource in _GIVEN_OUT.items()
+    }
+
+
 def occupancy_view(session: Session) -> OccupancyView:
     profile, launched = session.profile, dispatch_of_interest(session)
-    units = waves_per_unit(session)
+    units, in_use = waves_per_unit(session), resources_in_use(session)
     history = [sample for sample in session.launches.samples if sample[0] < session.clock]
     history.append((session.clock, sum(units)))
     if launched is None:
-        return OccupancyView("", "", [], "", [], units, history)
+        return OccupancyView("", "", [], "", [], units, in_use, history)
     launch = launched.launch
     return OccupancyView(
         launched.name,
@@ -56,6 +77,7 @@ def occupancy_view(session: Session) -> OccupancyView:
         limit_names(profile, launched.fit),
         gains(profile, launch.kernel.usage, launched.threads, launch.dynamic_shared),
         units,
+        in_use,
         history,
     )
 

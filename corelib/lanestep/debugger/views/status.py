@@ -14,6 +14,7 @@ from lanestep.machine.coordinates import Triple
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
+    from lanestep.machine.occupancy import Resource
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Progress:
     clock: int
     dispatches: list[DispatchRow]
     waves_per_unit: list[int]
+    in_use: dict[Resource, list[int]]
     history: list[tuple[int, int]]
 
 

@@ -130,18 +130,20 @@ class Playback:
         entry = self._log[self._entry] if self.in_past else None
         return self._settle(entry) if isinstance(entry, Run) else 0
 
-    def end_of_gather(self, wave: Wave) -> Moment | None:
-        """If the wave stands where it stayed parked in a recorded gather, the moment when that was over."""
-        end, parks = self.moment, ()
+    def end_of_gather(self, wave: Wave) -> tuple[Moment, set[int]] | None:
+        """If the wave stands where it stayed parked in a recorded gather: its end, and who came."""
+        end, parks, came = self.moment, (), set[int]()
         while end.entry < self._log.end:
             entry = self._log[end.entry]
             if isinstance(entry, Run) and not entry.schedule.admit:
                 end, parks = Moment(end.entry + 1, entry.end), entry.parks
+                came.update(mark.wave for mark in entry.parks)
             elif isinstance(entry, Edit):  # a gather may hold and release waves
                 end = Moment(end.entry + 1, entry.clock)
             else:
                 break
-        return end if parks and lib.ls_parks_at(parks, len(parks), wave.id) == wave.executed else None
+        stayed = parks and lib.ls_parks_at(parks, len(parks), wave.id) == wave.executed
+        return (end, came) if stayed else None
 
     def marks(self, parked: bool = False) -> Any:
         """The waves that have stopped where they stand, or only those parked in the present gather."""
