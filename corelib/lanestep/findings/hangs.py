@@ -13,6 +13,7 @@ from lanestep.findings.objects import element_guess, object_near
 from lanestep.findings.progress import queue_detail
 from lanestep.findings.words import kernel_name, known, place_of, position, thread_name
 from lanestep.lowering.isa import CONSTANTS
+from lanestep.lowering.linking import signed
 from lanestep.machine.masks import has_lane, lane_ranges, lanes_of, mask_of
 from lanestep.machine.waves import Poll, Wave, WaveState, Writer
 from lanestep.wording import counted
@@ -203,8 +204,8 @@ def _polled(wave: Wave, poll: Poll) -> str:
     found = object_near(wave.dispatch, poll.address)
     name = found[0].part(found[1], element_guess(code, poll.pc)) if found else f"{poll.address:#x}"
     bits = 64 if code.instructions[poll.pc].name.endswith("64") else 32
-    signed = poll.value - (poll.value >> bits - 1 << bits)
-    return f"{name}, which stays {signed if abs(signed) < 1 << 24 else hex(poll.value)}"
+    value = signed(poll.value, bits)
+    return f"{name}, which stays {value if abs(value) < 1 << 24 else hex(poll.value)}"
 
 
 def _next_flag_write(code: Code, pc: int, stop_at_barriers: bool = False) -> int | None:

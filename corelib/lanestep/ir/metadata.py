@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
+
+from lanestep.toolchain.flatten import unescape
 
 # A field's value is a string, a node written in place (only DIExpression is), or a run of words.
 _FIELD = re.compile(r'(\w+): ("[^"]*"|!\w+\([^)]*\)|[^,)]+)')
 _KIND = re.compile(r"(?:distinct )?!(\w*)")
-_ESCAPE = re.compile(rb"\\(\\|[0-9A-Fa-f]{2})")
-
-
-def _unescape(match: re.Match[bytes]) -> bytes:
-    return b"\\" if match[1] == b"\\" else bytes([int(match[1], 16)])
 
 
 class Node:
@@ -31,7 +27,7 @@ class Node:
 
     def text(self, field: str) -> str:
         quoted = self.fields.get(field, '""')[1:-1]
-        return os.fsdecode(_ESCAPE.sub(_unescape, quoted.encode())) if "\\" in quoted else quoted
+        return unescape(quoted) if "\\" in quoted else quoted
 
     def integer(self, field: str) -> int:
         return int(self.fields.get(field, 0))

@@ -11,11 +11,11 @@ from lanestep.errors import UnsupportedError
 from lanestep.ir import types
 from lanestep.ir.model import Function, Global, Instruction, Parameter, Value
 from lanestep.ir.types import I1, POINTER, VOID, Type
+from lanestep.toolchain.flatten import unescaped_bytes
 
 T = TypeVar("T")
 
 _TOKEN = re.compile(r'[%@c$]?"[^"]*"|[%@!#$]?[-+\w.$]+|\S')
-_ESCAPE = re.compile(rb"\\(\\|[0-9A-Fa-f]{2})")
 _DBG = re.compile(r"!dbg !(\d+)")
 _CLOSER = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _TYPE_STARTS = {*types.NAMED, "[", "{", "<", "fp128", "x86_fp80", "ppc_fp128"}
@@ -64,14 +64,13 @@ BINARY = frozenset(
 _VALUE_STARTS = {*_LITERALS, *_UNSPECIFIED, *CASTS, *BINARY, "getelementptr", "splat", "asm"}
 
 
-def unescape(quoted: str) -> bytes:
+def _string_bytes(quoted: str) -> bytes:
     """The bytes of a string token, quotes and prefix included."""
-    text = quoted[quoted.index('"') + 1 : -1].encode()
-    return _ESCAPE.sub(lambda match: bytes.fromhex(match[1].decode().replace("\\", "5c")), text)
+    return unescaped_bytes(quoted[quoted.index('"') + 1 : -1])
 
 
 def symbol_name(token: str) -> str:
-    return unescape(token).decode(errors="replace") if token.endswith('"') else token[1:]
+    return _string_bytes(token).decode(errors="replace") if token.endswith('"') else token[1:]
 
 
 def debug_number(line: str) -> int | None:
@@ -200,7 +199,7 @@ class Line:
         if token[0] == "!":
             return Value("undef", kind)
         if token[-1] == '"':
-            return Value("string", kind, unescape(token))
+            return Value("string", kind, _string_bytes(token))
         if token == "splat":
             return Value("aggregate", kind, self.listed(self.typed_value) * kind.count)
         if token == "asm":
@@ -212,7 +211,7 @@ class Line:
     def _assembly(self) -> Value:
         while self.peek()[0] != '"':
             self.at += 1
-        template = unescape(self.take())
+        template = _string_bytes(self.take())
         self.at += 2
         return Value("assembly", POINTER, template)
 
@@ -346,7 +345,7 @@ class Line:
             if token == "align":
                 access.alignment = int(self.take())
             elif token == "syncscope":
-                access.scope = unescape(self.listed(self.take)[0]).decode()
+                access.scope = _string_bytes(self.listed(self.take)[0]).decode()
             elif token != ",":
                 access.words.append(token)
         if opcode == "alloca":
@@ -390,5 +389,5 @@ class Line:
             if token == "align":
                 variable.alignment = int(self.take())
             elif token == "section":
-                variable.section = unescape(self.take()).decode()
+                variable.section = _string_bytes(self.take()).decode()
         return variable

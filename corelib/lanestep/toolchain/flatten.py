@@ -138,7 +138,11 @@ def _user_subprograms(text: str) -> set[str]:
 
 def unescape(path: str) -> str:
     """The path that an IR string spells."""
-    return os.fsdecode(re.sub(rb"\\(\\|\w\w)", _escaped_byte, path.encode()))
+    return os.fsdecode(unescaped_bytes(path))
+
+
+def unescaped_bytes(text: str) -> bytes:
+    return re.sub(rb"\\(\\|[0-9A-Fa-f]{2})", _escaped_byte, text.encode())
 
 
 def _escaped_byte(escape: re.Match[bytes]) -> bytes:

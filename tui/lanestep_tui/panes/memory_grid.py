@@ -11,6 +11,7 @@ from lanestep.debugger.values.formats import format_number
 from lanestep.debugger.values.objects import MemoryObject
 from lanestep.debugger.values.scalars import Scalar
 from lanestep.ir.source_types import Float
+from lanestep.machine.occupancy import ceil_div
 from lanestep_tui.drawing.charts import Glyph, finite_range, levels_of, runs
 from lanestep_tui.drawing.spans import Line, Span
 
@@ -42,7 +43,7 @@ class Grid:
 
     @property
     def rows(self) -> int:
-        return -(-self.count // self._columns)
+        return ceil_div(self.count, self._columns)
 
     @property
     def row(self) -> int:
@@ -121,7 +122,7 @@ class Grid:
         return format_number(self.element, number, brief=True).partition(" ")[0]
 
     def heading(self) -> list[Line]:
-        step = -(-6 // self._cell) if self.as_heat else 1
+        step = ceil_div(6, self._cell) if self.as_heat else 1
         step = _power_of_two(2 * step - 1)
         align = "<" if self.as_heat else ">"
         labels = "".join(f"{f'+{column}':{align}{step * self._cell}}" for column in self._visible[::step])

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lanestep.debugger.views.device import OccupancyView
 from lanestep.debugger.views.threads import Activity, ThreadsView
-from lanestep.machine.occupancy import Resource
+from lanestep.machine.occupancy import Resource, ceil_div
 from lanestep.machine.occupancy_report import Gauge
 from lanestep.wording import counted
 from lanestep_tui.drawing.charts import FOCUSED, Glyph, area_chart, runs, stacked_bar
@@ -153,9 +152,9 @@ class OccupancyPane(Listing):
     def _heat_map(self, width: int, height: int, spare: int = 0) -> list[Line]:
         """All units in `height` lines: two cells each if that leaves some `spare`, or several to a cell."""
         waves, full = self._view.waves_per_unit, self._profile.waves_per_unit
-        cells = 2 if ceil(len(waves) / max(width // 2, 1)) <= height - spare else 1
+        cells = 2 if ceil_div(len(waves), max(width // 2, 1)) <= height - spare else 1
         across = max(1, width // cells)
-        folded = ceil(len(waves) / (across * max(height, 2)))
+        folded = ceil_div(len(waves), across * max(height, 2))
         self._per_row = across * folded
         glyphs = [
             _unit_glyph(max(waves[first : first + folded]), full) for first in range(0, len(waves), folded)
@@ -248,7 +247,7 @@ class OccupancyPane(Listing):
 
 
 def _unit_glyph(waves: int, full: int) -> Glyph:
-    return _FULLNESS[min(ceil(waves * 4 / full), 4)]
+    return _FULLNESS[min(ceil_div(waves * 4, full), 4)]
 
 
 def _amount(number: int, gauge: Gauge) -> str:

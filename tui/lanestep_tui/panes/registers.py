@@ -9,6 +9,7 @@ import numpy as np
 
 from lanestep.debugger.views.code import RegisterRow, RegistersView
 from lanestep.ir.source_types import Float, Integer
+from lanestep.lowering.linking import signed
 from lanestep.machine.masks import has_lane
 from lanestep_tui.drawing.spans import Line, Span, cell, clickable
 from lanestep_tui.keys import key
@@ -118,4 +119,4 @@ class RegistersPane(Pane):
 
 
 def _signed(bits: int, size: int) -> int:
-    return bits - (bits >> size - 1 << size) if size > 1 else bits
+    return signed(bits, size) if size > 1 else bits

@@ -12,6 +12,7 @@ from lanestep.debugger.commands.registry import CommandError, command
 from lanestep.debugger.locations import complete_location, current_line, kernel_with, parse_location, resolve
 from lanestep.debugger.sources import SourceLine, file_label
 from lanestep.debugger.views.code import RegisterRow, focused_function, instruction_line, register_rows
+from lanestep.lowering.linking import signed
 
 if TYPE_CHECKING:
     from lanestep.debugger.codemap import CodeMap
@@ -65,8 +66,7 @@ def _register_text(row: RegisterRow) -> str:
             f"{text} <repeats {n} times>" if n >= _REPEATS else ", ".join([text] * n) for text, n in runs
         )
         return f"{{{', '.join(parts)}}}{label}"
-    signed = values[0] - (values[0] >> (row.bits - 1) << row.bits)
-    return f"{values[0]:<#19x}{signed}{label}"
+    return f"{values[0]:<#19x}{signed(values[0], row.bits)}{label}"
 
 
 @command(
