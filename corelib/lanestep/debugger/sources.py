@@ -27,6 +27,11 @@ class SourceLine(NamedTuple):
         return f"{file_label(self.file)}:{self.line}"
 
     @property
+    def brief(self) -> str:
+        """Without any folder."""
+        return f"{os.path.basename(self.file)}:{self.line}"
+
+    @property
     def spec(self) -> str:
         """This line as an argument of `break`, `until`, `clear` or `list`, whatever is in the path."""
         escaped = self.file.replace("\\", "\\\\").replace('"', '\\"')

@@ -9,6 +9,7 @@ from lanestep.findings.render import short_path
 from lanestep.machine.coordinates import Triple, parenthesised
 from lanestep.machine.dispatch import Dispatch, position_in
 from lanestep.machine.masks import lane_ranges
+from lanestep.toolchain.demangle import without_signature
 
 
 def thread_name(dispatch: Dispatch, block: Triple, wave_index: int, lane: int) -> str:
@@ -19,13 +20,7 @@ def thread_name(dispatch: Dispatch, block: Triple, wave_index: int, lane: int) -
 
 
 def kernel_name(dispatch: Dispatch) -> str:
-    """`scale<float>`: the name without its parameters or return type."""
-    name, depth = dispatch.launch.kernel.name, 0
-    for end in range(len(name) - 1, 0, -1) if name.endswith(")") else ():
-        depth += (name[end] == ")") - (name[end] == "(")
-        if not depth:
-            return name[:end].removeprefix("void ")
-    return name
+    return without_signature(dispatch.launch.kernel.name)
 
 
 def lanes_detail(dispatch: Dispatch, block: Triple, wave_index: int, lanes: int) -> str:

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lanestep.host.gdb_mi import GdbError, MachineInterface, Record, quoted
+from lanestep.host.origins import LAUNCH_STUB
 from lanestep.toolchain.paths import is_user_file, library_directories
 
 MOST_FRAMES = 256
@@ -31,8 +32,7 @@ _SETTINGS = (
     # A call into the runtime would wait for lanestep, which would be waiting for GDB.
     "set may-call-functions off",
 )
-# Clang's function behind <<<...>>> claims the kernel's own lines.
-_LAUNCH_STUB = "__device_stub__"
+
 _RUNTIME = "lanestep_stub::"
 _SIGNAL_FRAME = "<signal handler called>"
 _DEEPEST_HEADER = 4
@@ -49,7 +49,7 @@ class HostFrame(NamedTuple):
 
     @property
     def is_users(self) -> bool:
-        return bool(self.file) and is_user_file(self.file) and _LAUNCH_STUB not in self.function
+        return bool(self.file) and is_user_file(self.file) and LAUNCH_STUB not in self.function
 
 
 class HostStop(NamedTuple):
@@ -82,7 +82,7 @@ class Gdb:
     def attach(self, process: int) -> None:
         """Leaves the program halted. Its signals stay its own: the stub reports the fatal ones."""
         self.mi.console("handle all SIGINT nostop noprint pass")
-        self.mi.console(f"skip -rfunction {_LAUNCH_STUB}")
+        self.mi.console(f"skip -rfunction {LAUNCH_STUB}")
         for folder in library_directories():
             for depth in range(1, _DEEPEST_HEADER + 1):
                 pattern = glob.escape(folder) + "/".join("*" * depth)

@@ -19,6 +19,8 @@ _ADDRESS_OF = (
     r"\s*\((?:\s*\([\w\s*]+\)|\s*\w+_cast\s*<[^>]*>)?[\s(]*&[\s(]*([A-Za-z_](?:[\w.]|->|\[[^\]]*\])*)"
 )
 _LINES_OF_A_CALL = 3
+# Clang's function behind <<<...>>> claims the kernel's own lines.
+LAUNCH_STUB = "__device_stub__"
 
 
 class Frame(NamedTuple):
@@ -108,6 +110,5 @@ def _user_frames(entry: str) -> list[Frame]:
     return [
         Frame(function, Place(os.path.normpath(file), int(line)))
         for function, file, line in frames
-        # Clang's function behind <<<...>>> claims the kernel's own line.
-        if is_user_file(file) and "__device_stub__" not in function
+        if is_user_file(file) and LAUNCH_STUB not in function
     ]

@@ -74,5 +74,9 @@ class Exited(NamedTuple):
 
 def describe_signal(number: int) -> str:
     """Such as "SIGSEGV (Segmentation fault)"."""
-    name = next((known.name for known in signal.Signals if known == number), f"signal {number}")
-    return f"{name} ({signal.strsignal(number)})"
+    return f"{signal_name(number)} ({signal.strsignal(number)})"
+
+
+def signal_name(number: int) -> str:
+    """A real-time signal goes by its number, as in GDB."""
+    return next((known.name for known in signal.Signals if known == number), f"SIG{number}")

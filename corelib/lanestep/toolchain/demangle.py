@@ -28,3 +28,13 @@ def _demangled(symbol: str) -> str | None:
     name = ctypes.string_at(address).decode(errors="replace")
     ctypes.CDLL(None).free(ctypes.c_void_p(address))
     return name
+
+
+def without_signature(name: str) -> str:
+    """`scale<float>` for `void scale<float>(float*)`. Of return types it knows only a kernel's."""
+    head, depth = name.removesuffix(" const"), 0
+    for end in range(len(head) - 1, 0, -1) if head.endswith(")") else ():
+        depth += (head[end] == ")") - (head[end] == "(")
+        if not depth:
+            return head[:end].removeprefix("void ")
+    return name

@@ -7,6 +7,7 @@ from typing import Self
 
 from lanestep.host.execution import Execution
 from lanestep.text import printable
+from lanestep.toolchain.demangle import without_signature
 
 _DELAY, _INTERVAL = 1.0, 0.1  # seconds before it first shows, and between updates
 _SHORTEST_TURN = 0.0005  # it is drawn again at once only between turns at least this long
@@ -72,7 +73,7 @@ class ProgressLine:
         done, total = dispatch.finished, dispatch.total
         since, done_then = self._first_seen.get(dispatch.id, (now, done))
         self._first_seen = {dispatch.id: (since, done_then)}
-        name = printable(dispatch.launch.kernel.name.removeprefix("void ").rsplit("(", 1)[0])[:32]
+        name = printable(without_signature(dispatch.launch.kernel.name))[:32]
         text = f"{name} (launch {dispatch.id}): {done:,} of {total:,} workgroups"
         if done > done_then:
             text += f", about {_duration((total - done) * (now - since) / (done - done_then))} left"

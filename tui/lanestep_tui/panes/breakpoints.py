@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.views.catalog import BreakpointRow
@@ -38,9 +37,7 @@ class BreakpointsPane(Pane):
 
     def row(self, index: int) -> Line:
         point = self._points[index]
-        where = (
-            f"{os.path.basename(point.places[0].file)}:{point.places[0].line}" if point.places else point.what
-        )
+        where = point.places[0].brief if point.places else point.what
         kind = "" if point.kind == "breakpoint" else point.kind.removesuffix("point") + " "
         left = [
             breakpoint_mark(point),

@@ -177,7 +177,7 @@ class SourcePane(Pane):
 
     def act(self, command: str, rest: str = "") -> None:
         """Run a command on the cursor's line."""
-        echo = f"{command} {os.path.basename(self.file)}:{self.place.line}{rest}"
+        echo = f"{command} {self.place.brief}{rest}"
         self.bench.run(f"{command} {self.place.spec}{rest}", echo)
 
     def toggle_breakpoint(self) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Hashable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -90,7 +89,7 @@ class ThreadsPane(Pane):
             unit = Span(f" {self.session.profile.unit_name} {wave.unit}", "faint")
             return [Span(" " * (1 + bool(cluster)) + fold, "dim"), Span(group, "accent"), unit]
         mark = MARKS[wave.activity]
-        where = f"{os.path.basename(wave.place.file)}:{wave.place.line}" if wave.place else "?"
+        where = wave.place.brief if wave.place else "?"
         there = [
             Span(f" {counted(self._tree.sizes[subject], 'wave')} "),
             Span(f"{mark.glyph} {mark.word:8}", mark.ink),

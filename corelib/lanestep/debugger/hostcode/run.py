@@ -20,6 +20,7 @@ from lanestep.debugger.stack import StackFrame
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.host.gdb import Gdb, HostFrame, HostStop, line_at
 from lanestep.host.gdb_mi import GdbError, Record, quoted
+from lanestep.toolchain.demangle import without_signature
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
@@ -82,7 +83,9 @@ class HostRun:
     def resolve(self, location: Location) -> list[Site]:
         found = self._gdb.locate(gdb_location(self._session, location))
         return list(
-            dict.fromkeys(Site(SourceLine(each.file, each.line), _bare(each.function)) for each in found)
+            dict.fromkeys(
+                Site(SourceLine(each.file, each.line), without_signature(each.function)) for each in found
+            )
         )
 
     def check_condition(self, site: Site, condition: str) -> None:
@@ -324,8 +327,3 @@ def _values_seen(value: Record) -> str:
     if "old" in value:
         return f"Old value = {value['old']}\nNew value = {value['new']}"
     return f"Value = {value.get('value') or value.get('new')}"
-
-
-def _bare(function: str) -> str:
-    """`main` for `main(int, char**)`."""
-    return re.sub(r"\((?!anonymous)[^()]*\)(?: const)?$", "", function)

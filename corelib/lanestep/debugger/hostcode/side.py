@@ -10,6 +10,7 @@ from lanestep.debugger.extensions import Extension
 from lanestep.debugger.numbering import MAIN_THREAD
 from lanestep.debugger.sources import SourceLine
 from lanestep.debugger.stack import StackFrame
+from lanestep.toolchain.demangle import without_signature
 
 if TYPE_CHECKING:
     from lanestep.debugger.locations import Location, Site
@@ -48,7 +49,7 @@ class HostSide(Extension):
         origin = self.origin or self.session.runner.waiting_in
         return [
             StackFrame(
-                level, frame.function.partition("(")[0], "", SourceLine(frame.place.file, frame.place.line)
+                level, without_signature(frame.function), "", SourceLine(frame.place.file, frame.place.line)
             )
             for level, frame in enumerate(origin.frames if origin else ())
         ]

@@ -15,7 +15,7 @@ from lanestep.debugger.stops import Stop, StopKind
 from lanestep.findings.finding import Kind
 from lanestep.findings.render import render_finding
 from lanestep.host import tables
-from lanestep.host.outcomes import Crashed, Exited, FailedCall, Found, Launched, Paused
+from lanestep.host.outcomes import Crashed, Exited, FailedCall, Found, Launched, Paused, signal_name
 from lanestep.machine.coordinates import parenthesised
 from lanestep.machine.events import Event, EventKind, Fault
 from lanestep.machine.masks import has_lane, lowest_lane
@@ -204,8 +204,7 @@ def _pause_stop(session: Session) -> Stop:
 
 
 def _signal_text(number: int) -> str:
-    name = next((known.name for known in signal.Signals if known == number), f"SIG{number}")
-    return f"{name}, {signal.strsignal(number)}"
+    return f"{signal_name(number)}, {signal.strsignal(number)}"
 
 
 def _exit_stop(session: Session, exited: Exited) -> Stop:
