@@ -16,7 +16,7 @@ from lanestep.machine.dispatch import Launch
 from lanestep.machine.machine import Machine
 from lanestep.machine.memory import Kind
 from lanestep.machine.profiles import load_profile
-from lanestep.toolchain.build import Purpose, Target, build
+from lanestep.toolchain.build import Purpose, build
 from tests.debugger.driving import GRIDS, at
 
 
@@ -24,7 +24,7 @@ from tests.debugger.driving import GRIDS, at
 def fill():
     """`fill(grid, block, work_items)` gives a session for that launch, and the buffer that it fills."""
     profile = load_profile("vega64")
-    built = build([GRIDS], Target(profile.target, profile.wave_size), host=False, purpose=Purpose.DEBUG)
+    built = build([GRIDS], profile.build_target, host=False, purpose=Purpose.DEBUG)
     inspector = Inspector(machine := Machine(profile, built))
     kernel = next(kernel for kernel in machine.image.kernels() if kernel.name.startswith("fill"))
     out = machine.memory.allocate(32, Kind.DEVICE)

@@ -10,7 +10,6 @@ from lanestep.machine.machine import Machine
 from lanestep.machine.memory import Allocation, Kind
 from lanestep.machine.profiles import load_profile
 from lanestep.toolchain.build import build
-from lanestep.toolchain.source import Target
 
 
 def triple(size):
@@ -20,7 +19,7 @@ def triple(size):
 class Rig:
     def __init__(self, path, device="mi300x", optimised=True, **options):
         profile = load_profile(device)
-        built = build([path], Target(profile.target, profile.wave_size), [], host=False)
+        built = build([path], profile.build_target, [], host=False)
         self.machine = Machine(profile, built, optimised, **options)
 
     def put(self, array):

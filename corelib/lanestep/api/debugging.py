@@ -20,8 +20,8 @@ from lanestep.errors import LanestepError, UsageError
 from lanestep.host.execution import Settings
 from lanestep.machine.coordinates import parenthesised
 from lanestep.machine.masks import lanes_of
-from lanestep.machine.profiles import default_device, load_profile
-from lanestep.toolchain.build import File, language_of
+from lanestep.machine.profiles import profile_for
+from lanestep.toolchain.build import File
 
 if TYPE_CHECKING:
     from lanestep.api.launching import Call
@@ -47,7 +47,7 @@ def debug(
     """A whole program under the debugger, built and not yet started. Raises BuildError."""
     if not files or isinstance(args, str) or isinstance(flags, str):
         raise TypeError("debug takes source files, and args and flags as lists of strings")
-    profile = load_profile(device or default_device(language_of(files, flags)))
+    profile = profile_for(device, files, flags)
     session = Session(ProgramTarget(profile, files, flags, args, Settings(seed=seed)))
     session.build()
     return Debugger(session, check)

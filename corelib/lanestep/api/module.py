@@ -20,8 +20,8 @@ from lanestep.findings.inspector import Inspector
 from lanestep.machine.coordinates import Triple
 from lanestep.machine.limits import Request
 from lanestep.machine.machine import Machine
-from lanestep.machine.profiles import Profile, default_device, load_profile
-from lanestep.toolchain.build import File, Target, language_of
+from lanestep.machine.profiles import Profile, profile_for
+from lanestep.toolchain.build import File
 from lanestep.toolchain.demangle import demangle
 
 if TYPE_CHECKING:
@@ -47,8 +47,8 @@ def load(
     """
     if isinstance(flags, str):
         raise TypeError("flags must be a list of strings, such as ['-DTILE=16']")
-    profile = load_profile(device or default_device(language_of([path], flags)))
-    source = SourceFile(os.path.abspath(path), Target(profile.target, profile.wave_size), flags)
+    profile = profile_for(device, [path], flags)
+    source = SourceFile(os.path.abspath(path), profile.build_target, flags)
     return Module(source, _Device(profile, seed, jobs or len(os.sched_getaffinity(0))), check, timeout)
 
 

@@ -203,8 +203,7 @@ class LaunchLog:
         machine = self._session.machine
         if machine.clock < self.next_sample:
             return
-        resident = sum(dispatch.resident * dispatch.waves_per_group for dispatch in machine.dispatches)
-        self.samples.append((machine.clock, resident))
+        self.samples.append((machine.clock, machine.placed_waves))
         if len(self.samples) == KEPT_SAMPLES:
             del self.samples[1::2]
             self._interval *= 2

@@ -163,7 +163,7 @@ class Session:
         return self._code[program]
 
     def code_of(self, wave: Wave) -> CodeMap:
-        return self.code(wave.dispatch.launch.kernel.program)
+        return self.code(wave.program)
 
     def extension(self, kind: type[AnyExtension]) -> AnyExtension:
         if kind not in self._extensions:

@@ -102,7 +102,7 @@ class ProgramTarget(Target):
         self._prepared_for: tuple[list[str], str | None] = [], None
 
     def prepare(self, session: Session) -> Runner:
-        target = build.Target(self.profile.target, self.profile.wave_size)
+        target = self.profile.build_target
         built = build.build(self._inputs, target, self._flags, True, session.on_build, build.Purpose.DEBUG)
         fed = None if self.input_file is None else _read_input(self.input_file)
         execution = Execution(

@@ -101,6 +101,11 @@ class Machine:
         """The unfinished ones, in order of launch."""
         return list(self._dispatches.values())
 
+    @property
+    def placed_waves(self) -> int:
+        """Those of all resident workgroups, whether or not they have ended."""
+        return sum(each.resident * each.waves_per_group for each in self.dispatches)
+
     def dispatch(self, dispatch_id: int) -> Dispatch:
         return self._dispatches[dispatch_id]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tomllib
+from collections.abc import Sequence
 from dataclasses import MISSING, dataclass, fields
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,8 @@ from typing import Any, Literal
 
 from lanestep.errors import UsageError
 from lanestep.machine.coordinates import Triple
+from lanestep.toolchain.build import File, language_of
+from lanestep.toolchain.source import Target
 
 Table = dict[str, Any]
 
@@ -82,6 +85,10 @@ class Profile:
         return self.waves_per_unit * self.wave_size
 
     @property
+    def build_target(self) -> Target:
+        return Target(self.target, self.wave_size)
+
+    @property
     def version(self) -> tuple[int, int]:
         """The major and minor of the device properties: (9, 4) for gfx942, (9, 0) for sm_90."""
         if self.vendor == "nvidia":
@@ -126,6 +133,11 @@ def all_profiles() -> list[Profile]:
 def default_device(language: str) -> str:
     """The device for a program in "hip" or "cuda" that asks for none."""
     return os.environ.get(DEVICE_VARIABLE) or DEFAULT_DEVICES[language]
+
+
+def profile_for(device: File | None, files: Sequence[File], flags: Sequence[str]) -> Profile:
+    """The device asked for, or the default for the files' language."""
+    return load_profile(device or default_device(language_of(files, flags)))
 
 
 def load_profile(name_or_path: str | os.PathLike[str]) -> Profile:

@@ -95,6 +95,11 @@ class Wave:
         return wave
 
     @property
+    def group_id(self) -> int:
+        """A workgroup goes by the id of its first wave."""
+        return self.id - self.index
+
+    @property
     def program(self) -> Program:
         return self.dispatch.launch.kernel.program
 

@@ -40,4 +40,4 @@ def main(argv: list[str]) -> int:
 
 def _target_for(language: Language) -> Target:
     profile = load_profile(default_device("cuda" if language == "cuda" else "hip"))
-    return Target(profile.target, profile.wave_size)
+    return profile.build_target

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 from lanestep.debugger.console import Channel
 from lanestep.errors import BuildError, LanestepError
 from lanestep.host.execution import Settings
-from lanestep_tui.cli.options import Parser, add_program_options, chosen_profile, progress_line
+from lanestep.machine.profiles import profile_for
+from lanestep_tui.cli.options import Parser, add_program_options, progress_line
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
@@ -48,7 +49,7 @@ def _session_for(options: argparse.Namespace) -> Session:
     from lanestep.debugger.targets import ProgramTarget
 
     settings = Settings(seed=options.seed, jobs=options.jobs, vgprs=options.vgprs, timeout=options.timeout)
-    profile, captured = chosen_profile(options), not options.batch
+    profile, captured = profile_for(options.device, options.files, options.flags), not options.batch
     session = Session(
         ProgramTarget(profile, options.files, options.flags, options.arguments, settings, captured)
     )

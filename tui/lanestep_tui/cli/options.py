@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 from lanestep.errors import UsageError
-from lanestep.machine.profiles import DEVICE_VARIABLE, Profile, default_device, load_profile
+from lanestep.machine.profiles import DEVICE_VARIABLE, Profile, profile_for
 from lanestep.text import printable
-from lanestep.toolchain.build import Build, Progress, Purpose, Target, build, language_of
+from lanestep.toolchain.build import Build, Progress, Purpose, build
 
 
 class Parser(argparse.ArgumentParser):
@@ -112,17 +112,11 @@ def _seconds(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected a positive number of seconds, not {text!r}")
 
 
-def chosen_profile(options: argparse.Namespace) -> Profile:
-    """The device asked for, or the default for the files' language."""
-    return load_profile(options.device or default_device(language_of(options.files, options.flags)))
-
-
 def prepare(options: argparse.Namespace, purpose: Purpose, host: bool = True) -> tuple[Profile, Build]:
     """The profile, and the program built for it. On a terminal, a line shows the build's progress."""
-    profile = chosen_profile(options)
+    profile = profile_for(options.device, options.files, options.flags)
     with progress_line() as progress:
-        target = Target(profile.target, profile.wave_size)
-        return profile, build(options.files, target, options.flags, host, progress, purpose)
+        return profile, build(options.files, profile.build_target, options.flags, host, progress, purpose)
 
 
 @contextlib.contextmanager

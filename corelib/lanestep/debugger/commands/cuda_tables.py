@@ -73,7 +73,7 @@ def _waves(session: Session, text: str) -> list[Wave]:
 
 
 def _workgroups(session: Session, text: str) -> list[list[Wave]]:
-    return [list(group) for _, group in groupby(_waves(session, text), lambda wave: wave.id - wave.index)]
+    return [list(group) for _, group in groupby(_waves(session, text), lambda wave: wave.group_id)]
 
 
 def _mask(session: Session, lanes: int) -> str:

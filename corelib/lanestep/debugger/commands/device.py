@@ -114,7 +114,7 @@ def dispatch_find(session: Session, text: str) -> None:
 def _workgroups(session: Session) -> list[list[Wave]]:
     """The resident waves, a list for each workgroup, in order of placement."""
     waves = session.machine.waves() if session.is_live else []
-    return [list(group) for _, group in groupby(waves, lambda wave: wave.id - wave.index)]
+    return [list(group) for _, group in groupby(waves, lambda wave: wave.group_id)]
 
 
 @command("info workgroups", group="Device", usage="[DISPATCH IDS]")

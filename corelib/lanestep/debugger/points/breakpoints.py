@@ -151,7 +151,7 @@ class Breakpoints:
         return [point for point, _ in self._owners(wave)]
 
     def _owners(self, wave: Wave) -> list[tuple[Stoppoint, Probe | None]]:
-        program = wave.dispatch.launch.kernel.program
+        program = wave.program
         if program not in self._armed:
             self._arm(program)
         return self._armed[program].get(wave.pc, [])
@@ -173,7 +173,7 @@ class Breakpoints:
 
 
 def _lanes_touching(watch: Watch, event: Event, wave: Wave) -> int:
-    if watch.wave not in (None, wave.id) or watch.group not in (None, wave.id - wave.index):
+    if watch.wave not in (None, wave.id) or watch.group not in (None, wave.group_id):
         return 0
     reach = range(watch.address - event.size + 1, watch.address + watch.size)
     lanes = mask_of(lane for lane, address in event.addresses.items() if address in reach)

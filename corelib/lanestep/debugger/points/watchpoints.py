@@ -50,8 +50,8 @@ class Watchpoint(Stoppoint):
         self._lane = focus.lane
         if self._wave_id is not None:
             wave = focus.require_wave()
-            self._program = wave.dispatch.launch.kernel.program
-            self._siblings = range(wave.id - wave.index, wave.id - wave.index + wave.dispatch.waves_per_group)
+            self._program = wave.program
+            self._siblings = range(wave.group_id, wave.group_id + wave.dispatch.waves_per_group)
             self._function = focus.frame().function
             self._depth = len(focus.frames()) - focus.level
         self._seen = value.read()
@@ -120,7 +120,7 @@ class Watchpoint(Stoppoint):
             value.type.size,
             self.read,
             self.write,
-            group=wave.id - wave.index if wave else None,
+            group=wave.group_id if wave else None,
         )
 
     def traps(self, code: CodeMap) -> dict[int, str]:

@@ -58,7 +58,7 @@ class _Gathering:
     def run(self, first: Wave) -> Stop:
         session = self._session
         self._pass_over_all_but({first.id})
-        resident = sum(each.resident * each.waves_per_group for each in session.machine.dispatches)
+        resident = session.machine.placed_waves
         steering = Steering(
             until=session.clock + _BUDGET + _BUDGET_PER_WAVE * resident, admit=False, gather=True
         )

@@ -171,7 +171,7 @@ def _lanes_per_pc(lane_pcs: NDArray[np.int32], rows: Column, length: int) -> Col
 
 def wave_lanes_by_line(session: Session, wave: Wave, file: str) -> dict[int, LineLanes]:
     """Where the lanes of one wave stand, in one file."""
-    places = session.code(wave.dispatch.launch.kernel.program).places
+    places = session.code_of(wave).places
     counts: dict[int, list[int]] = {}
     pcs, active, waits_as = wave.lane_pcs(), wave.exec, _COUNTED_AS[wave.state]
     for lane in lanes_of(wave.live):
