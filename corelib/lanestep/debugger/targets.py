@@ -12,7 +12,7 @@ from lanestep.debugger.commands.registry import CommandError
 from lanestep.debugger.console import Channel
 from lanestep.findings.render import render_note
 from lanestep.host.execution import Execution, Settings
-from lanestep.host.outcomes import Exited, Found, Launched, Paused
+from lanestep.host.outcomes import Exited, Launched, Paused, explained
 from lanestep.machine.events import EventKind
 from lanestep.toolchain import build
 
@@ -184,12 +184,8 @@ class MachineRun:
             if event.kind is EventKind.IDLE:
                 return Exited(0)
             if event.kind in (EventKind.FAULT, EventKind.REPORT, EventKind.STALLED, EventKind.FINISHED):
-                findings = self.inspector.explain(event)
-                fatal = event.kind is EventKind.STALLED or (
-                    event.kind is EventKind.FAULT and not self.machine.keep_going
-                )
-                if findings or fatal:
-                    return Found(findings, fatal, event)
+                if found := explained(self.inspector, event):
+                    return found
             elif event.kind is not EventKind.PAUSED:
                 return event
         self._pausing = False

@@ -10,6 +10,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from lanestep.findings.finding import Place
+from lanestep.lowering.isa import CONSTANTS
 from lanestep.toolchain.paths import is_user_file
 
 if TYPE_CHECKING:
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from lanestep.machine.dispatch import Dispatch
     from lanestep.machine.image import Kernel
     from lanestep.machine.waves import Wave
+
+#: The flags of an access that is meant for other threads to see.
+MARKED = CONSTANTS["VOLATILE"] | CONSTANTS["ATOMIC"]
 
 
 class Loop(NamedTuple):

@@ -11,7 +11,7 @@ from lanestep.findings.finding import Finding, Kind, Moment
 from lanestep.findings.objects import Object, element_guess, global_object, object_near
 from lanestep.findings.words import kernel_name, known, lanes_detail, place_of, position, thread_name
 from lanestep.machine.events import Event, Fault
-from lanestep.machine.memory import WINDOW_END, WINDOW_START, Allocation
+from lanestep.machine.memory import HOST_VISIBLE, WINDOW_END, WINDOW_START, Allocation
 from lanestep.wording import counted
 
 if TYPE_CHECKING:
@@ -191,7 +191,7 @@ def host_fault(machine: Machine, address: int, write: bool | None) -> Finding | 
     )
     if not target.live:
         return _about(target, Kind.USE_AFTER_FREE, f"{access} after it was freed", _FREED_FIX)
-    if allocation.kind in ("managed", "pinned", "registered"):
+    if allocation.kind in HOST_VISIBLE:
         inside = 0 <= offset < target.size
         return (
             None

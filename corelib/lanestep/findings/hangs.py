@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from lanestep.errors import LanestepError
-from lanestep.findings.code import Code, code_of
+from lanestep.findings.code import MARKED, Code, code_of
 from lanestep.findings.finding import Finding, Kind, Moment, Place
 from lanestep.findings.objects import element_guess, object_near
 from lanestep.findings.progress import queue_detail
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from lanestep.machine.machine import Machine
 
 _MOST_PLACES = 4
-_MARKED = CONSTANTS["VOLATILE"] | CONSTANTS["ATOMIC"]
 
 
 class _Cause(NamedTuple):
@@ -215,7 +214,7 @@ def _next_flag_write(code: Code, pc: int, stop_at_barriers: bool = False) -> int
     }
     for at in sorted(code.reachable([pc], barriers)):
         instruction = code.instructions[at]
-        writes = instruction.kind in ("store", "atomic") and instruction.flags & _MARKED
+        writes = instruction.kind in ("store", "atomic") and instruction.flags & MARKED
         if writes and not instruction.flags & CONSTANTS["POLL"]:
             return at
     return None

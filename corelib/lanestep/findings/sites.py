@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
 
-from lanestep.findings.code import Code
+from lanestep.findings.code import MARKED, Code
 from lanestep.lowering.isa import CONSTANTS, OPERATIONS
 from lanestep.lowering.program import Instruction, Register
 from lanestep.machine._core import ffi, lib
 
-_MARKED = CONSTANTS["VOLATILE"] | CONSTANTS["ATOMIC"]
 _NO_OPERAND, _NO_RESULT = 0, 1
 # A flag is tested soon after it is read; a value that travels further than this is data.
 _MOST_FOLLOWED = 64
@@ -91,7 +90,7 @@ class _SiteMaker:
 
     def _read_traits(self, pc: int, instruction: Instruction) -> int:
         polls = instruction.flags & CONSTANTS["POLL"]
-        if not (instruction.kind == "atomic" or instruction.flags & _MARKED):
+        if not (instruction.kind == "atomic" or instruction.flags & MARKED):
             if polls and self._is_plain_wait(pc):
                 return int(lib.SITE_POLLS)
             return int(lib.SITE_MAY_PEEK) * (pc in self._before_atomics)
@@ -127,7 +126,7 @@ class _SiteMaker:
         """Whether a load is all that its wait loop has to go on."""
         loops = self._code.loops_around(pc)
         body = [self._code.instructions[at] for at in loops[0].pcs] if loops else []
-        return not any(each.flags & _MARKED or each.kind == "atomic" or each.name == "call" for each in body)
+        return not any(each.flags & MARKED or each.kind == "atomic" or each.name == "call" for each in body)
 
     @cached_property
     def _before_atomics(self) -> set[int]:

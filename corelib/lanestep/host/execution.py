@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from lanestep.findings.inspector import Inspector
 from lanestep.host.channel import Channel, Disconnected, Request
-from lanestep.host.outcomes import Crashed, Exited, FailedCall, Found, Launched, Paused, Posted
+from lanestep.host.outcomes import Crashed, Exited, FailedCall, Found, Launched, Paused, Posted, explained
 from lanestep.host.patience import Patience
 from lanestep.host.process import Process
 from lanestep.host.runtime import Runtime
@@ -310,9 +310,7 @@ class Execution:
             runtime.resume(stalled=True)
             return None
         if kind in (EventKind.STALLED, EventKind.FAULT, EventKind.REPORT):
-            findings = self.inspector.explain(event)
-            fatal = kind is EventKind.STALLED or (kind is EventKind.FAULT and not self.machine.keep_going)
-            return Found(findings, fatal, event) if findings or fatal else None
+            return explained(self.inspector, event)
         return event
 
     def _ended(self, returncode: int) -> Exited | None:

@@ -5,8 +5,11 @@ from __future__ import annotations
 import signal
 from typing import TYPE_CHECKING, NamedTuple
 
+from lanestep.machine.events import EventKind
+
 if TYPE_CHECKING:
     from lanestep.findings.finding import Finding
+    from lanestep.findings.inspector import Inspector
     from lanestep.host.origins import Frame, Origin
     from lanestep.machine.dispatch import Dispatch
     from lanestep.machine.events import Event
@@ -80,3 +83,10 @@ def describe_signal(number: int) -> str:
 def signal_name(number: int) -> str:
     """A real-time signal goes by its number, as in GDB."""
     return next((known.name for known in signal.Signals if known == number), f"SIG{number}")
+
+
+def explained(inspector: Inspector, event: Event) -> Found | None:
+    """What a FAULT, REPORT, STALLED or FINISHED comes to. None if the program should simply go on."""
+    findings, kind = inspector.explain(event), event.kind
+    fatal = kind is EventKind.STALLED or (kind is EventKind.FAULT and not inspector.machine.keep_going)
+    return Found(findings, fatal, event) if findings or fatal else None

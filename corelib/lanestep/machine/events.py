@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from lanestep.machine.dispatch import Dispatch
     from lanestep.machine.waves import Wave
 
+#: A clock or a count of instructions that is not reached.
+NEVER = (1 << 64) - 1
+
 
 class EventKind(IntEnum):
     """In the order of the core's EventKind."""

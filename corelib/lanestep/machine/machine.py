@@ -14,7 +14,7 @@ from lanestep.lowering.isa import CONSTANTS, SPECIALS
 from lanestep.lowering.program import FIELD_MASK, Frame, Program, Register, Style, Variable
 from lanestep.machine._core import ffi, lib
 from lanestep.machine.dispatch import Dispatch, Launch
-from lanestep.machine.events import Event, EventKind, Fault, Steering, Watch
+from lanestep.machine.events import NEVER, Event, EventKind, Fault, Steering, Watch
 from lanestep.machine.image import Image
 from lanestep.machine.loading import LoadedProgram, Probe, allocated
 from lanestep.machine.masks import ALL_LANES, lanes_of
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Machine", "Probe"]
 
-_NEVER = (1 << 64) - 1
 _MOST_PRELOADED = 32
 _FREE_RUN = Steering()
 _LAUNCH_SPECIALS = 8 * SPECIALS.index("grid_dim_x")
@@ -182,11 +181,11 @@ class Machine:
 
     def _steer(self, steering: Steering) -> Any:
         """Returns what the core now points to, which must be kept until it has run."""
-        until = _NEVER if steering.until is None else steering.until
+        until = NEVER if steering.until is None else steering.until
         if steering.budget is not None:
             until = min(until, self.clock + steering.budget)
         focus = self.wave(steering.focus) if steering.focus else None
-        focus_until, stop_at = _NEVER, ffi.NULL
+        focus_until, stop_at = NEVER, ffi.NULL
         if focus and steering.instructions is not None:
             focus_until = focus.executed + steering.instructions
         if focus and steering.stop_at is not None:

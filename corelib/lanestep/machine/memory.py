@@ -41,6 +41,10 @@ class Kind(StrEnum):
     HEAP = "heap"
 
 
+HOST_VISIBLE = (Kind.MANAGED, Kind.PINNED, Kind.REGISTERED)
+_ON_DEVICE = (Kind.DEVICE, Kind.VARIABLE, Kind.HEAP)
+
+
 @dataclass(eq=False)
 class Allocation:
     id: int
@@ -112,7 +116,7 @@ class Memory:
 
     @property
     def device_used(self) -> int:
-        return sum(self.used[kind] for kind in (Kind.DEVICE, Kind.VARIABLE, Kind.HEAP))
+        return sum(self.used[kind] for kind in _ON_DEVICE)
 
     def _choose_address(self, size: int) -> tuple[int, int]:
         """The next window and its margin. Addresses come round again only when all have been used."""
@@ -144,7 +148,7 @@ class Memory:
     ) -> Allocation:
         """New memory holds zeros."""
         total = sum(self.used.values()) + size
-        on_device = kind in (Kind.DEVICE, Kind.VARIABLE, Kind.HEAP)
+        on_device = kind in _ON_DEVICE
         if total > self._machine_bytes or (on_device and self.device_used + size > self.device_bytes):
             raise MemoryError
         margin = WIDEST_GAP // 2 if address is not None and WINDOW_START <= address < WINDOW_END else 0

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from lanestep.errors import UsageError
+from lanestep.toolchain.source import SUFFIXES
 from lanestep_tui.cli.options import Parser
 from lanestep_tui.cli.run import add_run_options, drive
 
@@ -20,7 +21,7 @@ def main(argv: list[str]) -> int:
     if options.json:
         if any(options.json.resolve() == Path(file).resolve() for file in options.files):
             raise UsageError(f"--json would overwrite {options.json}")
-        if options.json.suffix in (".cu", ".hip", ".cpp", ".cc", ".c", ".h", ".hpp", ".cuh"):
+        if options.json.suffix in (*SUFFIXES, ".h", ".hpp"):
             raise UsageError(
                 f"--json takes the path of the report, and {options.json} looks like a source file"
             )

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.arguments import integer, no_arguments, parse_ids, take_ids
+from lanestep.debugger.commands.data import complete_expression
 from lanestep.debugger.commands.registry import CommandError, Handler, command
 from lanestep.debugger.commands.tables import Row, table
 from lanestep.debugger.locations import check_condition, complete_location, parse_location, resolve
@@ -83,24 +84,26 @@ def _in(site: Site) -> str:
     return site.function + " (host)" * (site.unit is None)
 
 
+def split_watch(text: str) -> tuple[str, str]:
+    """A watchpoint's expression and condition. Every watchpoint is on a place, so `-l` adds nothing."""
+    expression, condition = split_condition(re.sub(r"^-(l|location)\s+", "", text))
+    if not expression:
+        raise CommandError("Argument required (expression to watch).")
+    return expression, condition
+
+
 def _watch_command(name: str, read: bool, write: bool, help: str) -> None:
     def watch(session: Session, text: str) -> None:
-        expression, condition = split_condition(re.sub(r"^-(l|location)\s+", "", text))
-        if not expression:
-            raise CommandError("Argument required (expression to watch).")
+        expression, condition = split_watch(text)
         point = Watchpoint(session, expression, read, write)
         _set_condition(session, point, condition)
         session.breakpoints.add(point)
         session.console.say(f"{point.title}: {expression}")
 
     watch.__doc__ = help
-    command(name, group="Breakpoints", usage="EXPR [if CONDITION]", complete=_complete_names, host=True)(
+    command(name, group="Breakpoints", usage="EXPR [if CONDITION]", complete=complete_expression, host=True)(
         watch
     )
-
-
-def _complete_names(session: Session, text: str) -> list[str]:
-    return list(session.evaluator.complete(text))
 
 
 _watch_command(
@@ -213,7 +216,7 @@ def disable(session: Session, text: str) -> None:
     enable(session, text, enabled=False)
 
 
-@command("condition", group="Breakpoints", usage="NUMBER [CONDITION]", complete=_complete_names)
+@command("condition", group="Breakpoints", usage="NUMBER [CONDITION]", complete=complete_expression)
 def condition(session: Session, text: str) -> None:
     """Give a breakpoint or watchpoint a condition, or take its condition away."""
     point, test = _take_point(session, text)

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.arguments import count, no_arguments
+from lanestep.debugger.commands.data import complete_expression
 from lanestep.debugger.commands.registry import CommandError, command
-from lanestep.debugger.commands.steps import show_instruction
+from lanestep.debugger.commands.steps import repeat_step, show_instruction
 from lanestep.debugger.reverse.lanes import stop_at_start
 from lanestep.debugger.reverse.recording import BUDGET, MEBIBYTE, RECORD, dropped_note
 from lanestep.debugger.reverse.search import going_back
@@ -24,12 +25,11 @@ GROUP = "Going back"
 
 
 def _repeat(session: Session, text: str, step: Callable[[BackStepper], Stop]) -> None:
-    for _ in range(count(session, text)):
+    def step_back() -> Stop:
         with going_back(session) as journey:
-            stop = step(BackStepper(journey))
-        session.control.report(stop)
-        if stop.kind is not StopKind.STEP or session.control.interrupted:
-            break
+            return step(BackStepper(journey))
+
+    repeat_step(session, text, step_back)
 
 
 @command("reverse-step", group=GROUP, usage="[N]", aliases=("rs",), repeats=True)
@@ -80,7 +80,7 @@ def reverse_continue_(session: Session, text: str) -> None:
     "who-wrote",
     group=GROUP,
     usage="EXPR",
-    complete=lambda session, text: session.evaluator.complete(text),
+    complete=complete_expression,
     host=True,
 )
 def who_wrote_(session: Session, text: str) -> None:

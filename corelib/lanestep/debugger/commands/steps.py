@@ -17,9 +17,10 @@ if TYPE_CHECKING:
     from lanestep.debugger.session import Session
 
 
-def _repeat(session: Session, text: str, step: Callable[[LaneStepper], Stop]) -> None:
+def repeat_step(session: Session, text: str, step: Callable[[], Stop]) -> None:
+    """Take as many steps as `text` says, unless something else stops one."""
     for _ in range(count(session, text)):
-        stop = step(LaneStepper(session))
+        stop = step()
         session.control.report(stop)
         if stop.kind is not StopKind.STEP or session.control.interrupted:
             break
@@ -30,13 +31,13 @@ def step(session: Session, text: str) -> None:
     """Run the focused lane to its next line, entering the functions that it calls.
     Stretches where the lane is masked off run without stopping. Other waves run only while this
     one needs them to, at a barrier or a lock, and they pass their breakpoints."""
-    _repeat(session, text, lambda lane: lane.line(Stride.INTO))
+    repeat_step(session, text, lambda: LaneStepper(session).line(Stride.INTO))
 
 
 @command("next", group="Running", usage="[N]", aliases=("n",), repeats=True, host=True)
 def next_(session: Session, text: str) -> None:
     """Run the focused lane to its next line, over calls."""
-    _repeat(session, text, lambda lane: lane.line(Stride.OVER))
+    repeat_step(session, text, lambda: LaneStepper(session).line(Stride.OVER))
 
 
 @command("stepi", group="Running", usage="[N]", aliases=("si",), repeats=True, host=True)
@@ -54,7 +55,7 @@ def next_instruction(session: Session, text: str) -> None:
 def _step_instructions(session: Session, text: str, over_calls: bool) -> None:
     if not session.focus.frames():
         session.focus.select(session.focus.require_wave())
-    _repeat(session, text, lambda lane: lane.instruction(over_calls))
+    repeat_step(session, text, lambda: LaneStepper(session).instruction(over_calls))
     show_instruction(session)
 
 
@@ -89,7 +90,7 @@ def until(session: Session, text: str) -> None:
     if text:
         _run_to(session, text, in_recursive_calls=False)
     else:
-        _repeat(session, "", lambda lane: lane.line(Stride.ONWARD))
+        repeat_step(session, "", lambda: LaneStepper(session).line(Stride.ONWARD))
 
 
 @command("advance", group="Running", usage="LOCATION", complete=complete_location, host=True)

@@ -197,10 +197,8 @@ class _Parser:
 
     def _primary(self) -> Expression:
         token = self._peek()
-        if self.accept("("):
-            inner = self.sequence()
-            self.expect(")")
-            return inner
+        if token.text == "(":
+            return self._parenthesised()
         if self.accept(*_CASTS):
             return syntax.Cast(self._enclosed_type("<", ">") or self._fail(), self._parenthesised())
         if self.accept(*_WORDS):

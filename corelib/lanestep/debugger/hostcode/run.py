@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from lanestep.debugger.commands.arguments import count, no_arguments
-from lanestep.debugger.commands.breaks import split_condition
+from lanestep.debugger.commands.breaks import split_watch
 from lanestep.debugger.commands.registry import Command, CommandError
 from lanestep.debugger.hostcode.points import HostPoints, HostWatchpoint, gdb_location
 from lanestep.debugger.hostcode.side import HostThread
@@ -173,9 +172,7 @@ class HostRun:
             )
 
     def _watch(self, command: Command, text: str, frame: str) -> None:
-        expression, condition = split_condition(re.sub(r"^-(l|location)\s+", "", text))
-        if not expression:
-            raise CommandError("Argument required (expression to watch).")
+        expression, condition = split_watch(text)
         place = self._device_place(expression, frame)
         if place:
             command.handler(self._session, f"{place} if {condition}" if condition else place)

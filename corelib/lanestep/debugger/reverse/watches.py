@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from lanestep.debugger.points.watchpoints import Watchpoint
 from lanestep.debugger.reverse.lanes import Lane, LaneSearch, counts_from
 from lanestep.errors import LanestepError
-from lanestep.machine.history.mirrors import HOST_VISIBLE
 from lanestep.machine.masks import lowest_lane
+from lanestep.machine.memory import HOST_VISIBLE
 
 if TYPE_CHECKING:
     from lanestep.debugger.codemap import CodeMap

@@ -9,12 +9,10 @@ from typing import TYPE_CHECKING, Any
 from lanestep.ir.types import align_up
 from lanestep.machine._core import ffi, lib
 from lanestep.machine.history.log import HostWrite
-from lanestep.machine.memory import Allocation, Kind
+from lanestep.machine.memory import Allocation
 
 if TYPE_CHECKING:
     from lanestep.machine.machine import Machine
-
-HOST_VISIBLE = (Kind.MANAGED, Kind.PINNED, Kind.REGISTERED)
 
 
 class Mirror:

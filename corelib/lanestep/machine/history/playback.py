@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lanestep.errors import LanestepError
 from lanestep.machine._core import ffi, lib
-from lanestep.machine.events import Event, EventKind
+from lanestep.machine.events import NEVER, Event, EventKind
 from lanestep.machine.history.log import Edit, Entry, HostWrite, Launching, Lifetime, Moment, Run
 from lanestep.machine.masks import ALL_LANES
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from lanestep.machine.machine import Machine
     from lanestep.machine.waves import Wave
 
-_NEVER = (1 << 64) - 1
 _BEAT = 1 << 19
 # Whoever has gone back once will go back again, so a replay takes checkpoints far more eagerly.
 _LEAST_SECONDS, _PAYBACK = 0.002, 3
@@ -97,7 +96,7 @@ class Playback:
                     yield entry
                 steering = core.steering
                 steering.traps, steering.lanes = lookout.traps, lookout.lanes
-                steering.stop_at, steering.focus_until = stop_at, _NEVER
+                steering.stop_at, steering.focus_until = stop_at, NEVER
                 until = core.state.clock + _BEAT
                 raw = self._advance(lookout, min(until, end.clock), end)
                 if isinstance(entry, Launching):

@@ -11,8 +11,9 @@ from lanestep.machine._core import ffi, lib
 from lanestep.machine.events import EventKind
 from lanestep.machine.history.checkpoints import USUAL_GAP, Checkpoints
 from lanestep.machine.history.log import Edit, HostWrite, Launching, Lifetime, Log, Moment, Run, Schedule
-from lanestep.machine.history.mirrors import HOST_VISIBLE, Mirror
+from lanestep.machine.history.mirrors import Mirror
 from lanestep.machine.history.playback import Playback
+from lanestep.machine.memory import HOST_VISIBLE
 
 if TYPE_CHECKING:
     from lanestep.lowering.program import Program
