@@ -32,8 +32,6 @@ class DispatchRow:
 
     id: int
     queue: int
-    packet: int
-    target_id: str
     name: str
     grid: Triple
     block: Triple
@@ -123,8 +121,6 @@ class Launched:
         return DispatchRow(
             self.id,
             launch.queue,
-            self.packet,
-            self.target_id,
             self.name,
             launch.grid,
             launch.block,

@@ -45,7 +45,6 @@ class Profile:
     max_vgprs: int  # per wave
     sgprs: int = 0  # per SIMD; 0: no limit
     sgpr_granule: int = 16
-    max_sgprs: int = 0  # per wave, reserved ones included; 0: no limit
     lds_bytes: int  # per unit
     max_lds_bytes: int  # per workgroup
     default_lds_bytes: int  # per workgroup, unless the kernel opts in to more
@@ -58,7 +57,6 @@ class Profile:
     max_threads: int = 1024  # per workgroup
     max_cluster: int = 0  # workgroups; 0: the device has no clusters
     portable_cluster: int  # workgroups, unless the kernel opts in to more
-    peer_lds: bool = False  # whether a workgroup can reach the shared memory of its cluster's others
     memory_bytes: int
     l2_bytes: int = 4 << 20
     clock_mhz: int = 2000
@@ -254,8 +252,6 @@ def _checked(name: str, value: object) -> object:
     elif _TYPES[name] == "str":
         is_label = isinstance(value, str) and value.isprintable() and 0 < len(value) <= 200
         expected = None if is_label else "a short line of text in quotes"
-    elif _TYPES[name] == "bool":
-        expected = None if isinstance(value, bool) else "true or false"
     else:
         is_size = name.endswith("_bytes")
         if is_size and (size := re.fullmatch(r"(\d{1,15}) ?([KMGT]iB|B)", str(value))):

@@ -46,13 +46,6 @@ class DeviceUnit:
         self.key = f"{front_end.key}-{_version()}"
         self.front_end = front_end
 
-    @property
-    def cache_dir(self) -> Path:
-        """Where other things made from this unit alone may be kept (see `cache.write_file`)."""
-        folder = self.front_end.entry.path / _version()
-        folder.mkdir(exist_ok=True)
-        return folder
-
     def ir(self, optimised: bool) -> str:
         """Its LLVM IR, with one flat address space."""
 

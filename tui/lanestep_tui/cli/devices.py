@@ -25,7 +25,7 @@ def main(argv: list[str]) -> int:
 
 
 def _as_toml(values: dict[str, object]) -> str:
-    # TOML writes numbers, booleans and printable strings as JSON does.
+    # TOML writes numbers and printable strings as JSON does.
     return "\n".join(f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in values.items())
 
 

@@ -74,9 +74,9 @@ def add_build_options(parser: argparse.ArgumentParser, files_required: bool = Tr
     )
 
 
-def add_program_options(parser: argparse.ArgumentParser, files_required: bool = True) -> None:
+def add_program_options(parser: argparse.ArgumentParser) -> None:
     """Adds the build options, and `seed`, `timeout` (None: no limit) and `jobs`."""
-    add_build_options(parser, files_required)
+    add_build_options(parser)
     parser.epilog = "What follows `--` is passed to the program."
     parser.add_argument(
         "--seed", type=whole_number(0), default=0, metavar="N", help="choose another schedule"
