@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from lanestep.debugger.codemap import kernel_name
 from lanestep.debugger.numbering import MAIN_THREAD
 from lanestep.debugger.points.stoppoints import Breakpoint, Catchpoint, Dprintf, Stoppoint
 from lanestep.debugger.points.watchpoints import LEFT_BLOCK, Watchpoint
@@ -129,7 +130,7 @@ class StoppointSearch(Search[StoppointHit]):
     def _caught(self, moment: Moment, event: Event) -> CatchpointHit | None:
         if event.dispatch is None or moment.clock == self._journey.origin.clock:
             return None
-        what, kernel = "workgroup" if event.wave else "dispatch", event.dispatch.launch.kernel.name
+        what, kernel = "workgroup" if event.wave else "dispatch", kernel_name(event.dispatch.launch.kernel)
         is_caught = any(point.catches(what, kernel) for point in self._catchpoints)
         return CatchpointHit(moment, event) if is_caught else None
 
