@@ -39,11 +39,8 @@ class FindingsPane(Listing):
         self._checking = False
 
     def load(self) -> None:
-        known, self._findings = self._findings, []
+        known, self._findings = self._findings, self.session.views.findings()
         self._checking = self.bench.is_on("checks")
-        if self.session.is_built:
-            self.session.inspector.finish()
-            self._findings = list(self.session.inspector.report.findings)
         self.resized()
         if self._findings and not (known and known[-1] is self._findings[-1]):
             self.top = next(row for row, owner in enumerate(self._owners) if owner is self._findings[-1])

@@ -33,7 +33,7 @@ class MemoryPane(Pane):
         self._grid: Grid | None = None
 
     def load(self) -> None:
-        self._objects = self.session.evaluator.memory_objects() if self.session.is_live else []
+        self._objects = self.session.views.memory_objects()
         if grid := self._grid:
             same = next((each for each in self._objects if each.address == grid.object.address), None)
             if same:
@@ -86,10 +86,7 @@ class MemoryPane(Pane):
 
     def show(self, expression: str) -> None:
         """Open the object that an array lies in, or that a pointer points into."""
-        try:
-            address = self.session.evaluator.integer(f"(unsigned long) &({expression})[0]")
-        except LanestepError:
-            address = self._address_of(expression)
+        address = self.session.views.address_of_elements(expression)
         found = next((each for each in self._objects if 0 <= address - each.address < each.size), None)
         if found is None:
             self.bench.say(f"{expression} is not in an allocation or a shared array.")
@@ -97,19 +94,11 @@ class MemoryPane(Pane):
         self.bench.focus("memory")
         self._open(found).jump((address - found.address) // found.element.size)
 
-    def _address_of(self, expression: str) -> int:
-        try:
-            return self.session.evaluator.evaluate(expression).address or 0
-        except LanestepError:
-            return 0
-
     def _expression(self, grid: Grid) -> str:
         """The selected element: by its name, if that means the same here."""
-        same = f"(void *) &{grid.label} == &{grid.expression} && sizeof({grid.label}) == {grid.element.size}"
-        try:
-            return grid.label if self.session.evaluator.integer(same) else grid.expression
-        except LanestepError:
-            return grid.expression
+        return (
+            grid.label if self.session.views.is_same_place(grid.label, grid.expression) else grid.expression
+        )
 
     def _open(self, chosen: MemoryObject) -> Grid:
         self._grid = Grid(chosen)

@@ -94,13 +94,10 @@ class SourcePane(Pane):
         }
         self._lanes = session.views.lanes_by_line(self.file)
         self._own_lanes = session.views.wave_lanes_by_line(self.file)
-        self._heat, self._troubled = None, set()
-        if session.is_built:
-            places = (place for finding in session.inspector.report.findings for place in finding.places)
-            self._troubled = {place.line for place in places if place.file == self.file}
-            if session.inspector.profiling:
-                self._heat = session.inspector.profile().lines_of(self.file)
-                self._hottest = max([1, *(counts.instructions for counts in self._heat.values())])
+        places = (place for finding in session.views.findings() for place in finding.places)
+        self._troubled = {place.line for place in places if place.file == self.file}
+        self._heat = session.views.counts_by_line(self.file)
+        self._hottest = max([1, *(counts.instructions for counts in (self._heat or {}).values())])
 
     def __len__(self) -> int:
         return len(self._lines)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lanestep.debugger.commands.display import Displays
 from lanestep.debugger.stops import State
 from lanestep.debugger.values.shape import Kind, Shape
 from lanestep.debugger.values.tree import Node
@@ -285,8 +284,8 @@ class VariablesPane(Pane):
     @key("delete backspace")
     def undisplay(self) -> None:
         """Remove an expression that `d` added (`undisplay`)."""
-        for number, display in self.session.extension(Displays).entries.items():
-            if self._node and self._node.role == "expression" and self._node.expression == display.expression:
+        for number, expression in self.session.views.displays().items():
+            if self._node and self._node.role == "expression" and self._node.expression == expression:
                 self.bench.run(f"undisplay {number}")
                 return
 

@@ -61,7 +61,7 @@ class _Observing(Extension):
 @command("info findings", group="Checks", usage="[N]")
 def info_findings(session: Session, text: str) -> None:
     """List what this run has found, or explain finding N in full."""
-    findings = _findings(session)
+    findings = session.views.findings()
     if text:
         number = _number(session, text)
         if number > len(findings):
@@ -82,13 +82,6 @@ def _number(session: Session, text: str) -> int:
     return number
 
 
-def _findings(session: Session) -> list[Finding]:
-    if not session.is_built:
-        return []
-    session.inspector.finish()
-    return session.inspector.report.findings
-
-
 def _row(finding: Finding) -> str:
     where = short_path(str(finding.places[0])) if finding.places else "-"
     return f"{finding.number:<3} {finding.kind:<14} {where}  {with_repeats(finding)}"
@@ -102,7 +95,7 @@ def go_to_finding(session: Session, text: str) -> None:
     the program is run again."""
     if not text:
         raise CommandError('Which finding? "info findings" lists them.')
-    number, findings = _number(session, text), _findings(session)
+    number, findings = _number(session, text), session.views.findings()
     known = findings[number - 1] if number <= len(findings) else None
     stop = session.control.stop
     if known and session.is_live and stop and any(known is each for each in stop.findings):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -14,10 +15,14 @@ from lanestep.debugger.views.code import DisassemblyView, RegistersView, disasse
 from lanestep.debugger.views.device import OccupancyView, occupancy_view, resources_in_use, waves_per_unit
 from lanestep.debugger.views.status import Progress, StatusView, status_view
 from lanestep.debugger.views.threads import LineLanes, ThreadsView, wave_lanes_by_line
+from lanestep.errors import LanestepError
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
+    from lanestep.debugger.values.objects import MemoryObject
     from lanestep.debugger.values.tree import Node
+    from lanestep.findings.finding import Finding
+    from lanestep.findings.profile import Counts
 
 MOST_FRAMES = 200
 _DISPATCHES_IN_PROGRESS = 20
@@ -109,6 +114,42 @@ class Views:
             )
             for point in self._session.breakpoints
         ]
+
+    def findings(self) -> list[Finding]:
+        """All that this run has found, with their repeats counted."""
+        if not self._session.is_built:
+            return []
+        self._session.inspector.finish()
+        return list(self._session.inspector.report.findings)
+
+    def counts_by_line(self, file: str) -> dict[int, Counts] | None:
+        """The profile of one file, if the profile is on."""
+        inspector = self._session.inspector if self._session.is_built else None
+        return inspector.profile().lines_of(file) if inspector and inspector.profiling else None
+
+    def displays(self) -> dict[int, str]:
+        """Each display's expression, by number."""
+        return {number: each.expression for number, each in self._session.extension(Displays).entries.items()}
+
+    def memory_objects(self) -> list[MemoryObject]:
+        """Like variables, these read on demand."""
+        return self._session.evaluator.memory_objects() if self._session.is_live else []
+
+    def address_of_elements(self, expression: str) -> int:
+        """Where an array lies or a pointer points; for anything else its own address, or 0."""
+        evaluator = self._session.evaluator
+        with suppress(LanestepError):
+            return evaluator.integer(f"(unsigned long) &({expression})[0]")
+        with suppress(LanestepError):
+            return evaluator.evaluate(expression).address or 0
+        return 0
+
+    def is_same_place(self, one: str, other: str) -> bool:
+        """Whether two expressions name the same bytes, as seen from the focus."""
+        test = f"(void *) &{one} == &{other} && sizeof({one}) == sizeof({other})"
+        with suppress(LanestepError):
+            return bool(self._session.evaluator.integer(test))
+        return False
 
     def progress(self) -> Progress:
         """What `session.on_progress` is given."""
