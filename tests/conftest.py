@@ -2,13 +2,11 @@
 
 import os
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-ROOT = Path(__file__).resolve().parents[1]
+from tests.support import LANESTEP, MULTI_WAVE, ROOT
 
 # The cache is keyed by content, so workers and later runs can all use the same one.
 os.environ.setdefault("LANESTEP_CACHE", str(ROOT / "build" / "test-cache"))
@@ -22,7 +20,7 @@ settings.load_profile("repeatable")
 @pytest.fixture(scope="session")
 def lanestep_program():
     """The installed `lanestep` script."""
-    return Path(sys.executable).with_name("lanestep")
+    return LANESTEP
 
 
 @pytest.fixture(scope="session")
@@ -46,8 +44,6 @@ def cli(lanestep_program):
 
 @pytest.fixture(scope="session")
 def multi_wave():
-    """LLDB's multi-wave.hip, which is not ours to ship: its tests run only if it is beside the checkout."""
-    path = ROOT.parent / "shared" / "programs" / "multi-wave.hip"
-    if not path.exists():
+    if not MULTI_WAVE.exists():
         pytest.skip("multi-wave.hip is not beside the checkout")
-    return path
+    return MULTI_WAVE

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 import lanestep
+from tests.support import line_with
 
 KERNELS = Path(__file__).with_name("kernels.hip")
 
@@ -14,5 +15,4 @@ def module():
 
 @pytest.fixture(scope="session")
 def line_of():
-    lines = KERNELS.read_text().split("\n")
-    return lambda mark: next(number for number, line in enumerate(lines, 1) if line.endswith(f"// {mark}"))
+    return lambda mark: line_with(KERNELS, mark)

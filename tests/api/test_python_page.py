@@ -1,9 +1,10 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
-PAGE = Path(__file__).parents[2] / "docs" / "python.md"
+from tests.support import DOCS
+
+PAGE = DOCS / "python.md"
 
 
 def test_the_pages_example_passes(tmp_path):

@@ -4,12 +4,12 @@ It holds only for the last of 2^20 work-items. The yardstick is the same run to 
 """
 
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-LANESTEP = Path(sys.executable).with_name("lanestep")
+from tests.support import LANESTEP
+
 REPEATS = 5
 SOURCE = """\
 #include <hip/hip_runtime.h>

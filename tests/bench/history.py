@@ -5,10 +5,10 @@ import time
 from pathlib import Path
 
 from lanestep_tui.cli.debug import open_session
-from tests.debugger.driving import marks_of
+from tests.support import line_with
 
 SOURCE = Path(__file__).with_suffix(".hip")
-LOOP = marks_of(SOURCE)["loop"][1]
+LOOP = line_with(SOURCE, "@loop")
 WORKLOADS = ("stream", "scan", "scatter", "hash", "few-waves", "launches", "copies", "managed")
 
 

@@ -18,9 +18,9 @@ import numpy as np
 
 from tests.bench.opencl import OpenCl
 from tests.bench.workloads import workloads
+from tests.support import LANESTEP
 
 HERE = Path(__file__).parent
-LANESTEP = Path(sys.executable).with_name("lanestep")
 OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt.so"
 REPEATS = 3
 ONE = ("--jobs", "1")

@@ -1,8 +1,9 @@
 """What the runtime's calls cost: `python -m tests.bench.runtime_calls`."""
 
 import subprocess
-import sys
 from pathlib import Path
+
+from tests.support import LANESTEP
 
 RUNS = 3
 SMALL = {
@@ -20,7 +21,7 @@ LARGE = {
 
 
 def measure():
-    command = [Path(sys.executable).with_name("lanestep"), "run", Path(__file__).with_suffix(".hip")]
+    command = [LANESTEP, "run", Path(__file__).with_suffix(".hip")]
     lines = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
     return {name: float(microseconds) for name, microseconds in map(str.split, lines)}
 

@@ -3,14 +3,12 @@
 import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 
-from tests.debugger.driving import marks_of
+from tests.support import LANESTEP, line_with
 
 SOURCE = Path(__file__).with_suffix(".hip")
-STOP = marks_of(SOURCE)["stop"][1]
-LANESTEP = Path(sys.executable).with_name("lanestep")
+STOP = line_with(SOURCE, "@stop")
 FULL = 2432  # workgroups that fill an mi300x
 
 

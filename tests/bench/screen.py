@@ -12,9 +12,10 @@ import select
 import statistics
 import struct
 import subprocess
-import sys
 import termios
 import time
+
+from tests.support import LANESTEP
 
 TARGET_MS = 50
 QUIET = 0.15
@@ -36,10 +37,9 @@ class Terminal:
     def __init__(self, columns, rows):
         self.fd, child = pty.openpty()
         fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
-        program = os.path.join(os.path.dirname(sys.executable), "lanestep")
         commands = ["-ex", "tbreak softmax.hip:19", "-ex", "run"]
         self.process = subprocess.Popen(
-            [program, "demo", "softmax", *commands], stdin=child, stdout=child, stderr=child
+            [LANESTEP, "demo", "softmax", *commands], stdin=child, stdout=child, stderr=child
         )
         os.close(child)
         shown = b""

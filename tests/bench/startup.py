@@ -14,8 +14,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-ROOT = Path(__file__).parents[2]
-MULTI_WAVE = ROOT.parent / "shared" / "programs" / "multi-wave.hip"
+from tests.support import MULTI_WAVE, ROOT
+
 TOUR = ROOT / "tests" / "debugger" / "programs" / "tour.hip"
 KERNELS, LINES_EACH = 200, 100
 

@@ -2,11 +2,11 @@
 
 import re
 from itertools import groupby
-from pathlib import Path
 
 from lanestep.debugger.commands.registry import all_commands
+from tests.support import DOCS
 
-PAGE = Path(__file__).parents[2] / "docs" / "commands.md"
+PAGE = DOCS / "commands.md"
 
 OPENING = """\
 # Commands

@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import line_with
+
 PROGRAMS = Path(__file__).parents[1] / "programs" / "runtime"
 
 
@@ -23,10 +25,4 @@ def scenario(cli):
 @pytest.fixture(scope="session")
 def marked():
     """`marked("comment")` is the "scenarios.hip:LINE" of the line that ends in that comment."""
-    lines = (PROGRAMS / "scenarios.hip").read_text().splitlines()
-
-    def place(comment):
-        (number,) = (number for number, line in enumerate(lines, 1) if line.endswith(f"// {comment}"))
-        return f"scenarios.hip:{number}"
-
-    return place
+    return lambda comment: f"scenarios.hip:{line_with(PROGRAMS / 'scenarios.hip', comment)}"

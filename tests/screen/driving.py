@@ -14,7 +14,6 @@ from lanestep_tui.cli.debug import open_session
 from lanestep_tui.compose import compose
 
 PROGRAMS = Path(__file__).with_name("programs")
-DOCS = Path(__file__).parents[2] / "docs"
 SMALL, MEDIUM, WIDE = (80, 24), (132, 40), (200, 60)
 
 

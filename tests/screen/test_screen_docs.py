@@ -11,9 +11,10 @@ from lanestep.demos.registry import FOLDER
 from lanestep_tui.actions import Actions
 from lanestep_tui.drawing.spans import Line, Span
 from lanestep_tui.keys import key
-from lanestep_tui.overlays.help import keys_page
 from lanestep_tui.panes.base import Pane
-from tests.screen.driving import DOCS, MEDIUM, SMALL, WIDE, asynchronous, debugging, demo_arguments
+from tests.screen.driving import MEDIUM, SMALL, WIDE, asynchronous, debugging, demo_arguments
+from tests.screen.keys_page import keys_page
+from tests.support import DOCS, examples
 
 AT_THE_BUG = '/ "share =" enter b c 2 end up up up up x'
 #: Each image's size, and the keys that lead to it in the default demo.
@@ -45,9 +46,9 @@ async def test_the_tutorial_shows_what_it_says(size, monkeypatch):
 
 @asynchronous
 async def test_the_example_pane_works():
-    example = re.search(r"```python\n(.*?)```", (DOCS / "screen.md").read_text(encoding="utf-8"), re.DOTALL)
+    (example,) = examples("screen.md", "python")
     names = {"Pane": Pane, "Line": Line, "Span": Span, "key": key, "SourceLine": SourceLine}
-    exec(textwrap.dedent(example[1]), names)
+    exec(textwrap.dedent(example), names)
     async with debugging(["tour.hip", "--device", "vega64"]) as user:
         user.bench.overlay = names["FilesPane"](user.bench)
         await user.press("enter")

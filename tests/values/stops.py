@@ -3,13 +3,13 @@
 from pathlib import Path
 
 import lanestep
+from tests.support import line_with
 
 SHOWCASE = Path(__file__).with_name("showcase.hip")
 
 
 def line_marked(mark):
-    lines = SHOWCASE.read_text().split("\n")
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// STOP {mark}"))
+    return line_with(SHOWCASE, f"STOP {mark}")
 
 
 def stopped_at(mark, device="mi300x"):

@@ -1,4 +1,4 @@
-"""The keys and symbols, on the screen and as docs/keys.md."""
+"""The keys and symbols, as `?` shows them."""
 
 from __future__ import annotations
 
@@ -29,22 +29,6 @@ def key_sections(actions: type) -> list[tuple[str, str, list[Key]]]:
     """The title, description and keys of each group of keys."""
     groups = [(group.__doc__ or "", "", keys_of(group)) for group in (*actions.__bases__, Pane, Prompt)]
     return groups + [(kind.title, " ".join((kind.__doc__ or "").split()), keys_of(kind)) for kind in PANES]
-
-
-def keys_page(actions: type) -> str:
-    lines = [
-        "# Keys",
-        "",
-        "`?` shows this page in the debugger, and `ctrl+p` finds any key by name. A pane's own keys",
-        "come first while it has the focus. This page is [generated](screen.md#tests) from the code.",
-    ]
-    for title, about, keys in key_sections(actions):
-        lines += ["", f"## {title}", *(["", about] if about else [])]
-        if keys:
-            lines += ["", "| Key | Does |", "|---|---|"]
-            lines += [f"| {' '.join(f'`{name}`' for name in each.shown)} | {each.help} |" for each in keys]
-    lines += ["", "## Symbols", "", "| Symbol | Means |", "|---|---|"]
-    return "\n".join([*lines, *(f"| `{glyphs}` | {meaning} |" for glyphs, _, meaning in SYMBOLS), ""])
 
 
 class Help(Listing):
