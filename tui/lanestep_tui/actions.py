@@ -19,7 +19,7 @@ from lanestep_tui.panes.console import ConsolePane
 from lanestep_tui.panes.source import SourcePane
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 
 def _command(names: str, line: str, help: str, hint: str = "") -> Key:
@@ -27,7 +27,7 @@ def _command(names: str, line: str, help: str, hint: str = "") -> Key:
 
 
 class _Keys:
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Workbench) -> None:
         self.bench = bench
 
     def _begin(self, text: str) -> None:

@@ -1,4 +1,4 @@
-"""The Textual app. It brings keys, clicks and finished commands to the Bench, and paints the result."""
+"""The Textual app. It brings keys, clicks and finished commands to the Workbench, and paints the result."""
 
 import asyncio
 import os
@@ -10,10 +10,10 @@ from textual.message import Message
 
 from lanestep.debugger.session import Session
 from lanestep.errors import UsageError
-from lanestep_tui.bench import Bench
 from lanestep_tui.canvas import Canvas
 from lanestep_tui.compose import click, compose, pane_at
 from lanestep_tui.drawing.spans import Line
+from lanestep_tui.workbench import Workbench
 from lanestep_tui.worker import reporting
 
 TICK = 0.08
@@ -30,7 +30,7 @@ class DebuggerApp(App[object], inherit_bindings=False):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.bench = Bench(session, lambda: self.post_message(CommandFinished()), self.exit)
+        self.bench = Workbench(session, lambda: self.post_message(CommandFinished()), self.exit)
         self._canvas = Canvas()
         self._frame: list[Line] = []
         self._output_shown = 0

@@ -17,14 +17,14 @@ from lanestep_tui.panes.base import Pane
 from lanestep_tui.prompt import Prompt
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 HEADER_HEIGHT = 2
 TROUBLE = (StopKind.FAULT, StopKind.HANG, StopKind.FINDING)
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
 
-def header(bench: Bench) -> list[Line]:
+def header(bench: Workbench) -> list[Line]:
     width = bench.size[0]
     name, device = (
         Span(f" {bench.session.target.name} ", "bold"),
@@ -42,7 +42,7 @@ def _badge(text: str, colour: str, detail: str) -> Line:
     return [Span(f" {text} ", f"page on-{colour} bold"), Span(f" {detail} ")]
 
 
-def _state(bench: Bench) -> Line:
+def _state(bench: Workbench) -> Line:
     status = bench.status
     if bench.running or (bench.worker.busy and status.state is State.NOT_STARTED):
         spinner = SPINNER[int(time.monotonic() * 10) % len(SPINNER)]
@@ -66,7 +66,7 @@ def _state(bench: Bench) -> Line:
     return [*_badge("STOPPED", "focus", summary), Span(where.lstrip(), "dim")]
 
 
-def _work(bench: Bench) -> str:
+def _work(bench: Workbench) -> str:
     unfinished = [row for row in bench.progress.dispatches if not row.done] if bench.progress else []
     if not unfinished:
         return "host code"
@@ -74,7 +74,7 @@ def _work(bench: Bench) -> str:
     return f"{row.name}: {row.finished:,} of {counted(row.total, 'workgroup')} finished"
 
 
-def _focus(bench: Bench) -> Line:
+def _focus(bench: Workbench) -> Line:
     status, width = bench.status, bench.size[0]
     lane = status.device
     if bench.running or status.state is not State.STOPPED:
@@ -103,7 +103,7 @@ def _focus(bench: Bench) -> Line:
     return first_fitting(width, [*left, active], left)
 
 
-def footer(bench: Bench) -> Line:
+def footer(bench: Workbench) -> Line:
     width = bench.size[0]
     if bench.notice:
         return backed(fit([Span(" "), bench.notice], width), "on-bar")
@@ -126,7 +126,7 @@ def footer(bench: Bench) -> Line:
     return backed(spread(line, last, width), "on-bar")
 
 
-def _hint(bench: Bench, owner: object, binding: Key) -> Line:
+def _hint(bench: Workbench, owner: object, binding: Key) -> Line:
     """A hint may name its own keys, as in "←→:lane"."""
     shown, _, label = binding.hint.rpartition(":")
     ink = "focus bold" if owner is bench.active else "accent bold"

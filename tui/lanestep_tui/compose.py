@@ -6,15 +6,15 @@ from functools import partial
 from textual.geometry import Region
 
 from lanestep_tui.bars import footer, header
-from lanestep_tui.bench import Bench
 from lanestep_tui.drawing.frames import framed, overlaid, thumb_of
 from lanestep_tui.drawing.spans import Line, Span, clickable, first_fitting, fit, inked, paragraph, span_at
 from lanestep_tui.panes.base import Pane
+from lanestep_tui.workbench import Workbench
 
 SMALLEST = (40, 15)
 
 
-def compose(bench: Bench) -> list[Line]:
+def compose(bench: Workbench) -> list[Line]:
     width, height = bench.size
     if width < SMALLEST[0] or height < SMALLEST[1]:
         message = paragraph(f"lanestep needs {SMALLEST[0]}x{SMALLEST[1]} characters. q quits.", width)
@@ -33,7 +33,7 @@ def compose(bench: Bench) -> list[Line]:
     return [*top, *lines[len(top) : -1], footer(bench)]
 
 
-def pane_at(bench: Bench, x: int, y: int) -> tuple[Pane, Region] | None:
+def pane_at(bench: Workbench, x: int, y: int) -> tuple[Pane, Region] | None:
     if bench.overlay is not None:
         boxes = [(bench.overlay, _overlay_region(bench))]
     else:
@@ -41,7 +41,7 @@ def pane_at(bench: Bench, x: int, y: int) -> tuple[Pane, Region] | None:
     return next((box for box in boxes if box[1].contains(x, y)), None)
 
 
-def click(bench: Bench, frame: list[Line], x: int, y: int) -> None:
+def click(bench: Workbench, frame: list[Line], x: int, y: int) -> None:
     """Act on a click in `frame`: the pane there gets the keys and the row, and the span there its say."""
     bench.notice = None
     found = pane_at(bench, x, y)
@@ -61,13 +61,13 @@ def click(bench: Bench, frame: list[Line], x: int, y: int) -> None:
         span.click(column)
 
 
-def _overlay_region(bench: Bench) -> Region:
+def _overlay_region(bench: Workbench) -> Region:
     width, height = bench.size
     wide, high = min(width - 4, 104), min(height - 3, 44)
     return Region((width - wide) // 2, 2 + (height - 3 - high) // 3, wide, high)
 
 
-def _box(bench: Bench, pane: Pane, siblings: list[Pane], region: Region) -> list[Line]:
+def _box(bench: Workbench, pane: Pane, siblings: list[Pane], region: Region) -> list[Line]:
     width, height = region.width - 2, max(0, region.height - 2)
     prompt = bench.prompt if pane.focused and height else None
     body = pane.draw(width, height - bool(prompt))
@@ -88,7 +88,7 @@ def _box(bench: Bench, pane: Pane, siblings: list[Pane], region: Region) -> list
     return box[: region.height]
 
 
-def _tabs(bench: Bench, front: Pane, panes: list[Pane], name_of: Callable[[Pane], str]) -> Line:
+def _tabs(bench: Workbench, front: Pane, panes: list[Pane], name_of: Callable[[Pane], str]) -> Line:
     """The titles of a slot's panes; `name_of` may shorten them, or hide those behind the front one."""
     tabs: Line = []
     for pane in panes:

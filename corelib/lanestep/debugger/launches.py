@@ -59,7 +59,7 @@ class DispatchRow:
         return f"Dispatch {self.id} ({self.name}): {counts}{f'; limited by {self.limit}' * bool(self.limit)}."
 
 
-class Launched:
+class LaunchRecord:
     """What stays true of a dispatch."""
 
     def __init__(self, dispatch: Dispatch, packet: int, clock: int, profile: Profile) -> None:
@@ -145,7 +145,7 @@ class LaunchLog:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.launches: dict[int, Launched] = {}
+        self.launches: dict[int, LaunchRecord] = {}
         #: How many dispatches each queue has had.
         self.packets: Counter[int] = Counter()
         #: (clock, resident waves).
@@ -153,10 +153,10 @@ class LaunchLog:
         self._interval = _FIRST_INTERVAL
         self._newest = 0
 
-    def __getitem__(self, dispatch: Dispatch) -> Launched:
+    def __getitem__(self, dispatch: Dispatch) -> LaunchRecord:
         if dispatch.id not in self.launches:
             queue, session = dispatch.launch.queue, self._session
-            self.launches[dispatch.id] = Launched(
+            self.launches[dispatch.id] = LaunchRecord(
                 dispatch, self.packets[queue], session.clock, session.profile
             )
             if dispatch.id > self._newest:  # else a forgotten one, met again by going back
@@ -164,7 +164,7 @@ class LaunchLog:
                 self.packets[queue] += 1
         return self.launches[dispatch.id]
 
-    def running(self) -> list[Launched]:
+    def running(self) -> list[LaunchRecord]:
         """The unfinished dispatches. Asking is what records them."""
         dispatches = self._session.machine.dispatches if self._session.is_live else []
         running = [self[dispatch] for dispatch in dispatches]
@@ -173,7 +173,7 @@ class LaunchLog:
                 del self.launches[old.id]
         return running
 
-    def _finished(self, running: list[Launched]) -> list[Launched]:
+    def _finished(self, running: list[LaunchRecord]) -> list[LaunchRecord]:
         clock, unfinished = self._session.clock, set(running)
         return [old for old in self.launches.values() if old not in unfinished and old.clock < clock]
 

@@ -22,7 +22,7 @@ MOST_AMD_WORK_ITEMS = 2**32 - 1
 MOST_WORKGROUPS = 2**63 - 1
 
 
-class LaunchError(IntEnum):
+class ErrorCode(IntEnum):
     """Named as after hipError or cudaError. The codes are the same in both, but for the last."""
 
     InvalidValue = 1
@@ -62,7 +62,7 @@ class Request:
 class Refusal:
     """Why a launch cannot run. No such error is sticky: the device stays usable."""
 
-    error: LaunchError
+    error: ErrorCode
     reason: str  # the request and the limit
     advice: str  # the largest that would fit
 
@@ -95,9 +95,9 @@ def largest_cluster(profile: Profile, usage: Usage, request: Request) -> int:
     return min(fits, profile.max_cluster if request.large_clusters else profile.portable_cluster)
 
 
-def _bad_shape(profile: Profile, request: Request) -> LaunchError:
+def _bad_shape(profile: Profile, request: Request) -> ErrorCode:
     is_hip_launch = profile.vendor == "amd" and not request.module_api
-    return LaunchError.InvalidConfiguration if is_hip_launch else LaunchError.InvalidValue
+    return ErrorCode.InvalidConfiguration if is_hip_launch else ErrorCode.InvalidValue
 
 
 def _largest_that_fits(profile: Profile, usage: Usage, request: Request) -> str:
@@ -133,7 +133,7 @@ def _block(profile: Profile, usage: Usage, request: Request) -> Iterator[Refusal
             )
     if request.launch_bound and threads > request.launch_bound:
         yield Refusal(
-            LaunchError.LaunchFailure if profile.vendor == "amd" else LaunchError.InvalidValue,
+            ErrorCode.LaunchFailure if profile.vendor == "amd" else ErrorCode.InvalidValue,
             f"A workgroup of {threads} threads is over the limit of {request.launch_bound} "
             "in the kernel's __launch_bounds__",
             _largest_that_fits(profile, usage, request),
@@ -183,7 +183,7 @@ def _lds(profile: Profile, usage: Usage, request: Request) -> Iterator[Refusal]:
     if can_opt_in and static < limit < most:
         advice += f", or {most - static} after raising the attribute MaxDynamicSharedMemorySize"
     yield Refusal(
-        LaunchError.InvalidValue,
+        ErrorCode.InvalidValue,
         f"A workgroup asks for {static + dynamic} bytes of {Resource.LDS.label(profile)} ({static} static, "
         f"{dynamic} dynamic), over the limit of {limit} {whose}",
         advice,
@@ -209,7 +209,7 @@ def _room(profile: Profile, usage: Usage, request: Request) -> Iterator[Refusal]
     if fewer := next(filter(fits, range(min(usage.vgprs, profile.max_vgprs), 0, -1)), 0):
         advice += f"; {request.threads} threads fit at {fewer} {registers} (__launch_bounds__ asks for that)"
     yield Refusal(
-        LaunchError.LaunchOutOfResources,
+        ErrorCode.LaunchOutOfResources,
         f"{cause} one {profile.unit_name} of {profile.name} holds {largest_workgroup(profile, usage)} "
         f"threads, and the workgroup has {request.threads}",
         advice,
@@ -217,7 +217,7 @@ def _room(profile: Profile, usage: Usage, request: Request) -> Iterator[Refusal]
 
 
 def _cluster(profile: Profile, usage: Usage, request: Request) -> Iterator[Refusal]:
-    cluster, error = request.cluster_shape, LaunchError.InvalidClusterSize
+    cluster, error = request.cluster_shape, ErrorCode.InvalidClusterSize
     if cluster is None:
         return
     asked = f"The cluster {parenthesised(cluster)}"
@@ -233,7 +233,7 @@ def _cluster(profile: Profile, usage: Usage, request: Request) -> Iterator[Refus
         return
     if not profile.max_cluster:
         yield Refusal(
-            LaunchError.NotSupported,
+            ErrorCode.NotSupported,
             f"{asked} cannot launch: {profile.name} has no clusters",
             "Use --device gfx1250 or --device h100",
         )
@@ -267,7 +267,7 @@ def _cooperative(profile: Profile, usage: Usage, request: Request) -> Iterator[R
         if usage.estimated and Resource.VGPRS in fit.limited_by:
             limits += f"; {usage.vgprs} per thread is an estimate, which --vgprs overrides"
         yield Refusal(
-            LaunchError.CooperativeLaunchTooLarge,
+            ErrorCode.CooperativeLaunchTooLarge,
             f"A cooperative launch needs all its {prod(request.grid)} workgroups resident at once, "
             f"and {profile.name} holds {fit.resident_workgroups} (limited by {limits})",
             f"The largest grid that fits has {fit.resident_workgroups} workgroups",

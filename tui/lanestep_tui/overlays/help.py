@@ -11,7 +11,7 @@ from lanestep_tui.panes.catalog import PANES
 from lanestep_tui.prompt import Prompt
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 SYMBOLS = (
     ("■ □ ·", "active", "A lane that is active, masked off, or ended; ◧ is some of each"),
@@ -36,7 +36,7 @@ class Help(Listing):
     has_cursor = False
     moving = True
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.resized()
 

@@ -11,10 +11,10 @@ from lanestep_tui.overlays.picker import Choice, Picker
 from lanestep_tui.panes.console import ConsolePane
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 
-def open_palette(bench: Bench) -> None:
+def open_palette(bench: Workbench) -> None:
     pane, console = bench.panes[bench.focused], bench.pane(ConsolePane)
     keys = [(pane, each) for each in keys_of(type(pane))]
     bound: list[Choice] = [

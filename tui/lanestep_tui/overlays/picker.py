@@ -12,7 +12,7 @@ from lanestep_tui.panes.base import Pane
 from lanestep_tui.prompt import Prompt
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 
 class Choice(NamedTuple):
@@ -25,7 +25,7 @@ class Choice(NamedTuple):
 class Picker(Pane):
     moving = True
 
-    def __init__(self, bench: Bench, title: str, choices: list[Choice]) -> None:
+    def __init__(self, bench: Workbench, title: str, choices: list[Choice]) -> None:
         super().__init__(bench)
         self.title = title
         self._choices = self._found = choices

@@ -12,7 +12,7 @@ from lanestep_tui.panes.base import Pane
 from lanestep_tui.panes.console import ConsolePane
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 
 class AssemblyPane(Pane):
@@ -23,7 +23,7 @@ class AssemblyPane(Pane):
     hotkey = "a"
     margin = 3
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._view: DisassemblyView | None = None
         self._rows: list[InstructionRow | SourceLine] = []

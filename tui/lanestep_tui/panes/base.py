@@ -10,7 +10,7 @@ from lanestep_tui.keys import Key, key, keys_of
 from lanestep_tui.worker import reporting
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 
 class Pane:
@@ -29,7 +29,7 @@ class Pane:
     #: Rows to keep in sight around the cursor.
     margin = 1
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Workbench) -> None:
         self.bench = bench
         self.session = bench.session
         self.cursor = 0
@@ -194,7 +194,7 @@ class Pane:
 class Listing(Pane):
     """A pane whose few rows are all made at once."""
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.lines: list[Line] = []
 

@@ -11,7 +11,7 @@ from lanestep_tui.keys import key
 from lanestep_tui.panes.base import Pane
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 
 def breakpoint_mark(point: BreakpointRow) -> Span:
@@ -25,7 +25,7 @@ class BreakpointsPane(Pane):
     short = "Brk"
     hotkey = "9"
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._points: list[BreakpointRow] = []
 

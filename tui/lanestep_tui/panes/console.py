@@ -14,7 +14,7 @@ from lanestep_tui.prompt import Prompt
 from lanestep_tui.transcript import Entry
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 #: What each kind of line starts with, and its inks.
 _LOOKS = {
@@ -37,7 +37,7 @@ class ConsolePane(Pane):
     moving = True
     has_cursor = False
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._history: list[str] = []
         self._entries: list[Entry] = []

@@ -14,7 +14,7 @@ from lanestep_tui.keys import key
 from lanestep_tui.panes.base import Pane
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 FINISHED, RESIDENT, QUEUED = ("█", "heat1"), ("▓", "active"), ("░", "faint")
 
@@ -27,7 +27,7 @@ class DispatchesPane(Pane):
     hotkey = "5"
     moving = True
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._rows: list[tuple[str, DispatchRow]] = []
         self._name_width = 0

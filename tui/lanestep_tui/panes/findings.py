@@ -13,7 +13,7 @@ from lanestep_tui.keys import key
 from lanestep_tui.panes.base import Listing
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 _INKS = {
     "plain": "",
@@ -32,7 +32,7 @@ class FindingsPane(Listing):
     title = "Findings"
     hotkey = "0"
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._findings: list[Finding] = []
         self._owners: list[Finding] = []

@@ -15,7 +15,7 @@ from lanestep_tui.panes.base import Pane
 from lanestep_tui.panes.memory_grid import Grid
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 
 class MemoryPane(Pane):
@@ -27,7 +27,7 @@ class MemoryPane(Pane):
     hotkey = "7"
     live = False
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._objects: list[MemoryObject] = []
         self._grid: Grid | None = None

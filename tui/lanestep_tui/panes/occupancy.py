@@ -30,7 +30,7 @@ from lanestep_tui.panes.base import Listing
 from lanestep_tui.panes.wave_marks import MARKS
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 TWO_COLUMNS = 76
 _FULLNESS = (("·", "faint"), ("▫", "heat2"), ("▪", "heat3"), ("▣", "heat4"), ("■", "heat5"))
@@ -48,7 +48,7 @@ class OccupancyPane(Listing):
     moving = True
     has_cursor = False
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._profile = self.session.profile
         self._view = OccupancyView("", "", [], "", [], [0] * self._profile.units, {}, [])

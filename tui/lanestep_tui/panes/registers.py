@@ -16,7 +16,7 @@ from lanestep_tui.keys import key
 from lanestep_tui.panes.base import Pane
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 FORMATS = ("declared", "hex", "integer", "float")
 _CELL = {"declared": 10, "integer": 11, "hex": 8, "float": 10}
@@ -30,7 +30,7 @@ class RegistersPane(Pane):
     short = "Regs"
     hotkey = "6"
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._view: RegistersView | None = None
         self._format = FORMATS[0]

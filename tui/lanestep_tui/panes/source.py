@@ -23,7 +23,7 @@ from lanestep_tui.panes.base import Pane
 from lanestep_tui.panes.breakpoints import breakpoint_mark
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 #: The glyph, ink and word for each field of LineLanes.
 STANDING = (
@@ -43,7 +43,7 @@ class SourcePane(Pane):
     hotkey = "1"
     margin = 3
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.file = ""
         self._lines: list[str] = []

@@ -18,7 +18,7 @@ from lanestep_tui.panes.wave_marks import MARKS
 from lanestep_tui.panes.wave_tree import Kind, WaveTree, matching
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 
 class ThreadsPane(Pane):
@@ -29,7 +29,7 @@ class ThreadsPane(Pane):
     short = "Thr"
     hotkey = "3"
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._waves: ThreadsView = self.session.views.threads()
         self._hosts: list[HostThread] = []

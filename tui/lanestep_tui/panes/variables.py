@@ -19,7 +19,7 @@ from lanestep_tui.panes.base import Pane
 from lanestep_tui.panes.memory import MemoryPane
 
 if TYPE_CHECKING:
-    from lanestep_tui.bench import Bench
+    from lanestep_tui.workbench import Workbench
 
 PAGE = 100
 
@@ -44,7 +44,7 @@ class VariablesPane(Pane):
     hotkey = "2"
     live = False
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._roots: list[Node] = []
         self._rows: list[Row] = []

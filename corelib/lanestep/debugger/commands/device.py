@@ -18,7 +18,7 @@ from lanestep.machine.occupancy_report import describe
 from lanestep.wording import counted_plainly
 
 if TYPE_CHECKING:
-    from lanestep.debugger.launches import Launched
+    from lanestep.debugger.launches import LaunchRecord
     from lanestep.debugger.session import Session
     from lanestep.machine.waves import Wave
 
@@ -83,7 +83,7 @@ def info_dispatches(session: Session, text: str) -> None:
     _show(session, "dispatches", text, headers, rows)
 
 
-def _full_cells(each: Launched) -> tuple[str, str, str]:
+def _full_cells(each: LaunchRecord) -> tuple[str, str, str]:
     launch, usage = each.launch, each.launch.kernel.usage
     spaces = f"Shared({usage.lds_bytes + launch.dynamic_shared}), Private({usage.scratch_bytes})"
     return spaces, counted_plainly(len(launch.arguments), "byte"), str(each.origin or "-")

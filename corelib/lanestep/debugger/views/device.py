@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lanestep.debugger.launches import Launched
+from lanestep.debugger.launches import LaunchRecord
 from lanestep.machine.occupancy import Resource
 from lanestep.machine.occupancy_report import Gauge, describe_usage, gains, gauges, limit_names
 
@@ -82,7 +82,7 @@ def occupancy_view(session: Session) -> OccupancyView:
     )
 
 
-def dispatch_of_interest(session: Session) -> Launched | None:
+def dispatch_of_interest(session: Session) -> LaunchRecord | None:
     """The focused wave's dispatch, or else the newest."""
     launches = session.launches.launches
     if wave := session.focus.wave:

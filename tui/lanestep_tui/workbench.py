@@ -39,7 +39,7 @@ _STILL_RUNNING = "The program is running. Press space to pause it."
 AnyPane = TypeVar("AnyPane", bound=Pane)
 
 
-class Bench:
+class Workbench:
     """`announce` is as for Worker, and must get `finished` called. `leave` closes the screen."""
 
     def __init__(self, session: Session, announce: Callable[[], object], leave: Callable[[], object]) -> None:
