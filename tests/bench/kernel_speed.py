@@ -1,8 +1,8 @@
 """Kernel speed beside PoCL and Oclgrind: `python -m tests.bench.kernel_speed [SIDE...]`.
 
 Needs Debian's pocl-opencl-icd, and oclgrind for the sizes up to 256. Each lanestep figure is a kernel's first
-launch in a fresh process with a warm build cache, timed by the program itself; every output is checked against
-PoCL's, whose own figure is its best launch.
+launch in a fresh process with a warm build cache, timed by the program itself; every output is checked
+against PoCL's, whose own figure is its best launch.
 """
 
 import multiprocessing
@@ -101,9 +101,8 @@ def report(side):
         )
     for title, count in (("mean of first 8", 8), ("mean of all", len(pocl))):
         print(f"{title:28}", *(f"{geometric_mean(column[:count]):10.3g}" for column in ratios.values()))
-    print(
-        f"check's peak memory beyond run's: {(peaks['check'] - peaks['run']) / device_bytes:.1f}x the device memory"
-    )
+    extra = (peaks["check"] - peaks["run"]) / device_bytes
+    print(f"check's peak memory beyond run's: {extra:.1f}x the device memory")
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ define ptx_kernel void @"a kernel"(ptr noundef align 8 %0, ptr byref(%pair) alig
   ], !dbg !1
 
 5:                                                ; preds = %2
-  %6 = tail call noundef nofpclass(nan) float @llvm.fma.f32(float 1.500000e+00, float 0x7FF8000000000000, float poison)
+  %6 = tail call noundef nofpclass(nan) float @llvm.fma.f32(float 1.5, float 0x7FF8000000000000, float poison)
   br label %"odd label"
 
 "odd label":

@@ -43,7 +43,10 @@ class LoadedProgram:
             "length": len(program.instructions),
             "object_count": len(objects),
         }
-        shared = "entry prologue lanes window_count register_bytes private_bytes shared_bytes parks polls independent"
+        shared = (
+            "entry prologue lanes window_count "
+            "register_bytes private_bytes shared_bytes parks polls independent"
+        )
         fields |= {name: getattr(program, name) for name in shared.split()}
         # The tests set this to try the code for each lesser vector unit.
         vector_unit = int(os.environ.get("LANESTEP_VECTOR_UNIT", "0"))

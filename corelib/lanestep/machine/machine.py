@@ -308,7 +308,7 @@ class Machine:
         return pcs[: lib.ls_list_waves(self.core, ffi.NULL, ffi.from_buffer("int32_t[]", pcs))]
 
     def unit_table(self) -> NDArray[Any]:
-        """What each unit has given out: `groups`, `lds`, `barriers`, and by SIMD `slots`, `vgprs`, `sgprs`."""
+        """What each unit has given out: `groups`, `lds`, `barriers`; by SIMD `slots`, `vgprs`, `sgprs`."""
         import numpy as np
 
         limits, size = self.core.capacity, ffi.sizeof("Unit")

@@ -137,7 +137,7 @@ class Memory:
         raise MemoryError
 
     def _extent(self, kind: Kind, address: int, size: int) -> tuple[int, int]:
-        """How far into its block an object starts, and the block's size. What the host maps has whole pages."""
+        """An object's offset in its block, and the block's size. What the host maps has whole pages."""
         if kind in (Kind.VARIABLE, Kind.HEAP) or (kind is Kind.DEVICE and not self.host_maps_buffers):
             return 0, _block_size(size)
         lead = address % mmap.PAGESIZE

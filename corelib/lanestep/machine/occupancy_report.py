@@ -140,7 +140,8 @@ def describe(
             f"{counted_plainly(fit.workgroups_per_unit, 'workgroup')}, {fit.waves_per_unit} of "
             f"{profile.waves_per_unit} waves ({fit.fraction:.0%}), {fit.waves_per_simd} per SIMD"
         )
-        device = f"{counted_plainly(fit.resident_workgroups, 'workgroup')}, {counted_plainly(fit.resident_waves, 'wave')}"
+        groups = counted_plainly(fit.resident_workgroups, "workgroup")
+        device = f"{groups}, {counted_plainly(fit.resident_waves, 'wave')}"
         lines += [
             f"Per {profile.unit_name}: ".ljust(12) + unit,
             f"Device:     {device} resident on {counted_plainly(profile.units, profile.unit_name)}",
