@@ -1,0 +1,108 @@
+"""The manual's links lead somewhere, and its examples do what they show."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+import lanestep
+from lanestep.demos.registry import find_demo
+from lanestep.findings.suppressions import load_suppressions
+from lanestep.machine.profiles import load_profile
+from tests.support import DOCS, ROOT, examples
+from tests.values.stops import SHOWCASE, stopped_at
+
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+SOURCES = [
+    f"/{path.relative_to(ROOT)}"
+    for top in ("corelib", "csrc", "tests", "tui")
+    for path in (ROOT / top).rglob("*")
+]
+
+
+def prose(page):
+    return re.sub(r"^ *```.*?^ *```", "", page.read_text("utf-8"), flags=re.MULTILINE | re.DOTALL)
+
+
+def links(page):
+    """The file and the anchor of each link."""
+    for target in re.findall(r"\]\((?!https://)([^)\s]+)\)", re.sub(r"`[^`\n]*`", "", prose(page))):
+        path, _, anchor = target.partition("#")
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def replay(transcript, debugger):
+    """Types each command of a transcript. What it shows, up to any `...`, must be how the answer begins."""
+    for exchange in transcript.split("(lanestep) ")[1:]:
+        command, _, shown = exchange.partition("\n")
+        assert debugger.execute(command).startswith(shown.partition("...\n")[0])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_named_files_exist(page):
+    for path, anchor in links(page):
+        assert path.exists()
+        assert not anchor or anchor in anchors(path)
+    for name in re.findall(r"`((?:corelib|csrc|tests|tui)/[\w./-]+|[\w/]+\.py)`(?!:\n)", prose(page)):
+        assert any(path.endswith(f"/{name.rstrip('/')}") for path in SOURCES), name
+
+
+def test_the_readme_leads_to_every_page():
+    assert set(PAGES[1:]) <= {path for path, _ in links(PAGES[0])}
+
+
+def test_the_expressions_page_shows_real_answers(monkeypatch):
+    monkeypatch.chdir(SHOWCASE.parent)
+    with stopped_at("kernel") as debugger:
+        replay(examples("expressions.md")[0], debugger)
+
+
+def test_who_wrote_answers_as_shown():
+    demo = find_demo("softmax")
+    with lanestep.debug(demo.path, device=demo.device) as debugger:
+        debugger.break_at(48, "isinf(weight)")
+        debugger.resume()
+        replay(examples("reverse.md")[0], debugger)
+
+
+def test_the_example_finding_is_a_real_one(cli):
+    shown = examples("checks.md")[1]
+    bugs = ROOT / "tests" / "programs" / "bugs"
+    assert cli("check", shown.partition(":")[0], cwd=bugs).stderr.startswith(shown)
+
+
+def test_the_example_suppressions_load(tmp_path):
+    (tmp_path / "rules").write_text(examples("checks.md")[2])
+    assert [rule.kind for rule in load_suppressions(tmp_path / "rules")] == ["race", "barrier", None]
+
+
+def test_the_example_profile_loads(tmp_path):
+    (tmp_path / "my.toml").write_text(*examples("devices.md", "toml"))
+    profile = load_profile(tmp_path / "my.toml")
+    assert (profile.target, profile.units, profile.lds_bytes) == ("gfx1030", 2, 32 << 10)
+
+
+def test_the_occupancy_examples_run(cli):
+    for line in examples("devices.md")[0].splitlines():
+        arguments = [find_demo().path if word == "kernel.hip" else word for word in shlex.split(line)[1:]]
+        assert "Limited by:" in cli(*arguments).stdout
+
+
+def test_the_example_command_works():
+    """In a process of its own, since a command stays registered."""
+    script = [
+        "import sys",
+        "from lanestep.debugger.commands.registry import command",
+        "from lanestep.debugger.session import Session",
+        "from lanestep_tui.cli.debug import open_session",
+        *examples("commands.md", "python"),
+        "print(open_session(sys.argv[1:]).output_of('info clock'), end='')",
+    ]
+    assert subprocess.check_output([sys.executable, "-c", "\n".join(script), SHOWCASE], text=True) == "0\n"
