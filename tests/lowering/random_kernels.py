@@ -21,6 +21,13 @@ template <class T> DEV T sum_or_zero(T a, T b) {{ T r; return __builtin_add_over
 template <class T> DEV T product_or_one(T a, T b) {{ T r; return __builtin_mul_overflow(a, b, &r) ? 1 : r; }}
 DEV void swap(u32 &a, u32 &b) {{ u32 t = a; a = b; b = t; }}
 DEV Record bump(Record r, u32 by) {{ r.pair[by % 3] ^= by; r.wide += r.tag; return r; }}
+#ifdef __clang__
+// Lets one lane through at a time, so that each runs ahead of those that still wait.
+DEV int gate;
+#define TURNSTILE {{ while (atomicCAS(&gate, 0, 1)) {{}} atomicExch(&gate, 0); }}
+#else
+#define TURNSTILE
+#endif
 struct Base {{ DEV virtual u32 apply(u32 x) const {{ return x + 1; }} }};
 struct Scaled : Base {{ u32 k; DEV u32 apply(u32 x) const override {{ return x * k; }} }};
 """
@@ -32,6 +39,7 @@ class Generator:
         self.pick = self.random.choice
         self.functions = []
         self.names = 0
+        self.overtakes = False
 
     def name(self, stem):
         self.names += 1
@@ -182,7 +190,7 @@ class Generator:
             text = f"switch ({self.pick(['u', 'lane', 'x'])} % 6) {{ {' '.join(cases)} }}"
         else:
             text = self.tangle(depth, in_loop)
-        return text + "\n"
+        return text + " TURNSTILE" * (self.overtakes and self.random.random() < 0.15) + "\n"
 
     def function(self, inline):
         """Returns `DEV u32 name(Env, u32, u64, u32)`, whose name is then the last of `functions`."""
@@ -202,12 +210,13 @@ return total ^ total >> 32;
 }}"""
 
 
-# How a kernel calls its function: plainly; under a lock that lanes of one wave contend for; or with lanes
-# meeting from both sides of a branch. The last two need NVIDIA's scheduling. All end by swapping with the
-# neighbour lane, which only works if the wave has come together again.
+# How a kernel calls its function: plainly; under a lock that lanes of one wave contend for; with turnstiles
+# all through it; or with lanes meeting from both sides of a branch. The last three need NVIDIA's scheduling.
+# All end by swapping with the neighbour lane, which only works if the wave has come together again.
 WRAPPERS = {
     "plain": "r = CALL;",
     "locked": "while (atomicCAS(lock, 0, 1)) {} r = CALL; atomicExch(lock, 0); __syncwarp();",
+    "overtaking": "r = CALL; __syncwarp();",
     "meeting": "if (i % 3) { r = CALL; __syncwarp(); } else { __syncwarp(); r = CALL; } __syncwarp();",
 }
 
@@ -217,7 +226,7 @@ def program(seed, wrappers):
     generator = Generator(seed)
     parts = []
     for number, wrapper in enumerate(wrappers):
-        generator.functions = []
+        generator.functions, generator.overtakes = [], wrapper == "overtaking"
         parts += [generator.function(inline) for inline in (False, False, True)]
         # The cells are interleaved or contiguous, to vary the pattern of the accesses.
         env = (

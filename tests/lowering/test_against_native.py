@@ -33,7 +33,7 @@ def native_results(source, count, uniform):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("device", ["mi300x", "h100"])
 def test_each_lane_matches_native_code(seed, device, tmp_path, monkeypatch):
-    wrappers = ["plain"] * 2 + (["locked", "meeting"] if device == "h100" else ["plain"] * 2)
+    wrappers = ["plain", "overtaking", "locked", "meeting"] if device == "h100" else ["plain"] * 4
     source = tmp_path / "random.cu"
     source.write_text(program(f"{seed}{device}", wrappers))
     uniform = 0x9E3779B1 * (seed + 1) % 2**31
