@@ -1,5 +1,6 @@
 """Users' text, read and shown safely."""
 
+import io
 import os
 import re
 
@@ -21,10 +22,19 @@ def read_text(path: str | os.PathLike[str]) -> str:
 
     Every line ending becomes a newline, so `split("\\n")` numbers the lines as clang does.
     """
-    with open(path, encoding="utf-8-sig", errors="replace") as file:
-        return file.read()
+    with open(path, "rb") as file:
+        return _decoded(file.read())
+
+
+def _decoded(data: bytes) -> str:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
 
 
 def read_lines(path: str | os.PathLike[str]) -> list[str]:
+    with open(path, "rb") as file:
+        return lines_of(file.read())
+
+
+def lines_of(data: bytes) -> list[str]:
     """A file's lines, numbered as clang numbers them (`str.splitlines` would also split at form feeds)."""
-    return read_text(path).removesuffix("\n").split("\n")
+    return _decoded(data).removesuffix("\n").split("\n")

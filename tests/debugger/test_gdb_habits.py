@@ -38,6 +38,13 @@ def test_until_says_when_the_lane_went_another_way(habits):
     assert "Lane 0 did not pass habits.hip" in habits("start", "until @rare")
 
 
+def test_a_watched_bit_field_is_told_from_its_neighbours(habits):
+    assert "Old value = 0\nNew value = 9\n" in habits("tbreak @high", "run", "watch bits.high", "continue")
+    assert "Old value = 9\nNew value = 2\n" in habits("continue")
+    assert "from 9 to 2" in habits("who-wrote bits.high")
+    assert "from 0 to 9" in habits("who-wrote bits.high")
+
+
 def test_print_settings(habits):
     habits("tbreak @sum", "run", "set print pretty on")
     assert habits("print path.ends[1]") == "$1 = {\n  x = 2,\n  y = 3\n}\n"
@@ -51,6 +58,12 @@ def test_print_settings_and_the_thread_number_on_the_host(habits):
     habits("break @origin", "run", "set print pretty on")
     assert "\n  x = 4,\n  y = 5" in habits("print origin")
     assert habits("print $_thread") == "$2 = 1\n"
+
+
+@needs_gdb
+def test_own_variables_pass_between_host_and_device(habits):
+    habits("set $step = 2", "break @origin", "run", "set $x = origin.x + $step", "break @sum", "continue")
+    assert habits.value("$x") == 6
 
 
 @needs_gdb
@@ -99,6 +112,17 @@ def test_a_bad_dprintf_is_refused_at_once_or_else_stops_at_its_lane(habits):
     assert 'No symbol "nope"' in habits.error('dprintf @sum,"%d\\n", nope')
     assert "Dprintf 1 failed: Division by zero" in habits('dprintf @sum,"%d\\n", 1 / (t - 3)', "run")
     assert (habits.mark, habits.value("t")) == ("sum", 3)
+
+
+def test_a_catchpoint_for_no_kernel_is_refused(habits):
+    assert 'No kernel is named "habit"' in habits.error("catch dispatch habit")
+
+
+def test_a_built_program_lists_its_source_as_it_was(debug, cli, tmp_path):
+    source = shutil.copy(PROGRAMS / "habits.hip", tmp_path)
+    assert cli("cc", source, "-o", tmp_path / "built").returncode == 0
+    (tmp_path / "habits.hip").write_text("// edited\n")
+    assert debug(tmp_path / "built")("break @up", "run").count("n++;") == 1
 
 
 def test_a_command_that_is_lacking_is_not_taken_for_a_typo(habits):

@@ -61,7 +61,7 @@ class Session:
         self.generation = 0
         self.console = Console()
         self.input = TypeAhead(self)
-        self.sources = Sources(target.files)
+        self.sources = Sources(target.files, {})
         self.threads = ThreadNumbers()
         self.launches = LaunchLog(self)
         self.focus = Focus(self)
@@ -199,7 +199,7 @@ class Session:
             self.state = before
         self.close()
         is_restart, self._runner, self.state = self._runner is not None, runner, State.NOT_STARTED
-        old, self.sources = self.sources, Sources(self.target.files)
+        old, self.sources = self.sources, Sources(self.target.files, runner.machine.image.build.carried)
         self.threads = ThreadNumbers()
         self.launches = LaunchLog(self)
         self._code.clear()

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from lanestep.debugger.commands.registry import CommandError
 from lanestep.findings.render import short_path
-from lanestep.text import read_lines
+from lanestep.text import lines_of, read_lines
 
 
 def file_label(file: str) -> str:
@@ -41,8 +41,8 @@ class SourceLine(NamedTuple):
 class Sources:
     """Keeps the text that the line numbers refer to, so that an edit cannot shift what is shown."""
 
-    def __init__(self, files: Iterable[str | os.PathLike[str]] = ()) -> None:
-        self._lines: dict[str, list[str]] = {}
+    def __init__(self, files: Iterable[str | os.PathLike[str]], built: Mapping[str, bytes]) -> None:
+        self._lines = {os.path.abspath(file): lines_of(data) for file, data in built.items()}
         #: The user's files, the main one first.
         self.files = list(dict.fromkeys(os.path.abspath(file) for file in files))
         for file in self.files:

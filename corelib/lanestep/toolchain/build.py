@@ -49,6 +49,8 @@ class Build:
         self.language: Literal["hip", "cuda"] = _program_language([unit.language for unit in units])
         # The user's files that were read, headers too; the first source comes first.
         self.sources = [Path(path) for path in files]
+        # For a program from `lanestep cc`, its GPU sources as they were compiled.
+        self.carried: dict[str, bytes] = {}
 
     @property
     def executable(self) -> Path:
@@ -155,9 +157,10 @@ def _open_program(program: str, target: Target, purpose: Purpose, report: Progre
     if not all(each.cached for each in passes):
         report(f"compiling the kernels of {program} for {target.arch}")
     units = _device_units([each.source for each in with_kernels], passes, target, purpose, report)
-    return Build(
-        Path(program).absolute(), units, dict(item for each in carried for item in each.digests.items())
-    )
+    digests = dict(item for each in carried for item in each.digests.items())
+    built = Build(Path(program).absolute(), units, digests)
+    built.carried = {path: text.encode("latin-1") for each in carried for path, text in each.contents.items()}
+    return built
 
 
 def compile_all(passes: Sequence[Compilation]) -> list[Product]:

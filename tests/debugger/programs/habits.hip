@@ -34,6 +34,10 @@ __global__ void habits(int *out) {
   }
   while (n < 2); // @own-line
   Path path = path_from(t);
+  struct { unsigned low : 3, high : 5; } bits = {};
+  bits.high = 9; // @high
+  bits.low = 1;
+  bits.high = 2;
   if (t == 5)
     n = 9;                                                            // @rare
   out[t] = halved(n) + halved(weights[0]) + path.ends[0].x + tile[t]; // @sum

@@ -123,7 +123,12 @@ def _catch_command(event: str, usage: str, help: str) -> None:
         def catch(session: Session, text: str) -> None:
             if not usage:
                 no_arguments(text)
-            point = session.breakpoints.add(Catchpoint(session, event, text.strip("'\""), temporary))
+            point = Catchpoint(session, event, text.strip("'\""), temporary)
+            if point.kernel:
+                session.build()
+                if not any(point.catches(event, name) for name in kernel_names(session)):
+                    raise CommandError(f'No kernel is named "{point.kernel}". "info functions" lists them.')
+            session.breakpoints.add(point)
             session.console.say(f"{point.title} ({point.what})")
 
         catch.__doc__ = "" if temporary else f"{help}\n`tcatch` does so once."

@@ -134,7 +134,8 @@ def info_workgroups(session: Session, text: str) -> None:
     session.console.say(table(headers, rows) if rows else "No workgroups are currently resident.")
     for row in session.launches.rows(latest=0):
         if row.id in ids:
-            counts = f"{counted_plainly(row.resident, 'workgroup')} resident, {row.queued} queued, {row.finished} finished"
+            resident = counted_plainly(row.resident, "workgroup")
+            counts = f"{resident} resident, {row.queued} queued, {row.finished} finished"
             session.console.say(row.line(counts))
 
 

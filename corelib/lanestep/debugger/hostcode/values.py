@@ -11,7 +11,7 @@ from lanestep.debugger.expressions.builtin_variables import BUILTINS
 from lanestep.debugger.expressions.terms import Term
 from lanestep.debugger.values.tree import Node
 from lanestep.host.gdb_mi import GdbError, Record, quoted
-from lanestep.ir.source_types import LONG, VOID
+from lanestep.ir.source_types import LONG, VOID, Float, Integer
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _LITERAL = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""")
 _NAME = re.compile(r"(?<![\w.$])(?<!->)(?:\$[\w$]*|[A-Za-z_]\w*)")
 _HISTORY = re.compile(r"\$(\d+)\b")
+_OWN_NUMBER = re.compile(r"^\$(\w+) = (-?[0-9][0-9.e+-]*)$", re.MULTILINE)
 _ACCESS = ("public", "protected", "private")
 _MOST_UNCOUNTED = 100  # elements shown of a container that does not say how many it has
 _LONGEST_ROW = 200
@@ -52,12 +53,28 @@ class HostValues:
     def run(self, command: str, text: str, frame: str) -> str:
         """What a data command prints."""
         pieces = _LITERAL.split(text)
+        names = set(re.findall(r"\$([A-Za-z]\w*)", " ".join(pieces[::2])))
+        self._lend(names)
         pieces[::2] = [_HISTORY.sub(self._gdbs_number, piece) for piece in pieces[::2]]
         printed = self._gdb.mi.console(
             with_print_settings(self._session, f"{command} {''.join(pieces)}"), frame
         )
+        self._take_back(names)
         found = re.match(r"\$(\d+) = (.*)", printed, re.DOTALL) if command == "print" else None
         return self.record(found[1], found[2]) if found else printed
+
+    def _lend(self, names: set[str]) -> None:
+        """The user's own `$variables` that hold numbers are shared with GDB."""
+        evaluator = self._session.evaluator
+        for name in names & evaluator.convenience.keys():
+            if isinstance(evaluator.convenience[name].type.resolved, Integer | Float):
+                self._gdb.mi.console(f"set variable ${name} = {evaluator.evaluate(f'${name}').number()}")
+
+    def _take_back(self, names: set[str]) -> None:
+        listed = self._gdb.mi.console("show convenience") if names else ""
+        for name, number in _OWN_NUMBER.findall(listed):
+            if name in names:
+                self._session.evaluator.execute(f"${name} = {number}")
 
     def record(self, gdbs_number: str, value: str) -> str:
         """Enters one of GDB's values in the history. Device expressions can use it if it is an integer."""

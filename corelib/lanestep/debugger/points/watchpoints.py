@@ -54,7 +54,8 @@ class Watchpoint(Stoppoint):
             self._siblings = range(wave.group_id, wave.group_id + wave.dispatch.waves_per_group)
             self._function = focus.frame().function
             self._depth = len(focus.frames()) - focus.level
-        self._seen = value.read()
+        value.read()  # for its error, if the place cannot be read
+        self._seen = self._now()
 
     @property
     def title(self) -> str:
@@ -78,11 +79,11 @@ class Watchpoint(Stoppoint):
         value, wave = self._value, self._viewer()
         if value.register is not None:
             assert wave
-            return wave.read_lane(value.register, self._lane).to_bytes(8, "little")[: value.type.size]
+            return wave.read_lane(value.register, self._lane).to_bytes(8, "little")[: value.stored_size]
         assert value.address is not None
         if wave is None:
-            return self.session.machine.memory.read(value.address, value.type.size)
-        return wave.read_memory(value.address, value.type.size, self._lane)
+            return self.session.machine.memory.read(value.address, value.stored_size)
+        return wave.read_memory(value.address, value.stored_size, self._lane)
 
     def refresh(self) -> None:
         """Take what the host or the user has stored there as the old value."""
@@ -109,7 +110,7 @@ class Watchpoint(Stoppoint):
         if self.is_local:
             return Watch(
                 value.address,
-                value.type.size,
+                value.stored_size,
                 self.read,
                 self.write,
                 wave=self._wave_id,
@@ -117,7 +118,7 @@ class Watchpoint(Stoppoint):
             )
         return Watch(
             value.address,
-            value.type.size,
+            value.stored_size,
             self.read,
             self.write,
             group=wave.group_id if wave else None,
@@ -159,7 +160,7 @@ class Watchpoint(Stoppoint):
     def accessed(self, wave: Wave, lanes: int, pc: int, write: bool) -> Stop | None:
         """`lanes` have just read or written the watched place, by the instruction at `pc`."""
         old, self._seen = self._seen, self._now()
-        changed = write and old != self._seen
+        changed = write and self._differs(old, self._seen)
         is_atomic = self.session.code_of(wave).program.instructions[pc].kind == "atomic"
         write &= self.write or not is_atomic  # an atomic reads too
         if not (self.write and (changed or self.read) if write else self.read):
@@ -182,7 +183,10 @@ class Watchpoint(Stoppoint):
         return [f"Old value = {self._text(old)}", f"New value = {self._text(self._seen)}"]
 
     def _text(self, data: bytes) -> str:
-        return format_value(self._value.holding(data))
+        return format_value(self._value.holding(self._value.unpacked(data)))
+
+    def _differs(self, old: bytes, new: bytes) -> bool:
+        return self._value.unpacked(old) != self._value.unpacked(new)
 
     def _meeting_condition(self, wave: Wave, lanes: int) -> tuple[int, list[str]]:
         """The lanes where the condition holds; all of them, and why, if it cannot be evaluated there."""

@@ -45,7 +45,7 @@ class BackwardWatch(Watchpoint):
         self.original = original
         self.access: Access | None = None
         self._journey = journey
-        self._size = self._value.type.size
+        self._size = self._value.stored_size
         self._offset = None
         address = self._value.address
         if self._wave_id is None and address and (found := self.session.machine.memory.find(address)):
@@ -85,8 +85,9 @@ class BackwardWatch(Watchpoint):
 
     def accessed(self, wave: Wave, lanes: int, pc: int, write: bool) -> None:
         old, self._seen = self._seen, self._now()
-        # Storing an equal value is still writing it, but an atomic that changes nothing has only looked.
-        write &= old != self._seen or wave.program.instructions[pc].kind != "atomic"
+        # Storing an equal value is still writing it, unless by an atomic or to a neighbouring bit-field.
+        is_plain = wave.program.instructions[pc].kind != "atomic" and not self._value.is_bit_field
+        write &= is_plain or self._differs(old, self._seen)
         if self.write if write else self.read:
             self._note(wave, lanes, write, old, self._seen)
 

@@ -103,19 +103,27 @@ class Value:
                     .read_lane(register, lane, self.at.frame)
                     .to_bytes(8, "little")[:size]
                 )
-            case InMemory(_, _, bit_size, bit_offset) if bit_size:
-                unit = self._storage_unit(self.storage.address(lane), lane)
-                return bit_field(self.type, unit >> bit_offset, bit_size)
+            case InMemory() if self.is_bit_field:
+                return self.unpacked(self.at.read(self.storage.address(lane), self.stored_size, lane))
         return self.at.read(self.storage.address(lane), size, lane)
 
-    def _storage_unit(self, address: int, lane: int) -> int:
-        return int.from_bytes(self.at.read(address, self._unit_size, lane), "little")
+    @property
+    def is_bit_field(self) -> bool:
+        return isinstance(self.storage, InMemory) and self.storage.bit_size > 0
 
     @property
-    def _unit_size(self) -> int:
-        """The bytes that a bit-field touches."""
-        assert isinstance(self.storage, InMemory)
-        return (self.storage.bit_offset + self.storage.bit_size + 7) // 8
+    def stored_size(self) -> int:
+        """How many bytes it touches, which a bit-field may share with its neighbours."""
+        if isinstance(self.storage, InMemory) and self.is_bit_field:
+            return (self.storage.bit_offset + self.storage.bit_size + 7) // 8
+        return self.type.size
+
+    def unpacked(self, stored: bytes) -> bytes:
+        """Its own bytes, given those that it touches."""
+        if isinstance(self.storage, InMemory) and self.is_bit_field:
+            bits = int.from_bytes(stored, "little") >> self.storage.bit_offset
+            return bit_field(self.type, bits, self.storage.bit_size)
+        return stored
 
     def write(self, data: bytes) -> None:
         """Change it in the focused lane."""
@@ -130,8 +138,8 @@ class Value:
                 address = self.storage.address(lane)
                 if bit_size:
                     mask = 2**bit_size - 1 << bit_offset
-                    merged = self._storage_unit(address, lane) & ~mask | bits << bit_offset & mask
-                    data = merged.to_bytes(self._unit_size, "little")
+                    old = int.from_bytes(self.at.read(address, self.stored_size, lane), "little")
+                    data = (old & ~mask | bits << bit_offset & mask).to_bytes(self.stored_size, "little")
                 self.at.write(address, data, lane)
 
     def holding(self, data: bytes) -> Value:
