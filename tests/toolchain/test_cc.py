@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from lanestep.errors import LanestepError, UnsupportedError
 from lanestep.toolchain.cc.arguments import parse
+from tests.support import examples
 
 PROJECT = Path(__file__).with_name("project")
 
@@ -79,10 +80,9 @@ def test_only_what_cc_linked_is_opened(cli, made):
 
 @pytest.mark.skipif(not shutil.which("cmake"), reason="needs cmake")
 def test_the_documented_cmake_recipe(tool, tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/building.md").read_text()
-    recipe = next(block for block in manual.split("```") if block.startswith("sh\ncmake"))
+    recipe = next(block for block in examples("building.md", "sh") if block.startswith("cmake"))
     folder = shutil.copytree(PROJECT, tmp_path / "project")
-    assert "100% tests passed" in tool("bash", "-ec", recipe.removeprefix("sh\n"), cwd=folder)
+    assert "100% tests passed" in tool("bash", "-ec", recipe, cwd=folder)
 
 
 @pytest.mark.parametrize(

@@ -220,13 +220,3 @@ def test_displays_show_where_they_are_in_scope():
         assert "narrow" not in debugger.execute("continue")
         debugger.execute("undisplay 1")
         assert "no auto-display" in debugger.execute("info display")
-
-
-def test_the_manuals_session(monkeypatch):
-    page = (SHOWCASE.parents[2] / "docs" / "expressions.md").read_text()
-    monkeypatch.chdir(SHOWCASE.parent)
-    with stopped_at("kernel") as debugger:
-        for exchange in page.split("```")[1].split("(lanestep) ")[1:]:
-            command, _, shown = exchange.partition("\n")
-            pattern = re.sub("0x[0-9a-f]+", "0x[0-9a-f]+", re.escape(shown.removesuffix("...\n")))
-            assert re.match(pattern, debugger.execute(command))
