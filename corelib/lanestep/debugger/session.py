@@ -12,7 +12,7 @@ from lanestep.debugger.console import Console
 from lanestep.debugger.expressions.evaluator import Evaluator
 from lanestep.debugger.extensions import ALWAYS_ON, AnyExtension, Extension
 from lanestep.debugger.focus import Focus
-from lanestep.debugger.hostcode.side import HostSide
+from lanestep.debugger.hostcode.with_gdb import HostCode
 from lanestep.debugger.interpreter import Interpreter
 from lanestep.debugger.launches import LaunchLog
 from lanestep.debugger.numbering import ThreadNumbers
@@ -74,7 +74,7 @@ class Session:
         self._edits_told: set[str] = set()
         self._code: dict[Program, CodeMap] = {}
         self._extensions: dict[type[Extension], Extension] = {}
-        self.host = HostSide(self)
+        self.host = self.extension(HostCode)
         for extension in ALWAYS_ON:
             self.extension(extension)
 

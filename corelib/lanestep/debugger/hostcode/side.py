@@ -28,8 +28,7 @@ class HostThread:
 
 
 class HostSide(Extension):
-    """`session.host`. A subclass that drives GDB puts itself there, and turns its stops into
-    `Stop`s (with no wave) in `explain`."""
+    """`session.host` is the subclass `HostCode`, which falls back on these answers."""
 
     #: The runtime call or crash that the last stop was about, if any.
     origin: Origin | None = None

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import Command, CommandError
-from lanestep.debugger.extensions import always_on
 from lanestep.debugger.hostcode.side import HostSide, HostThread
 from lanestep.debugger.points.stoppoints import Breakpoint
 from lanestep.errors import LanestepError
@@ -21,11 +20,9 @@ if TYPE_CHECKING:
     from lanestep.debugger.values.tree import Node
 
 
-@always_on
 class HostCode(HostSide):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        session.host = self
         self._run: HostRun | None = None
         self._problem = ""  # why there is no GDB
 
