@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from lanestep.api.arguments import Arguments
 from lanestep.api.compiled import Overload
 from lanestep.api.errors import KernelError, LaunchError
-from lanestep.debugger.targets import MachineRun
 from lanestep.findings.finding import Finding
+from lanestep.host.machine_run import MachineRun
 from lanestep.host.outcomes import Exited, Found, Paused
 from lanestep.machine.dispatch import Dispatch, Launch
 from lanestep.machine.events import Event, Steering
