@@ -35,7 +35,7 @@ def test_numbers_give_the_limit_the_next_step_and_three_plots(lanestep):
     assert text.count("Waves per CU against") == 3
 
 
-def test_json_has_the_contracts_fields(lanestep):
+def test_json_has_the_documented_fields(lanestep):
     fit = json.loads(lanestep("occupancy", "--device=vega64", "--block=256", "--vgprs=32", "--json"))
     assert (fit["workgroups_per_unit"], fit["waves_per_unit"], fit["resident_waves"]) == (8, 32, 2048)
     assert "VGPRs" in fit["limited_by"]

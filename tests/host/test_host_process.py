@@ -14,7 +14,8 @@ import pytest
 from lanestep.host.execution import Execution, Settings
 from lanestep.host.outcomes import Exited, FailedCall, Launched, Paused
 from lanestep.machine.profiles import load_profile
-from lanestep.toolchain.build import Purpose, Target, build
+from lanestep.toolchain.build import Purpose, build
+from lanestep.toolchain.source import Target
 
 
 def wait_until_gone(process):

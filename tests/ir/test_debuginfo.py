@@ -6,7 +6,8 @@ from lanestep.ir.debuginfo import DebugInfo
 from lanestep.ir.metadata import Node
 from lanestep.ir.names import Constant, Names
 from lanestep.ir.reader import Module
-from lanestep.toolchain.build import Purpose, Target, build
+from lanestep.toolchain.build import Purpose, build
+from lanestep.toolchain.source import Target
 
 SHOWCASE = Path(__file__).parents[1] / "values" / "showcase.hip"
 

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lanestep.text import printable, read_lines
-from lanestep.toolchain.build import Target, build, language_of
+from lanestep.toolchain.build import build, language_of
+from lanestep.toolchain.source import Target
 
 BILINGUAL = "#ifdef __NVCC__\n#include <cuda.h>\n#else\n#include <hip/hip_runtime.h>\n#endif\n"
 KERNEL = "__global__ void kernel() {}\n"

@@ -4,8 +4,9 @@ import re
 
 import pytest
 
-from lanestep.toolchain.build import Target, build
+from lanestep.toolchain.build import build
 from lanestep.toolchain.demangle import demangle
+from lanestep.toolchain.source import Target
 
 SOURCE = r"""
 #include <hip/hip_runtime.h>

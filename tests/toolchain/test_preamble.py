@@ -7,8 +7,9 @@ import pytest
 
 from lanestep.errors import BuildError
 from lanestep.toolchain import cache
-from lanestep.toolchain.build import Target, build
+from lanestep.toolchain.build import build
 from lanestep.toolchain.preamble import preamble
+from lanestep.toolchain.source import Target
 
 
 @pytest.mark.parametrize(

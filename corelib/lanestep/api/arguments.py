@@ -149,7 +149,7 @@ def _flat_members(record: Record, start: int = 0) -> list[Member]:
     members = []
     for member in record.members:
         inner = member.type.resolved
-        if isinstance(inner, Record) and (member.is_base or not member.name):
+        if isinstance(inner, Record) and member.is_transparent:
             members += _flat_members(inner, start + member.offset)
         elif member.name:
             members.append(replace(member, offset=start + member.offset))

@@ -16,7 +16,8 @@ from lanestep.ir.reader import Module
 from lanestep.ir.source_types import Signature, SourceType
 from lanestep.text import read_text
 from lanestep.toolchain import cache
-from lanestep.toolchain.build import Build, Purpose, Target, build
+from lanestep.toolchain.build import Build, Purpose, build
+from lanestep.toolchain.source import Target
 
 _TEMPLATE_HEADING = re.compile(r"\btemplate\s*<[^{;]*")
 _C_TYPES = {

@@ -12,7 +12,8 @@ from lanestep.machine.masks import has_lane, lowest_lane
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
-    from lanestep.machine.waves import Frame, Wave
+    from lanestep.lowering.program import Frame
+    from lanestep.machine.waves import Wave
 
 
 class Focus:

@@ -10,7 +10,8 @@ from lanestep.debugger.sources import SourceLine
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
-    from lanestep.machine.waves import Frame, Wave
+    from lanestep.lowering.program import Frame
+    from lanestep.machine.waves import Wave
 
 
 @dataclass(frozen=True)

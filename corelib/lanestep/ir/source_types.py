@@ -169,6 +169,11 @@ class Member:
     #: A virtual base's offset is stored `offset` bytes before the address in the vtable pointer.
     is_virtual: bool = False
 
+    @property
+    def is_transparent(self) -> bool:
+        """Whether its own members are named as if they were its owner's."""
+        return self.is_base or not self.name
+
 
 @dataclass(frozen=True, eq=False)
 class Record(SourceType):
@@ -189,7 +194,7 @@ class Record(SourceType):
         """Every name that may follow a dot."""
         for member in self.members:
             inner = member.type.resolved
-            if isinstance(inner, Record) and (member.is_base or not member.name):
+            if isinstance(inner, Record) and member.is_transparent:
                 yield from inner.member_names()
             elif member.name:
                 yield member.name
@@ -201,8 +206,7 @@ class Record(SourceType):
                 return (member,)
         for member in sorted(self.members, key=lambda member: member.is_base):
             inner = member.type.resolved
-            transparent = member.is_base or not member.name
-            if transparent and isinstance(inner, Record) and (rest := inner.path_to(name)):
+            if member.is_transparent and isinstance(inner, Record) and (rest := inner.path_to(name)):
                 return (member, *rest)
         return None
 

@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from lanestep.machine.profiles import Profile
     from lanestep.toolchain.build import Build
 
-__all__ = ["Machine", "Probe"]
 
 _MOST_PRELOADED = 32
 _FREE_RUN = Steering()

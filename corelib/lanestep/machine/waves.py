@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import IntEnum
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lanestep.errors import LanestepError
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from lanestep.machine.machine import Machine
-
-__all__ = ["Frame", "Poll", "Wave", "WaveState", "Writer", "register_lanes"]
 
 
 class WaveState(IntEnum):
@@ -300,3 +299,8 @@ class Wave:
         except BadAddressError:
             pass
         return bytes(text.rstrip(b"\0"))
+
+
+def by_workgroup(waves: Iterable[Wave]) -> list[list[Wave]]:
+    """Each workgroup's waves must already be together."""
+    return [list(group) for _, group in groupby(waves, lambda wave: wave.group_id)]

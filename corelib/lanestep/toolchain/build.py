@@ -17,8 +17,6 @@ from lanestep.toolchain.source import Source, Target, calls_cuda, open_source
 from lanestep.toolchain.tools import side_by_side
 from lanestep.toolchain.unit import DeviceUnit, share_symbols
 
-__all__ = ["Build", "DeviceUnit", "Progress", "Purpose", "Target", "build", "language_of"]
-
 _LINK_OPTIONS = ("-l", "-L")
 
 File = str | os.PathLike[str]

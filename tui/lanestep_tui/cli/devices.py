@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 
+from lanestep.debugger.commands.tables import table
 from lanestep.machine.profiles import DEFAULT_DEVICES, Profile, all_profiles, load_profile
 from lanestep_tui.cli.options import Parser
 
@@ -43,10 +44,7 @@ def _row(profile: Profile) -> tuple[str, ...]:
 
 
 def _print_table() -> None:
-    rows = [HEADINGS, *map(_row, all_profiles())]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print(" ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    print(table(HEADINGS, [(False, _row(profile)) for profile in all_profiles()], marks=False))
     print(
         f"\nThe default is {DEFAULT_DEVICES['hip']} for HIP and {DEFAULT_DEVICES['cuda']} for CUDA; "
         "choose with --device NAME.\n`lanestep devices NAME > my.toml` starts a profile of your own."

@@ -18,7 +18,7 @@ from lanestep.debugger.ids import thread_positions
 from lanestep.debugger.sources import file_label
 from lanestep.machine.coordinates import flatten, parenthesised
 from lanestep.machine.masks import has_lane, lanes_of, lowest_lane, mask_of
-from lanestep.machine.waves import WaveState
+from lanestep.machine.waves import WaveState, by_workgroup
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
@@ -70,10 +70,6 @@ def _chosen(session: Session, text: str, **defaults: int) -> list[_Chosen]:
 
 def _waves(session: Session, text: str) -> list[Wave]:
     return [each.wave for each in _chosen(session, text)]
-
-
-def _workgroups(session: Session, text: str) -> list[list[Wave]]:
-    return [list(group) for _, group in groupby(_waves(session, text), lambda wave: wave.group_id)]
 
 
 def _mask(session: Session, lanes: int) -> str:
@@ -159,7 +155,7 @@ def blocks(session: Session, text: str) -> None:
 def clusters(session: Session, text: str) -> None:
     """List the resident clusters."""
     members: dict[tuple[int, str], list[Wave]] = {}
-    for waves in _workgroups(session, text):
+    for waves in by_workgroup(_waves(session, text)):
         if shape := waves[0].dispatch.launch.cluster:
             position = parenthesised(at // size for at, size in zip(waves[0].block, shape, strict=True))
             members.setdefault((waves[0].dispatch.id - 1, position), []).extend(waves)
@@ -174,7 +170,7 @@ def clusters(session: Session, text: str) -> None:
 def barriers(session: Session, text: str) -> None:
     """List the blocks that have warps waiting at a barrier."""
     rows: list[Row] = []
-    for waves in _workgroups(session, text):
+    for waves in by_workgroup(_waves(session, text)):
         if waiting := [wave for wave in waves if wave.state is WaveState.BARRIER]:
             first = waiting[0]
             place = session.code_of(first).places[first.pc]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from operator import mul
 from typing import TYPE_CHECKING
 
@@ -15,12 +14,12 @@ from lanestep.debugger.views.device import dispatch_of_interest
 from lanestep.machine.coordinates import bracketed
 from lanestep.machine.masks import ranges_text
 from lanestep.machine.occupancy_report import describe
+from lanestep.machine.waves import by_workgroup
 from lanestep.wording import counted_plainly
 
 if TYPE_CHECKING:
     from lanestep.debugger.launches import LaunchRecord
     from lanestep.debugger.session import Session
-    from lanestep.machine.waves import Wave
 
 #: The bytes of a real runtime's ring of packets. Ours holds any number.
 _QUEUE_BYTES = 65536
@@ -111,18 +110,12 @@ def dispatch_find(session: Session, text: str) -> None:
     session.console.say("\n".join(found) or f"No dispatches match '{text}'.")
 
 
-def _workgroups(session: Session) -> list[list[Wave]]:
-    """The resident waves, a list for each workgroup, in order of placement."""
-    waves = session.machine.waves() if session.is_live else []
-    return [list(group) for _, group in groupby(waves, lambda wave: wave.group_id)]
-
-
 @command("info workgroups", group="Device", usage="[DISPATCH IDS]")
 def info_workgroups(session: Session, text: str) -> None:
     """List the resident workgroups with their units and waves, then count the rest."""
     ids = parse_ids(text)
     rows: list[Row] = []
-    for waves in _workgroups(session):
+    for waves in by_workgroup(session.machine.waves() if session.is_live else []):
         first = waves[0]
         if first.dispatch.id in ids:
             lines = dict.fromkeys(str(session.code_of(wave).places[wave.pc] or "?") for wave in waves)

@@ -34,9 +34,9 @@ from lanestep.machine.masks import has_lane
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
-    from lanestep.lowering.program import Function, Program
-    from lanestep.machine.machine import Probe
-    from lanestep.machine.waves import Frame, Wave
+    from lanestep.lowering.program import Frame, Function, Program
+    from lanestep.machine.loading import Probe
+    from lanestep.machine.waves import Wave
 
 
 class Evaluator(Extension):

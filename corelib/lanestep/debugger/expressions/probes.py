@@ -16,9 +16,9 @@ from lanestep.debugger.values.viewpoint import Viewpoint
 from lanestep.ir.source_types import CHAR, UNSIGNED_LONG, Array, Pointer
 
 if TYPE_CHECKING:
-    from lanestep.lowering.program import Program, Variable
-    from lanestep.machine.machine import Machine, Probe
-    from lanestep.machine.waves import Frame
+    from lanestep.lowering.program import Frame, Program, Variable
+    from lanestep.machine.loading import Probe
+    from lanestep.machine.machine import Machine
 
 _PROBES_KEPT = 256
 

@@ -14,9 +14,8 @@ from lanestep.debugger.values.errors import ExpressionError, UnknownNameError
 
 if TYPE_CHECKING:
     from lanestep.debugger.expressions.evaluator import Evaluator
-    from lanestep.lowering.program import Program
-    from lanestep.machine.machine import Probe
-    from lanestep.machine.waves import Frame
+    from lanestep.lowering.program import Frame, Program
+    from lanestep.machine.loading import Probe
 
 
 @dataclass(frozen=True)

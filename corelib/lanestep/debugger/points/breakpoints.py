@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from lanestep.debugger.stops import Stop
     from lanestep.lowering.program import Program
     from lanestep.machine.events import Event, Watch
-    from lanestep.machine.machine import Probe
+    from lanestep.machine.loading import Probe
     from lanestep.machine.waves import Wave
 
 AnyStoppoint = TypeVar("AnyStoppoint", bound=Stoppoint)

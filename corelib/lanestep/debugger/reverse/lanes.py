@@ -14,8 +14,9 @@ from lanestep.machine.masks import ALL_LANES, lowest_lane
 if TYPE_CHECKING:
     from lanestep.debugger.codemap import CodeMap
     from lanestep.debugger.stops import Stop
+    from lanestep.lowering.program import Frame
     from lanestep.machine.history.log import HostWrite
-    from lanestep.machine.waves import Frame, Wave
+    from lanestep.machine.waves import Wave
 
 
 @dataclass(frozen=True)

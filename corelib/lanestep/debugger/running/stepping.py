@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from lanestep.debugger.codemap import CodeMap
     from lanestep.debugger.locations import Site
     from lanestep.debugger.session import Session
-    from lanestep.machine.waves import Frame, Wave
+    from lanestep.lowering.program import Frame
+    from lanestep.machine.waves import Wave
 
 
 class Stride(Enum):

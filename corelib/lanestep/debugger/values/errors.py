@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from lanestep.errors import LanestepError
+from lanestep.machine.memory import BadAddressError
 
 
 class ExpressionError(LanestepError):
@@ -17,4 +18,4 @@ class UnknownNameError(ExpressionError):
 
 
 def cannot_access(address: int) -> str:
-    return f"Cannot access memory at address {address:#x}"
+    return str(BadAddressError(address))

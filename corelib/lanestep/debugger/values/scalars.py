@@ -118,7 +118,7 @@ def _fields(record: Record, start: int) -> Iterator[tuple[str, tuple[int, np.dty
         inner = member.type.resolved
         if member.bit_size or member.is_virtual or not inner.size:
             continue
-        if isinstance(inner, Record) and (member.is_base or not member.name):
+        if isinstance(inner, Record) and member.is_transparent:
             yield from _fields(inner, start + member.offset)
         else:
             yield member.name, (start + member.offset, storage_dtype(inner))

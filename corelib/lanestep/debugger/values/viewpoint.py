@@ -14,9 +14,9 @@ from lanestep.toolchain.demangle import demangle
 
 if TYPE_CHECKING:
     from lanestep.ir.debuginfo import Location
-    from lanestep.lowering.program import Program
+    from lanestep.lowering.program import Frame, Program
     from lanestep.machine.machine import Machine
-    from lanestep.machine.waves import Frame, Wave
+    from lanestep.machine.waves import Wave
 
 #: A larger read is checked before room is made for it.
 _SMALL_READ = 1 << 16

@@ -41,7 +41,8 @@ def _properties(call: Call) -> dict[str, int | bytes | tuple[int, ...]]:
     profile = call.runtime.profile
     nvidia = profile.vendor == "nvidia"
     registers = profile.simds * profile.vgprs * profile.wave_size
-    return dict.fromkeys(_ALWAYS.split(), 1) | {
+    return {
+        **dict.fromkeys(_ALWAYS.split(), 1),
         "name": profile.title.encode()[:255],
         "gcnArchName": profile.target.encode(),
         "totalGlobalMem": profile.memory_bytes,
