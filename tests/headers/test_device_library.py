@@ -16,6 +16,11 @@ def test_hip_library(cli, command, device):
     assert (done.returncode, done.stdout) == (0, "hipSuccess\n"), done.stderr
 
 
+def test_a_programs_own_stand_ins_take_precedence(cli):
+    done = cli("run", HERE / "stand_ins.hip")
+    assert (done.returncode, done.stdout) == (0, "own -4 7 5\n"), done.stderr
+
+
 @pytest.mark.parametrize(
     ("language", "headers"),
     [

@@ -50,3 +50,8 @@
 
 #define __LANESTEP_DEVICE __device__ __LANESTEP_INLINE
 #define __LANESTEP_BOTH __host__ __device__ __LANESTEP_INLINE
+
+// Programs define for themselves what some release or device lacked. These forms are templates, so such a
+// definition takes precedence instead of clashing.
+#define __LANESTEP_WEAK_DEVICE template <int = 0> __LANESTEP_DEVICE
+#define __LANESTEP_WEAK_BOTH template <int = 0> __LANESTEP_BOTH

@@ -6,13 +6,13 @@
 #include <lanestep/vector_types.h>
 
 #define __LANESTEP_ATOMIC(T, name, builtin, scope) \
-  __LANESTEP_DEVICE T name(T *address, T value) { \
+  __LANESTEP_WEAK_DEVICE T name(T *address, T value) { \
     return __hip_atomic_##builtin(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_##scope); \
   }
 
 // Floating-point values compare by their bits.
 #define __LANESTEP_ATOMIC_CAS(T, name, scope) \
-  __LANESTEP_DEVICE T name(T *address, T expected, T value) { \
+  __LANESTEP_WEAK_DEVICE T name(T *address, T expected, T value) { \
     __hip_atomic_compare_exchange_strong(address, &expected, value, __ATOMIC_RELAXED, __ATOMIC_RELAXED, \
                                          __HIP_MEMORY_SCOPE_##scope); \
     return expected; \
@@ -37,7 +37,7 @@
   __LANESTEP_ATOMIC_SUM(__VA_ARGS__) __LANESTEP_ATOMIC_COMPARING(__VA_ARGS__) \
   __LANESTEP_ATOMIC_BITWISE(__VA_ARGS__)
 
-// Only what a language has is declared: programs add the rest for themselves, under the same names.
+// The languages differ in which operations take floats and longs.
 #ifdef __LANESTEP_HIP__
 #define __LANESTEP_ATOMIC_DIALECT(...) \
   __LANESTEP_ATOMIC_INTEGER(unsigned long, __VA_ARGS__) \
@@ -59,10 +59,10 @@
   __LANESTEP_ATOMIC(long long, atomicMax##suffix, fetch_max, scope) \
   __LANESTEP_ATOMIC_CAS(unsigned short, atomicCAS##suffix, scope) \
   __LANESTEP_ATOMIC_DIALECT(suffix, scope) \
-  __LANESTEP_DEVICE unsigned atomicInc##suffix(unsigned *address, unsigned limit) { \
+  __LANESTEP_WEAK_DEVICE unsigned atomicInc##suffix(unsigned *address, unsigned limit) { \
     return __scoped_atomic_fetch_uinc(address, limit, __ATOMIC_RELAXED, scope_name); \
   } \
-  __LANESTEP_DEVICE unsigned atomicDec##suffix(unsigned *address, unsigned limit) { \
+  __LANESTEP_WEAK_DEVICE unsigned atomicDec##suffix(unsigned *address, unsigned limit) { \
     return __scoped_atomic_fetch_udec(address, limit, __ATOMIC_RELAXED, scope_name); \
   }
 __LANESTEP_ATOMICS(, AGENT, __MEMORY_SCOPE_DEVICE)
@@ -80,14 +80,13 @@ __LANESTEP_ATOMIC_VARIANTS(float, unsafe)
 __LANESTEP_ATOMIC_VARIANTS(double, safe)
 __LANESTEP_ATOMIC_VARIANTS(double, unsafe)
 #undef __LANESTEP_ATOMIC_VARIANTS
-__LANESTEP_DEVICE void atomicAddNoRet(float *address, float value) { atomicAdd(address, value); }
+__LANESTEP_WEAK_DEVICE void atomicAddNoRet(float *address, float value) { atomicAdd(address, value); }
 #elif !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
-// Each element is added by itself, which is all that CUDA promises. These are templates so that a program's
-// own versions, written for older devices, take precedence.
-template <int = 0> __LANESTEP_DEVICE float2 atomicAdd(float2 *address, float2 value) {
+// Each element is added by itself, which is all that CUDA promises.
+__LANESTEP_WEAK_DEVICE float2 atomicAdd(float2 *address, float2 value) {
   return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y)};
 }
-template <int = 0> __LANESTEP_DEVICE float4 atomicAdd(float4 *address, float4 value) {
+__LANESTEP_WEAK_DEVICE float4 atomicAdd(float4 *address, float4 value) {
   return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y), atomicAdd(&address->z, value.z),
           atomicAdd(&address->w, value.w)};
 }

@@ -8,7 +8,7 @@
 // One row for each operation: its names, the primitive's operation, the parameters, the primitive's three
 // operands, and the plain expression that rounds to nearest.
 #define __LANESTEP_ROUNDED(mode, F, f, name, operation, parameters, a, b, c, nearest) \
-  __LANESTEP_DEVICE F name##_##mode parameters { \
+  __LANESTEP_WEAK_DEVICE F name##_##mode parameters { \
     if (__lanestep::round_##mode == __lanestep::round_rn) return nearest; \
     return __lanestep_rounded##f(__lanestep::operation, __lanestep::round_##mode, a, b, c); \
   }

@@ -6,8 +6,6 @@
 #include <type_traits>
 
 namespace __lanestep {
-template <class T> struct exactly { using type = T; };
-
 // An access that goes past the first-level cache sees other workgroups' writes, as a volatile one does.
 template <unsigned Bytes>
 using unit = typename std::conditional<
@@ -33,14 +31,14 @@ __LANESTEP_DEVICE void copy_together(unsigned long rank, unsigned long threads, 
 }
 } // namespace __lanestep
 
+// The empty pack lets a program define such a template of its own, which then takes precedence.
 #define __LANESTEP_LOAD(name, value) \
-  template <class T> __LANESTEP_DEVICE T name(const T *address) { return value; }
+  template <class T, class... None> __LANESTEP_DEVICE T name(const T *address, None...) { return value; }
 #define __LANESTEP_STORE(name) \
-  template <class T> __LANESTEP_DEVICE void name(T *address, typename __lanestep::exactly<T>::type value) { \
+  template <class T, class U, class... None> __LANESTEP_DEVICE void name(T *address, U value, None...) { \
     *address = value; \
   }
-// The extra parameter lets a program define an __ldg template of its own, which then takes precedence.
-template <class T, class... None> __LANESTEP_DEVICE T __ldg(const T *address, None...) { return *address; }
+__LANESTEP_LOAD(__ldg, *address)
 __LANESTEP_LOAD(__ldca, *address)
 __LANESTEP_LOAD(__ldcs, *address)
 __LANESTEP_LOAD(__ldlu, *address)

@@ -16,12 +16,12 @@ __LANESTEP_DEVICE void __threadfence_system() { __builtin_amdgcn_fence(__ATOMIC_
 
 // The clocks count simulated work, not time.
 __LANESTEP_DEVICE long long clock64() { return __lanestep_clock(); }
-__LANESTEP_DEVICE void __nanosleep(unsigned) { __lanestep_sleep(); }
+__LANESTEP_WEAK_DEVICE void __nanosleep(unsigned) { __lanestep_sleep(); }
 #ifdef __LANESTEP_HIP__
 __LANESTEP_DEVICE long long __clock() { return clock64(); }
 __LANESTEP_DEVICE long long __clock64() { return clock64(); }
 __LANESTEP_DEVICE long long wall_clock64() { return clock64(); }
 #endif
 
-__LANESTEP_DEVICE void __trap() { __builtin_trap(); }
-__LANESTEP_DEVICE void __brkpt() { __builtin_debugtrap(); }
+__LANESTEP_WEAK_DEVICE void __trap() { __builtin_trap(); }
+__LANESTEP_WEAK_DEVICE void __brkpt() { __builtin_debugtrap(); }

@@ -32,7 +32,7 @@ __LANESTEP_COLLECTIVE(int, __uni,
     __lanestep::match(lanes, vote != 0) == __lanestep::ballot(lanes, true), int vote)
 #undef __LANESTEP_COLLECTIVE
 
-__LANESTEP_DEVICE __lanestep::warp_mask __activemask() { return __ballot(1); }
+__LANESTEP_WEAK_DEVICE __lanestep::warp_mask __activemask() { return __ballot(1); }
 
 template <class T>
 __LANESTEP_DEVICE __lanestep::warp_mask __match_any_sync(__lanestep::members mask, T value) {
@@ -61,8 +61,7 @@ __LANESTEP_DEVICE void __syncwarp(unsigned mask = __lanestep::whole_warp) { __la
 
 #else
 
-// Older HIP lacked this. It is a template so that a program's own stand-in takes precedence.
-template <int = 0> __LANESTEP_DEVICE void __syncwarp() { __lanestep::sync_lanes(__lanestep::active_lanes); }
+__LANESTEP_WEAK_DEVICE void __syncwarp() { __lanestep::sync_lanes(__lanestep::active_lanes); }
 __LANESTEP_DEVICE void __syncwarp(__lanestep::members mask) { __lanestep::sync_lanes(mask.lanes); }
 __LANESTEP_DEVICE unsigned long long __ballot64(int vote) { return __ballot(vote); }
 template <class T> __LANESTEP_DEVICE unsigned long long __match_any(T value) {
@@ -71,9 +70,9 @@ template <class T> __LANESTEP_DEVICE unsigned long long __match_any(T value) {
 template <class T> __LANESTEP_DEVICE unsigned long long __match_all(T value, int *same) {
   return __match_all_sync(__lanestep::active_lanes, value, same);
 }
-__LANESTEP_DEVICE unsigned long long __lanemask_lt() { return __lanestep::lanes_below(); }
-__LANESTEP_DEVICE unsigned long long __lanemask_eq() { return __lanemask_lt() + 1; }
-__LANESTEP_DEVICE unsigned long long __lanemask_gt() {
+__LANESTEP_WEAK_DEVICE unsigned long long __lanemask_lt() { return __lanestep::lanes_below(); }
+__LANESTEP_WEAK_DEVICE unsigned long long __lanemask_eq() { return __lanemask_lt() + 1; }
+__LANESTEP_WEAK_DEVICE unsigned long long __lanemask_gt() {
   return __lanestep::whole_warp & ~(__lanemask_lt() | __lanemask_eq());
 }
 
