@@ -130,7 +130,8 @@ Event *raise_fault(Wave *w, const Instruction *ip, u32 fault, u64 lanes) {
   if (w->probing || m->replaying || (m->keep_going && w->faulted_at == executed_before(w, ip))) return NULL;
   w->faulted_at = executed_before(w, ip);
   Event *event = raise_event(w, EVENT_FAULT, ip->pc, lanes);
-  event->fault = fault;
+  event->fault = w->starved ? FAULT_NO_MEMORY : fault;
+  w->starved = false;
   return event;
 }
 

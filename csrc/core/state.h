@@ -157,6 +157,7 @@ struct Wave {
 
   bool prepared; /* the prologue has run, for a whole workgroup */
   bool probing, progressed, spinning;
+  bool starved; /* its private memory could not grow, which is the cause of the fault that follows */
   uint32_t poll_pc, spin_pc, rounds /* of wait loops, since it last gave way */;
   uint64_t poll_hash, poll_history[4], poll_address, poll_value, poll_lanes;
 

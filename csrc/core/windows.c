@@ -57,7 +57,7 @@ static bool find_global_window(const Machine *m, u64 address, Window *window) {
 static bool grow_private(Wave *w, u64 bytes) {
   const size_t lanes = w->program->lanes, capacity = MAX(bytes + 3, 2 * (u64)w->private_capacity) / 4 * 4;
   u8 *grown = capacity <= UINT32_MAX ? arena_take(machine_of(w), capacity * lanes) : NULL;
-  if (!grown) return false;
+  if ((w->starved = !grown)) return false;
   memset(grown, 0, capacity * lanes);
   if (w->private_capacity) memcpy(grown, w->bases[SPACE_PRIVATE], w->private_capacity * lanes);
   arena_give(machine_of(w), w->bases[SPACE_PRIVATE], w->private_capacity * lanes);

@@ -110,6 +110,7 @@ extern "C" __global__ void assembly(int *out) { asm volatile("v_mov_b32 %0, 1" :
 extern "C" __global__ void stack(int *out) { ((volatile int *)__builtin_alloca(*out))[out[1]] = 1; }
 extern "C" __global__ void builtin(int *out) { *out = __builtin_amdgcn_s_getpc(); }
 extern "C" __global__ void undefined(int *out) { *out = elsewhere(*out); }
+extern "C" __global__ void vast(int *out) { __shared__ char all[1ull << 33]; *out = all[*out]; }
 """
 
 
@@ -120,6 +121,7 @@ extern "C" __global__ void undefined(int *out) { *out = elsewhere(*out); }
         ("assembly", UnsupportedError, "refused.hip:2: inline assembly"),
         ("stack", UnsupportedError, "refused.hip:3: alloca"),
         ("builtin", UnsupportedError, "refused.hip:4: __builtin_amdgcn_s_getpc"),
+        ("vast", UnsupportedError, "no device has room for 8589934592 bytes"),
         ("undefined", BuildError, r"refused.hip:5: undefined device function elsewhere\(int\)"),
     ],
 )

@@ -192,3 +192,14 @@ def test_each_depth_of_recursion_has_its_own_locals_up_to_the_stack_limit(optimi
     assert rig.get(out).tolist() == [n + 1 + (n + 1) // 2 for n in range(100, 164)]
     rig.launch("recurse", 1, 64, out, 100_000)
     assert rig.machine.run().fault is Fault.STACK_OVERFLOW
+
+
+@pytest.mark.parametrize("room", [3000, 60_000])
+def test_running_out_of_memory_is_not_blamed_on_the_kernel(room):
+    rig = Rig(SOURCE, optimised=False)
+    rig.launch("recurse", 1, 64, rig.put(zeros(64)), 400)
+    core = rig.machine.core
+    whole, core.arena_size = core.arena_size, core.state.arena_used + room
+    fault = rig.machine.run().fault
+    core.arena_size = whole
+    assert fault is Fault.NO_MEMORY

@@ -22,46 +22,15 @@ _TYPE_STARTS = {*types.NAMED, "[", "{", "<", "fp128", "x86_fp80", "ppc_fp128"}
 _LITERALS = {"true": 1, "false": 0, "null": 0}
 _UNSPECIFIED = {"undef": "undef", "poison": "undef", "zeroinitializer": "zero"}
 
-CASTS = frozenset(
-    [
-        "trunc",
-        "zext",
-        "sext",
-        "fptrunc",
-        "fpext",
-        "fptoui",
-        "fptosi",
-        "uitofp",
-        "sitofp",
-        "ptrtoint",
-        "ptrtoaddr",
-        "inttoptr",
-        "bitcast",
-    ]
-)
-BINARY = frozenset(
-    [
-        "add",
-        "sub",
-        "mul",
-        "udiv",
-        "sdiv",
-        "urem",
-        "srem",
-        "shl",
-        "lshr",
-        "ashr",
-        "and",
-        "or",
-        "xor",
-        "fadd",
-        "fsub",
-        "fmul",
-        "fdiv",
-        "frem",
-    ]
-)
-_VALUE_STARTS = {*_LITERALS, *_UNSPECIFIED, *CASTS, *BINARY, "getelementptr", "splat", "asm"}
+CASTS = frozenset((
+    "trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp",
+    "ptrtoint", "ptrtoaddr", "inttoptr", "bitcast",
+))  # fmt: skip
+BINARY = frozenset((
+    "add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor",
+    "fadd", "fsub", "fmul", "fdiv", "frem",
+))  # fmt: skip
+_VALUE_STARTS = {*_LITERALS, *_UNSPECIFIED, *CASTS, *BINARY, "getelementptr", "splat", "asm", "blockaddress"}
 
 
 def _string_bytes(quoted: str) -> bytes:
@@ -204,6 +173,8 @@ class Line:
             return Value("aggregate", kind, self.listed(self.typed_value) * kind.count)
         if token == "asm":
             return self._assembly()
+        if token == "blockaddress":
+            raise UnsupportedError("the addresses of labels (computed goto) are not supported")
         if token not in _VALUE_STARTS:
             raise UnsupportedError(f"the constant {token} is not supported")
         return Value("expression", kind, self._expression(token))

@@ -16,6 +16,8 @@ from lanestep.lowering.simplify import OwnsLine
 
 # What CUDA gives a thread at most.
 MOST_PRIVATE_BYTES = 512 * 1024
+# Far beyond any device; the launch checks the device's own limit.
+_MOST_SHARED_BYTES = 1 << 30
 # The return address and frame pointer of a call that really recurses on a GPU.
 _LEAST_STACK_FRAME = 16
 
@@ -69,6 +71,8 @@ def _place_objects(program: Program) -> None:
     program.frame_bytes = program.private_bytes - fixed
     arrays = [local.size for local in program.objects if local.recursive and not local.name]
     program.least_stack_frame = _LEAST_STACK_FRAME + max(arrays, default=0)
+    if program.shared_bytes > _MOST_SHARED_BYTES:
+        raise UnsupportedError(f"no device has room for {program.shared_bytes} bytes of __shared__ arrays")
     if program.private_bytes > MOST_PRIVATE_BYTES:
         raise UnsupportedError(
             f"a work-item's locals take {program.private_bytes} bytes; the most is {MOST_PRIVATE_BYTES}"

@@ -322,12 +322,10 @@ class Translator(Primitives):
 
     def _enter(self, callee: Routine, call: Instruction) -> list[Reg]:
         arguments, depth = self._arguments(call), self.context.depth
-        if [reg.bits for reg in arguments] != [
-            reg.bits for reg in callee.parameters
-        ] or not callee.return_address:
-            raise UnsupportedError(
-                "calls of kernels and of variadic functions are not supported in device code"
-            )
+        if not callee.return_address:
+            raise UnsupportedError("calls of kernels are not supported in device code")
+        if [reg.bits for reg in arguments] != [reg.bits for reg in callee.parameters]:
+            raise UnsupportedError("a call's arguments differ from the function's parameters")
         recursive = callee.cycle is not None and callee.cycle == self.routine.cycle
         if recursive:
             limit = self.op(

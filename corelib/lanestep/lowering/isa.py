@@ -82,37 +82,10 @@ ENUMS = {
 
 # The C library's functions that `math1` and `math2` call, by `imm`.
 MATH1 = [
-    "sin",
-    "cos",
-    "tan",
-    "asin",
-    "acos",
-    "atan",
-    "sinh",
-    "cosh",
-    "tanh",
-    "asinh",
-    "acosh",
-    "atanh",
-    "exp",
-    "exp2",
-    "exp10",
-    "expm1",
-    "log",
-    "log2",
-    "log10",
-    "log1p",
-    "cbrt",
-    "erf",
-    "erfc",
-    "lgamma",
-    "tgamma",
-    "j0",
-    "j1",
-    "y0",
-    "y1",
-    "logb",
-]
+    "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh",
+    "exp", "exp2", "exp10", "expm1", "log", "log2", "log10", "log1p", "cbrt", "erf", "erfc",
+    "lgamma", "tgamma", "j0", "j1", "y0", "y1", "logb",
+]  # fmt: skip
 MATH2 = ["pow", "atan2", "hypot", "fmod", "remainder", "nextafter"]
 
 OPERATIONS: dict[str, Operation] = {}
