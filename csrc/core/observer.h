@@ -1,5 +1,5 @@
-/* How the checks watch a run. While Machine.observer is set, the core runs on one thread, an instruction at
-   a time. Any callback may be NULL. Advance Machine.epoch after changing the observer. */
+/* How the checks watch a run. While Machine.observer is set, the core runs on one thread, a few instructions
+   at a time. Any callback may be NULL. Advance Machine.epoch after changing the observer. */
 #pragma once
 #include "core.h"
 
@@ -30,8 +30,9 @@ typedef struct {
 } Meeting;
 
 struct Observer {
-  /* Before each instruction. True stops the run there with EVENT_REPORT; the call is then not repeated. */
-  bool (*instruction)(Wave *, const Instruction *);
+  /* Before an instruction. Returns how many in a row, up to `most`, may run before the next call. 0 stops
+     the run there with EVENT_REPORT; the call is then not repeated. */
+  u32 (*instruction)(Wave *, const Instruction *, u32 most);
   /* After `lanes` have run `count` instructions in a row from `pc`. Without `instruction`, the core runs
      from jump to jump, and may leave accesses to private memory untold. */
   void (*ran)(Wave *, u32 pc, u64 count, u64 lanes);

@@ -5,16 +5,22 @@
 
 #define SLICE BIT(18) /* instructions for which a wave runs without a reason to stop */
 #define TURN BIT(20)  /* and a workgroup */
+#define MOST_STEPS 32 /* instructions between two calls of an observer */
 
 static HANDLER(op_stop) {
   (void)w;
   return ip;
 }
 
-static void step(Wave *w) {
-  const Instruction alone[2] = {w->code[w->pc], {.run = op_stop}};
+/* Runs `count` instructions in a row, or as far as the first jump. */
+INLINE void step(Wave *w, u32 count) {
+  Instruction row[MOST_STEPS + 1];
+  const Instruction *ip = row;
+  for (u32 n = 0; n < count; n++) row[n] = w->code[w->pc + n];
+  row[count].run = op_stop;
   w->limit = 0;
-  if (alone->run(w, alone)) leave(w, w->pc + 1, STATUS_STEPPED);
+  while (ip && ip != row + count) ip = ip->run(w, ip);
+  if (ip) leave(w, w->pc + count, STATUS_STEPPED);
 }
 
 static bool has_arrived(const Steering *steering, const Wave *w) {
@@ -50,11 +56,13 @@ INLINE Status run_wave(Machine *m, Worker *worker, Wave *w, u64 allowance) {
       raise_event(w, EVENT_STEPPED, w->pc, w->exec);
     } else if (executed(w) >= stop) {
       return executed(w) == park ? park_again(m, w) : STATUS_INTERRUPTED;
-    } else if (observer && observer->instruction && w->reported_at != executed(w) &&
-               (w->reported_at = executed(w), observer->instruction(w, w->code + w->pc))) {
-      raise_event(w, EVENT_REPORT, w->pc, w->exec);
+    } else if (observer && observer->instruction && w->reported_at != before) {
+      w->reported_at = before;
+      const u32 count = observer->instruction(w, w->code + from, focused ? 1 : MIN(MOST_STEPS, stop - before));
+      if (count) step(w, count);
+      else raise_event(w, EVENT_REPORT, from, lanes);
     } else {
-      step(w);
+      step(w, 1);
     }
     if (UNLIKELY(counted)) observer->ran(w, from, executed(w) - before, lanes);
     if (w->status == STATUS_JUMPED && executed(w) >= w->slice_end) return STATUS_EXPIRED;

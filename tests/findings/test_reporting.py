@@ -140,3 +140,15 @@ def test_a_time_out_names_the_loop(cli, counted):
     assert done.returncode == 66
     assert re.search(r"counted.hip:14:\d+: error\[timeout\]", done.stderr)
     assert "no workgroup has finished" in done.stderr
+
+
+def test_buffers_from_one_helper_go_by_the_kernels_names(cli, tmp_path):
+    program = tmp_path / "binned.cu"
+    program.write_text(
+        "__global__ void count(const int *keys, int *bins) { bins[keys[threadIdx.x]]++; }\n"
+        "int *zeros() { int *made; cudaMalloc(&made, 128); cudaMemset(made, 0, 128); return made; }\n"
+        "int main() { count<<<1, 32>>>(zeros(), zeros()); cudaDeviceSynchronize(); }\n"
+    )
+    _, (finding,) = check(cli, tmp_path, program)
+    assert finding["object"] == "bins"
+    assert "atomicAdd" in finding["fix"]

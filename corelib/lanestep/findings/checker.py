@@ -52,6 +52,7 @@ class Checker:
         self._postponed: list[_Transfer] = []
         self._replaced: dict[int, bytes] = {}
         self._freed: list[int] = []
+        self._untouched: set[Allocation] = set()  # managed memory that the host has yet to use
         self._seen = 0
         amd = machine.profile.vendor == "amd"
         existing = machine.memory.allocations
@@ -66,6 +67,7 @@ class Checker:
         self._core = ffi.gc(core, lambda checker, _keep=machine.core: lib.ls_checks_detach(checker))
         for allocation in existing:
             self._on_allocate(allocation)
+        self._trust(*self._untouched)
         if checks:
             machine.memory.on_allocate, machine.memory.on_free = self._on_allocate, self._on_free
 
@@ -90,10 +92,19 @@ class Checker:
         self.allocations[allocation.id] = allocation
         if allocation.kind is Kind.VARIABLE:
             lib.ls_checks_define(self._core, self._object(allocation), 0, allocation.size, ffi.NULL, 0)
+        elif allocation.kind is Kind.MANAGED and not allocation.label:
+            self._untouched.add(allocation)
         elif allocation.kind not in (Kind.DEVICE, Kind.HEAP):
+            self._trust(allocation)
+
+    def _trust(self, *allocations: Allocation) -> None:
+        """The host's writes are not seen, so what it uses counts as set."""
+        for allocation in allocations:
+            self._untouched.discard(allocation)
             lib.ls_checks_trust(self._core, self._object(allocation))
 
     def _on_free(self, allocation: Allocation) -> None:
+        self._untouched.discard(allocation)
         lib.ls_checks_free(self._core, allocation.id)
         self._freed.append(allocation.id)
 
@@ -126,6 +137,7 @@ class Checker:
 
     def host_touched(self, operation: Operation, address: int, size: int, write: bool) -> None:
         if transfer := self._range(self._begin(operation), address, size, write):
+            self._trust(transfer.allocation)
             self._track(transfer)
 
     def _range(self, activity: int, address: int | None, size: int, write: bool) -> _Transfer | None:
@@ -172,6 +184,7 @@ class Checker:
         if operation.era != self._era or (len(self.activities) > _MOST_ACTIVITIES and not self._running):
             self._settle(operation.era)
         self._catch_up()
+        self._trust(*filter(self._machine.memory.host_may_have_used, self._untouched))
         ticks = [operation.follows.get(line, 0) for line in range(max(operation.follows, default=0) + 1)]
         follows = ffi.new("uint32_t[]", ticks)
         fields = {"timeline": operation.timeline, "tick": operation.tick, "tables": tables}

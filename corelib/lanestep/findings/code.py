@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
@@ -111,6 +112,30 @@ class Code:
             replaced = instruction.result and instruction.result.offset == register.offset
             if not replaced or instruction.name.startswith("blend"):
                 pending += self.successors(at)
+
+    def _source(self, pc: int, register: Register) -> int:
+        """The nearest instruction before `pc` that writes a register; `pc` itself if there is none."""
+        writers = self._writers.get(register.offset, [])
+        at = bisect_left(writers, pc)
+        return writers[at - 1] if at else pc
+
+    def adds_in_place(self, pc: int) -> bool:
+        """Whether an instruction is a store of what was just loaded from the same address, plus something."""
+        store = self.instructions[pc]
+        if store.kind != "store":
+            return False
+        adding = self._source(pc, store.operands[2])
+        if self.instructions[adding].kind == "copy":  # a sum that is the same for all lanes
+            adding = self._source(adding, self.instructions[adding].operands[0])
+        if not self.instructions[adding].name.startswith(("add_", "sub_", "fma_")):
+            return False
+        loads = (self._source(adding, operand) for operand in self.instructions[adding].operands)
+        return any(
+            (load := self.instructions[at]).kind == "load"
+            and (load.operands[:2], load.imm) == (store.operands[:2], store.imm)
+            and not any(at <= self._source(pc, operand) < pc for operand in store.operands[:2])
+            for at in loads
+        )
 
     @cached_property
     def loops(self) -> list[Loop]:

@@ -110,7 +110,9 @@ class Incident:
     def _object(self) -> Object:
         spot = self._raw.spot
         if spot.space == Space.GLOBAL:
-            return global_object(self._image, self._checker.allocations[spot.object])
+            return global_object(
+                self._image, self._checker.allocations[spot.object], self.here.dispatch or self.there.dispatch
+            )
         return local_object(self.here.kernel, self.here.code.program.objects[spot.object])
 
     def _part(self, target: Object, *parties: _Party) -> str:
@@ -167,10 +169,11 @@ class Incident:
                 "by another block",
                 "an atomic of block scope is not atomic for other blocks: use the plain form",
             )
+        where = ("by another lane of its wave", "by another wave", "by another block")[self.distance]
+        if self._is_lost_update():
+            return where, "several threads add to it at once, so some additions are lost: use atomicAdd"
         if here.group != there.group:
-            fix = "blocks do not wait for each other: use atomics, a second launch, or a grid barrier"
-            return "by another block", fix
-        where = "by another wave" if here.wave != there.wave else "by another lane of its wave"
+            return where, "blocks do not wait for each other: use atomics, a second launch, or a grid barrier"
         if both_write and here.pc == there.pc:
             return where, "let one thread write it, give each thread its own place, or use an atomic"
         if here.wave != there.wave:
@@ -179,6 +182,11 @@ class Incident:
             where,
             "lanes need not run in step: put __syncthreads() between the two, or within a wave __syncwarp()",
         )
+
+    def _is_lost_update(self) -> bool:
+        """Whether both accesses belong to one `+=` or `++`."""
+        code, first, last = self.here.code, *sorted((self.here.pc, self.there.pc))
+        return code.adds_in_place(last) and code.place(first) == code.place(last)
 
     def _unset(self) -> Finding:
         here, there, code = self.here, self.there, self.here.code

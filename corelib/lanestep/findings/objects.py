@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from lanestep.findings.code import Code
 from lanestep.findings.finding import Place
 from lanestep.findings.words import known, place_of, position
-from lanestep.ir.source_types import Array, Record, SourceType
+from lanestep.ir.source_types import Array, Pointer, Record, SourceType
 from lanestep.lowering.program import FIELD_MASK, INSTANCE_SHIFT, LocalObject, Space, space_of
 from lanestep.machine.memory import Allocation, Kind
 from lanestep.toolchain.demangle import demangle
@@ -112,7 +112,23 @@ def _declared(
     return variable.name or None, place if variable.line else None, info.type(variable.type)
 
 
-def global_object(image: Image, allocation: Allocation) -> Object:
+def _parameter_name(dispatch: Dispatch, address: int) -> str | None:
+    """What a kernel calls the pointer that it was given."""
+    program, image = dispatch.launch.kernel.program, dispatch.launch.kernel.image
+    kernel = program.function_at(program.entry)
+    for variable in kernel.variables if program.arguments else ():
+        source = image.debug_info(kernel.unit).variable(variable.metadata)
+        if source.scope == kernel.subprogram and 0 < source.argument <= len(program.arguments):
+            given = program.arguments[source.argument - 1]
+            is_pointer = isinstance(image.debug_info(kernel.unit).type(source.type).resolved, Pointer)
+            if is_pointer and dispatch.launch.arguments.startswith(
+                address.to_bytes(8, "little"), given.offset
+            ):
+                return source.name
+    return None
+
+
+def global_object(image: Image, allocation: Allocation, user: Dispatch | None = None) -> Object:
     memory = _MEMORY[allocation.kind]
     for symbol, variable in image.variables.items() if allocation.label else ():
         if variable is allocation:
@@ -124,7 +140,12 @@ def global_object(image: Image, allocation: Allocation) -> Object:
         place_of(allocation.origin, "allocated here"),
         place_of(allocation.freed_at, "freed here"),
     )
-    return Object(allocation.name, allocation.size, memory, created, freed, allocation.live)
+    name = allocation.name
+    # A helper or a class that allocates gives all its buffers one name, or none.
+    namesakes = (each for each in image.memory.allocations if each is not allocation and each.name == name)
+    if user and (not name or any(namesakes)):
+        name = _parameter_name(user, allocation.address) or name
+    return Object(name, allocation.size, memory, created, freed, allocation.live)
 
 
 def local_object(dispatch: Dispatch, local: LocalObject) -> Object:
@@ -140,7 +161,9 @@ def object_near(dispatch: Dispatch, address: int) -> tuple[Object, int] | None:
     kernel = dispatch.launch.kernel
     if space_of(address) is Space.GLOBAL:
         allocation = kernel.image.memory.nearest(address)
-        return (global_object(kernel.image, allocation), address - allocation.address) if allocation else None
+        if allocation is None:
+            return None
+        return global_object(kernel.image, allocation, dispatch), address - allocation.address
     local, address = kernel.program.object_at(address), address & ~(FIELD_MASK << INSTANCE_SHIFT)
     return (local_object(dispatch, local), address - local.address) if local else None
 

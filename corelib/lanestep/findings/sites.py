@@ -25,6 +25,7 @@ _RULES_BY_STEM = {
     "and": "AND", "shr_and": "AND", "or": "OR", "shl_or": "OR", "xor": "USE", "forget": "FORGET",
     "observe": "COPY", "barrier": "DECIDE", "service": "DECIDE",
 }  # fmt: skip
+_COMPUTING = ("copy", "select", "arithmetic", "bits", "plan", "nop", "thread_idx", "lane_id")
 _TRAITS_BY_NAME = {"shuffle": "SHUFFLE", "ballot": "VOTE", "match": "VOTE", "fill": "FILL"}
 
 
@@ -34,6 +35,7 @@ def _meaning(name: str) -> tuple[int, int]:
     stem = name.removesuffix("_u32").removesuffix("_u64")
     rule = _RULES_BY_STEM.get(stem) or _RULES_BY_KIND.get(operation.kind, "USE")
     traits = getattr(lib, f"SITE_{_TRAITS_BY_NAME[name]}") if name in _TRAITS_BY_NAME else 0
+    traits |= lib.SITE_COMPUTES * (operation.kind in _COMPUTING or name in _COMPUTING)
     return getattr(lib, f"RULE_{rule}"), traits | lib.SITE_MASKED * operation.masked
 
 
@@ -82,6 +84,8 @@ class _SiteMaker:
             traits &= ~lib.SITE_MASKED
         elif instruction.kind in ("load", "atomic"):
             traits |= self._read_traits(pc, instruction)
+        elif self._code.adds_in_place(pc):
+            traits |= lib.SITE_ADDS
         if self._exits(pc):
             traits |= lib.SITE_EXITS
         # Printing a value that is not set is a use, but only so many arguments are looked at.

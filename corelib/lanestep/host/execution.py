@@ -109,7 +109,7 @@ class Execution:
             undo.callback(self._process.close)
             self.machine.preload()  # while the program starts
             self._cleanup = undo.pop_all()
-        self.pid = runtime.pid = self._process.pid
+        self.pid = runtime.pid = self.machine.memory.host_process = self._process.pid
         # The signal itself would leave a core file of the whole device, and any forked processes.
         runtime.on_crash = self._process.kill
         self._board.listen(self._process.control)

@@ -96,6 +96,7 @@ class Memory:
         self.history: History | None = None
         # Set before the first allocation if the host maps device buffers too, for GDB to read.
         self.host_maps_buffers = False
+        self.host_process = 0
         # Live bytes, by kind.
         self.used: dict[Kind, int] = dict.fromkeys(Kind, 0)
         self._live: dict[int, Allocation] = {}
@@ -117,6 +118,16 @@ class Memory:
     @property
     def device_used(self) -> int:
         return sum(self.used[kind] for kind in _ON_DEVICE)
+
+    def host_may_have_used(self, allocation: Allocation) -> bool:
+        """False if the host's process has never had a page of it. Linux gives 8 bytes a page, flags last."""
+        pages = -(-allocation.size // mmap.PAGESIZE)
+        try:
+            with open(f"/proc/{self.host_process}/pagemap", "rb", buffering=0) as table:
+                entries = os.pread(table.fileno(), 8 * pages, 8 * (allocation.address // mmap.PAGESIZE))
+        except OSError:
+            return True
+        return entries[7::8] != bytes(pages)
 
     def _choose_address(self, size: int) -> tuple[int, int]:
         """The next window and its margin. Addresses come round again only when all have been used."""

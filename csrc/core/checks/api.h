@@ -31,7 +31,9 @@ typedef enum {
   SITE_EXITS = 128,   /* nothing is left to do from here on */
   SITE_SHUFFLE = 256,
   SITE_VOTE = 512,
-  SITE_FILL = 1024
+  SITE_FILL = 1024,
+  SITE_COMPUTES = 2048, /* only turns registers into a register */
+  SITE_ADDS = 4096      /* the store of a `+=` or `++` */
 } SiteTrait;
 
 typedef struct {

@@ -32,18 +32,26 @@ static void on_run(Wave *w, u32 pc, u64 count, u64 lanes) {
   if (c) count_run(c, pc, count, lanes);
 }
 
-static bool on_instruction(Wave *w, const Instruction *ip) {
-  Checker *c = follow(w);
-  if (!c) return false;
-  const Site *site = &c->tables.sites[ip->pc];
+INLINE bool needs_tracking(const Site *site, const u64 *unset) {
   const u32 *operands = site->operands;
+  return unset[operands[0]] | unset[operands[1]] | unset[operands[2]] | unset[operands[3]] ||
+         site->rule >= RULE_UNDEFINE;
+}
+
+/* Looks ahead through plain computation, for as long as all that it touches is set. */
+static u32 on_instruction(Wave *w, const Instruction *ip, u32 most) {
+  Checker *c = follow(w);
+  if (!c) return 1;
+  const Site *site = &c->tables.sites[ip->pc];
   u64 *unset = c->wave->unset;
-  u64 doubt = unset[operands[0]] | unset[operands[1]] | unset[operands[2]] | unset[operands[3]];
-  if (UNLIKELY(doubt || site->rule >= RULE_UNDEFINE)) track_unset(c, w, ip, site);
+  if (UNLIKELY(needs_tracking(site, unset))) track_unset(c, w, ip, site);
   else if (UNLIKELY(unset[site->result])) unset[site->result] &= site->traits & SITE_MASKED ? ~w->exec : 0;
-  if (LIKELY(!c->stop)) return false;
-  c->stop = false;
-  return true;
+  if (UNLIKELY(c->stop)) return c->stop = false, 0;
+  u32 count = 1;
+  while (count < most && site++->traits & SITE_COMPUTES && !needs_tracking(site, unset) &&
+         !unset[site->result])
+    count++;
+  return count;
 }
 
 static void on_access(Wave *w, const Access *access) {

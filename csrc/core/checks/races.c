@@ -273,7 +273,10 @@ INLINE u64 stored_value(const Access *access, u32 lane) {
 /* Finds the lanes of one store that hit an address which a lower lane has just written. */
 static u64 find_overlaps(const Access *access, u8 *earlier) {
   const Plan *plan = access->plan;
-  if (!plan->scattered && !plan->broken && (u64)llabs(plan->stride) >= access->size) return 0;
+  bool apart = !plan->scattered && (u64)plan->stride >= access->size;
+  for (u32 row = 1; apart && row <= highest_lane(access->lanes) / ROW_LANES; row++)
+    apart = plan->rows[row] - plan->rows[row - 1] >= ROW_LANES * plan->stride;
+  if (apart) return 0;
   u8 last[256] = {0};
   u64 overlaps = 0;
   EACH_BIT(lane, access->lanes) {
@@ -325,10 +328,23 @@ static void visit_reads(Visit *v, const Access *access, u64 origin, u64 lanes, u
   }
 }
 
+/* Neighbouring lanes may be updating one variable as a team. When others add to it at once, all but one of
+   the additions are lost, even in lock-step. */
+static u64 lost_additions(const Visit *v, const Access *access, u64 overlaps, const u8 *earlier) {
+  u64 lost = 0;
+  if (v->c->tables.sites[v->ip->pc].traits & SITE_ADDS)
+    EACH_BIT(lane, overlaps) {
+      u64 before = bytes_of(byte_in(v->w, access->window, access_offset(access, lane), 0), (u32)access->size);
+      lost |= (u64)(earlier[lane] + 1u != lane && stored_value(access, lane) != before) << lane;
+    }
+  return lost;
+}
+
 static void visit_stores(Visit *v, const Access *access, u64 origin, u32 traits) {
   u8 earlier[MAX_LANES];
   u32 size = (u32)access->size;
-  u64 lanes = access->lanes, overlaps = find_overlaps(access, earlier), clashes = 0;
+  u64 lanes = access->lanes, overlaps = find_overlaps(access, earlier);
+  u64 clashes = overlaps && v->c->options.lock_step ? lost_additions(v, access, overlaps, earlier) : 0;
   EACH_BIT(lane, overlaps)
     clashes |= (u64)(stored_value(access, lane) != stored_value(access, earlier[lane])) << lane;
   bool whole_wave = overlaps && !clashes && overlaps == (lanes & (lanes - 1));

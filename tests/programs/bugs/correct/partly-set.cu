@@ -86,7 +86,21 @@ __global__ void uniform_exits(int *out, int *) {
   out[threadIdx.x] = __popcll(__activemask());
 }
 
+__global__ void fill_first(int *data) { data[0] = 1; }
+__global__ void increment(int *data) { data[threadIdx.x]++; }
+
+void managed_filled_by_both_sides() {
+  int *data;
+  cudaMallocManaged(&data, N * sizeof(int));
+  fill_first<<<1, 1>>>(data);
+  cudaDeviceSynchronize();
+  for (int i = 1; i < N; i++) data[i] = 0;
+  increment<<<1, N>>>(data);
+  cudaFree(data);
+}
+
 int main() {
+  managed_filled_by_both_sides();
   void (*kernels[])(int *, int *) = {padding,   bit_fields,    copies,
                                      set_later, uniform_exits, absent_lanes_are_not_read};
   for (auto kernel : kernels) {

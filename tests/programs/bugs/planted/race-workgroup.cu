@@ -148,6 +148,14 @@ __global__ void fence_instead_of_barrier(int *data) {
   data[threadIdx.x] = s[N - 1 - threadIdx.x];  // BUG
 }
 
+__global__ void counted_by_one_wave(int *data) {
+  if (threadIdx.x % 3 == 0) ++*data;  // BUG
+}
+
+__global__ void binned_by_one_wave(int *data) {
+  data[threadIdx.x % 8] += 1;  // BUG
+}
+
 void run(void (*kernel)(int *), int threads = N) {
   int *data;
   cudaMalloc(&data, N * sizeof(Pair));
@@ -173,4 +181,6 @@ int main() {
   run(volatile_instead_of_barrier);
   run(warp_barrier_between_warps);
   run(fence_instead_of_barrier);
+  run(counted_by_one_wave, 32);
+  run(binned_by_one_wave, 32);
 }

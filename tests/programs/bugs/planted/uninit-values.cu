@@ -80,6 +80,15 @@ __global__ void flags_never_cleared(int *out, int *) {
   out[threadIdx.x] = flags;
 }
 
+__global__ void add_to_managed(int *totals) { totals[threadIdx.x] += 1; }  // BUG
+
+void managed_never_filled() {
+  int *totals;
+  cudaMallocManaged(&totals, N * sizeof(int));
+  add_to_managed<<<1, N>>>(totals);
+  cudaFree(totals);
+}
+
 void run(void (*kernel)(int *, int *), int blocks = 1) {
   int *out, *fresh;
   cudaMalloc(&out, 2 * N * sizeof(int));
@@ -101,4 +110,5 @@ int main() {
   run(copied_then_used_as_an_index);
   run(shuffled_from_an_unset_lane);
   run(flags_never_cleared);
+  managed_never_filled();
 }
