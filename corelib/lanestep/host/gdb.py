@@ -32,7 +32,6 @@ _SETTINGS = (
     # A call into the runtime would wait for lanestep, which would be waiting for GDB.
     "set may-call-functions off",
 )
-
 _RUNTIME = "lanestep_stub::"
 _SIGNAL_FRAME = "<signal handler called>"
 _DEEPEST_HEADER = 4

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class MachineRun:
-    """Stands in for an Execution. Its first `advance` calls `launch`, and it ends when the machine is idle."""
+    """Stands in for an Execution. Its first `advance` calls `launch`, and it ends with the kernel."""
 
     report_failed_calls = False
     waiting_in = None
