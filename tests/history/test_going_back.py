@@ -117,9 +117,10 @@ def test_a_breakpoint_set_afterwards_is_met_with_its_condition(story):
     assert "with lane 7," in story("continue")
 
 
-def test_catchpoints_are_met_going_back(story):
+@pytest.mark.parametrize("kernel", ["", "second"])
+def test_catchpoints_are_met_going_back(story, kernel):
     stop_at(story, "pair")
-    story("catch dispatch")
+    story(f"catch dispatch {kernel}")
     assert "dispatch 2 of second" in story("reverse-continue")
     assert "No more" in story("reverse-continue")
     assert "dispatch 2 of second" in story("continue")
