@@ -113,6 +113,11 @@ async def test_restart_rebuilds_after_an_error_or_an_edit_and_keeps_breakpoints(
         assert user.bench.status.place.line == 20
         assert "= 9" in user.transcript.splitlines()[-1]
         assert user.bench.worker.build_error is None
+        source.write_text(text, newline="\r\n")
+        await user.press("0 1 ctrl+r")
+        assert "undeclared identifier" in user.text
+        await user.press('0 p "mixed + 1" enter')
+        assert "= 10" in user.text
 
 
 @asynchronous

@@ -347,14 +347,15 @@ class Actions(Running, GoingBack, Focusing, Looking, Showing, Arranging):
     def hinted(self, hint: str) -> Key:
         return next(each for each in all_keys_of(Actions) if each.hint == hint)
 
-    def react(self, before: StatusView, failed: bool) -> None:
+    def react(self, before: StatusView, error: str) -> None:
         """Bring forward the pane that explains what has just happened."""
         bench, now = self.bench, self.bench.status
         if bench.prompt or bench.overlay is not None:
             return
+        needs_room = error and ("\n" in error.strip() or now.state is State.NOT_STARTED)
         if now.stop is not before.stop and now.stop and now.stop.kind in TROUBLE:
             bench.focus("findings")
-        elif (failed and now.state is State.NOT_STARTED) or (now.state is State.EXITED is not before.state):
+        elif needs_room or (now.state is State.EXITED is not before.state):
             bench.focus("console")
         elif now.stop is not before.stop and bench.focused in ("console", "findings"):
             bench.focus("source")

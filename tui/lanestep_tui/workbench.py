@@ -106,6 +106,7 @@ class Workbench:
                 self.transcript.write(None, echo + "\n")
             execute(line)
 
+        self.reveal("console")
         self.worker.submit(job)
 
     def select(self, *lines: str) -> None:
@@ -128,7 +129,7 @@ class Workbench:
         for pane in self.panes.values():
             pane.stale = True
         error, self._error = self._error, ""
-        self.actions.react(before, failed=bool(error))
+        self.actions.react(before, error)
         if error and self.focused != "console":
             self.say(error.partition("\n")[0], "bad")
         while self._typed_ahead and not self.worker.busy:

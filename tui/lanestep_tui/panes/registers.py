@@ -52,9 +52,15 @@ class RegistersPane(Pane):
         """The width of a register's name and its variable's."""
         return 5 + max(4, min(self._longest_name, self.width // 4))
 
+    @property
+    def _cell(self) -> int:
+        """The width of a lane's value. A global address needs 14 characters, and is no use cut short."""
+        is_wide = self._view and any(row.is_vector and row.bits > 32 for row in self._view.rows)
+        return 14 if is_wide else _CELL[self._format]
+
     def _lanes(self) -> range:
         size = self.session.profile.wave_size
-        shown = max(1, min(size, (self.width - self._label - 1) // (_CELL[self._format] + 1)))
+        shown = max(1, min(size, (self.width - self._label - 1) // (self._cell + 1)))
         first = max(0, min(self._lane - (shown - 1) // 2, size - shown))
         return range(first, first + shown)
 
@@ -70,7 +76,7 @@ class RegistersPane(Pane):
         ]
         lanes = cell("lane", self._label, "faint")
         for lane in self._lanes():
-            label = f"{'◆' * (lane == self._lane)}{lane}".rjust(_CELL[self._format])
+            label = f"{'◆' * (lane == self._lane)}{lane}".rjust(self._cell)
             head = [Span(f"{label} ", "focus" if lane == self._lane else "faint")]
             lanes += clickable(head, partial(self.bench.actions.select_lane, lane))
         return [state, lanes]
@@ -81,7 +87,7 @@ class RegistersPane(Pane):
         line = cell(register.name, 4, "type" if register.is_vector else "keyword") + cell(
             register.variable, self._label - 5
         )
-        width = _CELL[self._format]
+        width = self._cell
         if not register.is_vector:
             return [*line, Span(self._text(register, 0).rjust(width)), Span("  scalar", "faint")]
         for lane in self._lanes():
