@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import mmap
 import os
 from bisect import bisect_left, bisect_right, insort
@@ -23,7 +24,8 @@ if TYPE_CHECKING:
 WINDOW_START = 0x1000_0000_0000
 HEAP_START = 0x1800_0000_0000
 WINDOW_END = 0x4000_0000_0000
-FILE_SIZE = 1 << 41
+# The file is this many times the machine's memory, since freed blocks wait for takers of their own size.
+_FILE_SPREAD = 16
 # An index of 32 bits cannot carry an access out of a gap this wide. Gaps narrow as addresses run short.
 WIDEST_GAP = 1 << 36
 _NARROWEST_GAP = 1 << 20
@@ -88,11 +90,15 @@ class Memory:
         self.device_bytes = device_bytes
         self.fd = os.memfd_create("lanestep-memory")
         self._file = open(self.fd, "rb", buffering=0)  # noqa: SIM115 (closes the descriptor with this object)
-        os.ftruncate(self.fd, FILE_SIZE)
-        self._mapping = mmap.mmap(self.fd, FILE_SIZE)
+        self._machine_bytes = _machine_bytes()
+        os.ftruncate(self.fd, align_up(_FILE_SPREAD * self._machine_bytes, 1 << 30))
+        try:
+            self._mapping = mmap.mmap(self.fd, 0)
+        except OSError:  # Hundreds of machines that nobody uses any more may still hold the address space.
+            gc.collect()
+            self._mapping = mmap.mmap(self.fd, 0)
         self.bytes = memoryview(self._mapping)
         core.memory = self.base = ffi.from_buffer("uint8_t[]", self._mapping)
-        self._machine_bytes = _machine_bytes()
         self.history: History | None = None
         # Set before the first allocation if the host maps device buffers too, for GDB to read.
         self.host_maps_buffers = False
@@ -170,7 +176,7 @@ class Memory:
             offset = self._spare_blocks[block].pop()
         else:
             offset = align_up(self._file_end, mmap.PAGESIZE if block >= mmap.PAGESIZE else 256)
-            if offset + block > FILE_SIZE:
+            if offset + block > len(self.bytes):
                 raise MemoryError
             self._file_end = offset + block
         if (

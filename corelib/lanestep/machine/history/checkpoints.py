@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from lanestep.errors import LanestepError
 from lanestep.machine._core import lib
 from lanestep.machine.history.log import Moment
-from lanestep.machine.memory import FILE_SIZE
 
 if TYPE_CHECKING:
     from lanestep.machine.dispatch import Dispatch
@@ -38,7 +37,7 @@ def _work(moment: Moment) -> int:
 class Checkpoints:
     def __init__(self, machine: Machine) -> None:
         self._machine, self._core = machine, machine.core
-        if not lib.ls_journal_start(machine.core, FILE_SIZE):
+        if not lib.ls_journal_start(machine.core, len(machine.memory.bytes)):
             raise LanestepError(_NO_MEMORY)
         self.all: list[Checkpoint] = []
         # The last one that the machine has passed, and the seconds for which it has run since.
