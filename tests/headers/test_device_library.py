@@ -57,3 +57,8 @@ def test_unsupported_features_are_named(cli, tmp_path, name, code, feature):
     done = cli("run", tmp_path / name)
     assert done.returncode == 125
     assert feature in done.stderr.partition("lanestep does not support")[2]
+
+
+def test_local_arrays_take_no_shared_memory_on_nvidia(cli):
+    done = cli("run", HERE / "local_array.cu")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "3\n", "")

@@ -46,6 +46,8 @@ def compile_kernels(text: str, target: Target) -> tuple[str, dict[str, Resources
     stand_ins = _stand_ins(target)
     link = for_front_end("-mlink-builtin-bitcode", str(stand_ins.path / "stand_ins.bc"))
     link += ["-mllvm", "-amdgpu-internalize-symbols"]
+    if target.is_nvidia:  # AMD's back end moves local arrays into spare shared memory; NVIDIA's never does.
+        link += ["-mllvm", "-disable-promote-alloca-to-lds"]
     outcome = run_tool(clang(*_options(target), *link, "-S", "-o", "-", "-x", "ir", "-"), stdin=text.encode())
     # After an error in one kernel the others' assembly is still written.
     assembly = outcome.output.decode(errors="replace")

@@ -25,13 +25,19 @@ __LANESTEP_SHUFFLES(double)
     const __lanestep::warp_mask lanes = mask.lanes; \
     return value; \
   }
-__LANESTEP_COLLECTIVE(__lanestep::warp_mask, __ballot, __lanestep::ballot(lanes, vote), int vote)
 __LANESTEP_COLLECTIVE(int, __any, __lanestep::ballot(lanes, vote) != 0, int vote)
 __LANESTEP_COLLECTIVE(int, __all, __lanestep::ballot(lanes, !vote) == 0, int vote)
 __LANESTEP_COLLECTIVE(int, __uni,
     __lanestep::match(lanes, vote != 0) == __lanestep::ballot(lanes, true), int vote)
 #undef __LANESTEP_COLLECTIVE
 
+__LANESTEP_DEVICE __lanestep::warp_mask __ballot(int vote) {
+  return __lanestep::ballot(__lanestep::active_lanes, vote);
+}
+// To the primitive an empty mask means the active lanes, but here it names nobody.
+__LANESTEP_DEVICE __lanestep::warp_mask __ballot_sync(__lanestep::members mask, int vote) {
+  return __lanestep::ballot(mask.lanes, vote) & mask.lanes;
+}
 __LANESTEP_WEAK_DEVICE __lanestep::warp_mask __activemask() { return __ballot(1); }
 
 template <class T>
