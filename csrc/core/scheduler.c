@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "journal.h"
 #include "observer.h"
 
 #define STALL_ROUNDS 4
@@ -31,6 +32,8 @@ Machine *ls_create(const Capacity *capacity, u32 lanes, u32 jobs, u64 seed) {
 }
 
 void ls_destroy(Machine *m) {
+  if (m->borrowers--) return;
+  ls_journal_stop(m);
   munmap(m->state, m->arena_size);
   free(m->objects);
   free(m);

@@ -316,6 +316,7 @@ struct Machine {
   void (*save_page)(Machine *, size_t page);
   void *journal;
 
+  uint32_t borrowers; /* each must call ls_destroy too: Python finalises a cycle in any order */
   int pause;
   bool threaded;
   void *lock; /* of the arena, while `threaded` */

@@ -63,8 +63,7 @@ class Checker:
         core = lib.ls_checks_attach(machine.core, options)
         if not core:
             raise MemoryError
-        # Detaching touches the machine, which must therefore outlive this.
-        self._core = ffi.gc(core, lambda checker, _keep=machine.core: lib.ls_checks_detach(checker))
+        self._core = ffi.gc(core, lib.ls_checks_detach)
         for allocation in existing:
             self._on_allocate(allocation)
         self._trust(*self._untouched)

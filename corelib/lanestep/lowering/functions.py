@@ -140,8 +140,9 @@ class Translator(Primitives):
         for offset, leaf in kind.leaves:
             for n, width in enumerate(part_widths(leaf)):
                 at = start + offset + 8 * n
-                reg = Reg(width, fixed=CONSTANTS["ARGUMENTS"] + at, name=f"arg+{at}")
-                used = min(leaf.bits - 64 * n, width)
+                word = at - at % (width // 8)
+                reg = Reg(width, fixed=CONSTANTS["ARGUMENTS"] + word, name=f"arg+{word}")
+                used, reg = min(leaf.bits - 64 * n, width), self.op("shr", reg, 8 * (at - word))
                 parts.append(reg if used == width else self.op("and", reg, (1 << used) - 1))
         return parts
 

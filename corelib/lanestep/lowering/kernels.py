@@ -124,8 +124,7 @@ def _lower(context: Context, kernel: Symbol) -> Program:
     exclusive = [op.result for op in prologue.ops if op.result] if prologue else []
     if any(routine.cycle is not None for routine in routines):
         exclusive.append(context.depth)
-    # A small argument is read as a whole word, which may reach past the last one.
-    file = RegisterFile(cycles[::-1], exclusive, context.style.lanes, CONSTANTS["ARGUMENTS"] + arguments + 8)
+    file = RegisterFile(cycles[::-1], exclusive, context.style.lanes, CONSTANTS["ARGUMENTS"] + arguments)
     program = assemble(context, routines, file, lines)
     for parameter in () if context.style.optimised else kernel_parameters(linker.function(kernel)):
         program.arguments.append(context.new_object(Space.ARGUMENTS, parameter.size, 1))

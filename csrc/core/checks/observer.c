@@ -135,6 +135,7 @@ Checker *ls_checks_attach(Machine *machine, const CheckOptions *options) {
   ls_checks_count(c, options->profile);
   machine->observer_data = c;
   machine->epoch++;
+  machine->borrowers++;
   return c;
 }
 
@@ -187,6 +188,7 @@ void ls_checks_detach(Checker *c) {
   c->machine->epoch++;
   ls_checks_settle(c);
   for (u32 object = 0; object < c->shadow_count; object++) ls_checks_free(c, object);
+  ls_destroy(c->machine);
   void *blocks[] = {c->shadows, c->activities, c->dispatches, c->carried, c->ledger.records, c->log.incidents,
                     c};
   for (size_t n = 0; n < sizeof blocks / sizeof *blocks; n++) free(blocks[n]);
