@@ -33,6 +33,8 @@ def test_numbers_give_the_limit_the_next_step_and_three_plots(lanestep):
     assert "Limited by: VGPRs" in text
     assert "at 32 VGPRs: 8 waves per SIMD" in text
     assert text.count("Waves per CU against") == 3
+    bars, axis = text.splitlines()[-3:-1]
+    assert len(bars) + 1 == len(axis)
 
 
 def test_json_has_the_documented_fields(lanestep):

@@ -197,7 +197,7 @@ def _plot(profile: Profile, quantity: str, current: int, cases: dict[int, tuple[
     wide = PLOT_COLUMNS // len(cases)
     amounts = [amount for amount in cases for _ in range(wide)]
     waves = [occupancy(profile, *cases[amount]).waves_per_unit for amount in amounts]
-    chart = area_chart(waves, profile.waves_per_unit, PLOT_ROWS, "")
+    chart = area_chart([count for count in waves for _ in range(2)], profile.waves_per_unit, PLOT_ROWS, "")
     lines = ["", f"Waves per {profile.unit_name} against {quantity} (▲ {current})"]
     for row, (bars,) in enumerate(chart):
         lines.append(f"{profile.waves_per_unit * (PLOT_ROWS - row) / PLOT_ROWS:5g} ┤{bars.text}".rstrip())
