@@ -10,6 +10,10 @@
 
 namespace cg = cooperative_groups;
 
+// Nothing before these lines has converted such elements.
+__constant__ float4 corners[2] = {{1, 2, 3, 4}, {5, 6, 7, 8}};
+__device__ short2 offset = {1l, 2u};
+
 __global__ void lanes() {
   const int lane = __lane_id(), last = warpSize - 1;
   const unsigned long long all = ~0ull >> (64 - warpSize), odd = all & 0xaaaaaaaaaaaaaaaa;
@@ -36,6 +40,9 @@ __global__ void builtins() {
   const int lane = __lane_id();
   assert(__builtin_amdgcn_ds_bpermute(4 * (lane ^ 5), lane) == (lane ^ 5));
   assert(__builtin_amdgcn_ds_permute(4 * (lane + 1), lane) == (lane + warpSize - 1) % warpSize);
+  assert(__hip_ds_bpermutef(4 * (lane ^ 5), lane + 0.5f) == (lane ^ 5) + 0.5f);
+  assert(__hip_ds_permutef(4 * (lane ^ 2), lane + 0.5f) == (lane ^ 2) + 0.5f);
+  assert(__hip_ds_swizzlef(lane + 0.5f, 0x041f) == (lane ^ 1) + 0.5f);
   assert(__builtin_amdgcn_ds_swizzle(lane, 0x041f) == (lane ^ 1));
   assert(__builtin_amdgcn_ds_swizzle(lane, 0x801b) == (lane ^ 3));
   assert(__builtin_amdgcn_update_dpp(-1, lane, 0x112, 0xf, 0xf, false) == (lane % 16 < 2 ? -1 : lane - 2));
@@ -66,6 +73,7 @@ __global__ void atomics() {
   atomicMax(&largest, threadIdx.x * 0.5f);
   atomicSub(&total, 2ull);
   __syncthreads();
+  assert(corners[threadIdx.x % 2].z + offset.y == 5 + threadIdx.x % 2 * 4);
   assert(largest == 63.5f && total == -256ull);
 }
 

@@ -68,9 +68,9 @@ struct float8_format {
   struct vendor##_fp8_##name { \
     unsigned char __x; \
     vendor##_fp8_##name() = default; \
-    template <class T, typename std::enable_if<std::is_convertible<T, float>::value, int>::type = 0> \
+    template <class T, typename std::enable_if<__lanestep::converts<T, float>::value, int>::type = 0> \
     __LANESTEP_BOTH asked vendor##_fp8_##name(T value) : __x(vendor##_fp8_format(kind).narrow(value)) {} \
-    template <class T, typename std::enable_if<std::is_convertible<float, \
+    template <class T, typename std::enable_if<__lanestep::converts<float, \
         T>::value && !std::is_class<T>::value && \
                                                !std::is_same<T, float>::value, int>::type = 0> \
     __LANESTEP_BOTH explicit operator T() const { return T(float(*this)); } \

@@ -2,6 +2,7 @@
 #pragma once
 #pragma GCC system_header
 
+#include <lanestep/converts.h>
 #include <lanestep/device.h>
 #include <lanestep/rounding.h>
 
@@ -64,13 +65,13 @@ using bfloat16_format = narrow_format<7>;
 
 template <class T, class Result = int>
 using if_number =
-    typename std::enable_if<!std::is_class<T>::value && std::is_convertible<T, double>::value, Result>::type;
+    typename std::enable_if<!std::is_class<T>::value && converts<T, double>::value, Result>::type;
 template <class T>
 using if_integer =
     typename std::enable_if<std::is_integral<T>::value && !std::is_same<T, bool>::value, int>::type;
 template <class T, class Self>
 using if_other_float =
-    typename std::enable_if<std::is_class<T>::value && std::is_convertible<T, float>::value &&
+    typename std::enable_if<std::is_class<T>::value && converts<T, float>::value &&
                                 !std::is_same<T, Self>::value,
                             int>::type;
 

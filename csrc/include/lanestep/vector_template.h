@@ -3,14 +3,14 @@
 #pragma once
 #pragma GCC system_header
 
+#include <lanestep/converts.h>
 #include <lanestep/qualifiers.h>
-#include <type_traits>
 
 template <class T, unsigned Rank> struct HIP_vector_type;
 
 namespace __lanestep {
 template <class From, class To, class Result = int>
-using if_converts = typename std::enable_if<std::is_convertible<From, To>::value, Result>::type;
+using if_converts = typename std::enable_if<converts<From, To>::value, Result>::type;
 
 // Combines two vectors element by element, with no loop for a debugger to step through.
 #define __LANESTEP_ZIP(Rank, ...) \

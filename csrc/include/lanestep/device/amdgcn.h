@@ -186,6 +186,9 @@ template <class FloatType> __LANESTEP_DEVICE FloatType fraction(FloatType x) {
 #define __hip_ds_bpermute __builtin_amdgcn_ds_bpermute
 #define __hip_ds_permute __builtin_amdgcn_ds_permute
 #define __hip_ds_swizzle __builtin_amdgcn_ds_swizzle
+#define __hip_ds_bpermutef(address, value) __int_as_float(__hip_ds_bpermute(address, __float_as_int(value)))
+#define __hip_ds_permutef(address, value) __int_as_float(__hip_ds_permute(address, __float_as_int(value)))
+#define __hip_ds_swizzlef(value, pattern) __int_as_float(__hip_ds_swizzle(__float_as_int(value), pattern))
 #define __hip_move_dpp __builtin_amdgcn_mov_dpp
 __LANESTEP_DEVICE int amd_mixed_dot(char4 a, char4 b, int sum, bool clamp) {
   return __builtin_amdgcn_sdot4(__builtin_bit_cast(int, a), __builtin_bit_cast(int, b), sum, clamp);

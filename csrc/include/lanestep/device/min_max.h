@@ -41,20 +41,21 @@ __LANESTEP_INTEGERS(static __host__ inline, , int, int, int)
 __LANESTEP_FLOATS(__LANESTEP_MATH, float, float, float)
 __LANESTEP_FLOATS(__LANESTEP_MATH, double, double, double)
 
-// Arguments that do not fit an int keep their value. Any other exact match is preferred to these.
+// Arguments that do not fit an int keep their value. Any other exact match is preferred to these:
+// the empty pack makes them lose even to a program's own template of two types.
 namespace __lanestep {
-template <class Left, class Right, class Common = decltype(Left() + Right())>
+template <class Left, class Right, int More, class Common = decltype(Left() + Right())>
 using wider_than_int =
-    typename std::enable_if<std::is_arithmetic<Left>::value && std::is_arithmetic<Right>::value &&
+    typename std::enable_if<!More && std::is_arithmetic<Left>::value && std::is_arithmetic<Right>::value &&
                                 (sizeof(Common) > 4 || std::is_floating_point<Common>::value),
                             Common>::type;
 }
-template <class Left, class Right>
-static __LANESTEP_BOTH __lanestep::wider_than_int<Left, Right> min(Left a, Right b) {
+template <class Left, class Right, class... None>
+static __LANESTEP_BOTH __lanestep::wider_than_int<Left, Right, sizeof...(None)> min(Left a, Right b, None...) {
   return a < b ? a : b;
 }
-template <class Left, class Right>
-static __LANESTEP_BOTH __lanestep::wider_than_int<Left, Right> max(Left a, Right b) {
+template <class Left, class Right, class... None>
+static __LANESTEP_BOTH __lanestep::wider_than_int<Left, Right, sizeof...(None)> max(Left a, Right b, None...) {
   return a > b ? a : b;
 }
 
