@@ -104,6 +104,12 @@ def test_the_documented_cmake_recipe(tool, tmp_path):
             "-fgpu-rdc -I inc -ffp-contract=off",
             "a.cu",
         ),
+        (
+            "-m 64 --use-fast-math -err-no --ftemplate-depth 900 --no-exceptions --compress-mode=size a.cu",
+            "-ftemplate-depth=900 -fno-exceptions",
+            "a.cu",
+        ),
+        ("--gpu-max-threads-per-block=1024 --offload-new-driver -mamdgpu-ieee a.hip", "", "a.hip"),
         ("-Xlinker -rpath,lib -L lib a.o -lcublas -lineinfo -G", "", "-Wl,-rpath,lib -Llib a.o"),
     ],
 )

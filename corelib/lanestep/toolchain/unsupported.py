@@ -38,6 +38,7 @@ _FEATURES = {
         r"CU(?:result|device|deviceptr|context|module|function|stream)"
         r"|cu(?:Init|(?:Ctx|Device|Module|Mem|Launch|Stream|Event)\w+)"
     ),
+    "direct calls of AMD's device libraries (OCML and OCKL)": _UNKNOWN_NAME.format(r"__oc[mk]l_\w+"),
     "launching a kernel from a kernel": "error: device-side kernel call",
     "clusters on this device (`lanestep devices` shows which have them)": "error: 'cluster_dims' is not",
     "inline assembly": "error: invalid (?:in|out)put constraint '[^']*' in asm",

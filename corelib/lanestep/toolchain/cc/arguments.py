@@ -45,6 +45,8 @@ _SYNONYMS = {
     "--emit-static-lib": "-lib",
     "--shared": "-shared",
     "--fmad": "-fmad",
+    "--ftemplate-depth": "-ftemplate-depth",
+    "--no-exceptions": "-fno-exceptions",
     "--generate-dependencies": "-M",
     "--generate-nonsystem-dependencies": "-MM",
     "--generate-dependencies-with-compile": "-MD",
@@ -103,6 +105,7 @@ _WITH_VALUE = (
         "-fmad",
         "-ffp-contract",
         "-default-stream",
+        "-ftemplate-depth",
     ),
 )
 
@@ -111,15 +114,20 @@ _IGNORED_WITH_VALUE = re.compile(
     r"--?(arch|gpu-architecture|code|gpu-code|gencode|generate-code|ccbin|compiler-bindir|Xptxas|ptxas-options"
     r"|Xnvlink|nvlink-options|Xcudafe|Xcicc|Xfatbin|maxrregcount|threads|t|cudart|cudadevrt|ftz|prec-div|prec-sqrt"
     r"|diag-suppress|diag-warn|diag-error|dopt|machine|keep-dir|split-compile|offload-arch|amdgpu-target"
-    r"|cuda-gpu-arch|rocm-path|hip-path|cuda-path|mllvm|Xarch_device|Xoffload-linker|parallel-jobs)"
+    r"|cuda-gpu-arch|rocm-path|hip-path|cuda-path|mllvm|Xarch_device|Xoffload-linker|parallel-jobs"
+    r"|m|gpu-max-threads-per-block|(rocm|hip)-device-lib(-path)?|hip-version|gcc-(toolchain|install-dir)"
+    r"|offload-jobs|compress-mode|static-global-template-stub|device-entity-has-hidden-visibility"
+    r"|ftemplate-backtrace-limit|target-directory|Xarchive|archive-options)"
 )
 _IGNORED = re.compile(
-    r"--?(G|device-debug|lineinfo|generate-line-info|use_fast_math|expt-[\w-]+|extended-lambda|restrict|keep|v"
+    r"--?(G|device-debug|lineinfo|generate-line-info|use.fast.math|expt-[\w-]+|extended-lambda|restrict|keep|v"
     r"|verbose|res-usage|resource-usage|forward-unknown-[\w-]+|extra-device-vectorization|allow-unsupported-compiler"
     r"|src-in-ptx|source-in-ptx|dlto|m64|pipe|hip-link|Wno-deprecated-gpu-targets|Werror|save-temps|link|rtlib"
     r"|unwindlib|stdlib|offload-compress|Rpass[\w-]*|m(no-)?(unsafe-fp-atomics|wavefrontsize64|cumode|xnack)"
     r"|mcode-object-version|f(no-)?(gpu|hip|cuda)-[\w-]+|ffast-math|funsafe-math-optimizations|ffinite-math-only"
-    r"|flto|fno-fat-lto-objects|fopenmp-targets)"
+    r"|flto|fno-fat-lto-objects|fopenmp-targets"
+    r"|(no-)?(offload-new-driver|hipcc-func-supp|display-error-number|compress)|(no-)?err-no|use-local-env|nogpulib"
+    r"|m(no-)?(amdgpu-[\w-]+|tgsplit|sram-ecc)|no-host-device-[\w-]+|W(ext-lambda|default-stream|missing-launch)[\w-]+)"
 )
 _NVCC_WARNING_KINDS = re.compile(
     r"all-warnings|cross-execution-space-call|reorder|default-stream-launch|ext-lambda.*"
@@ -235,8 +243,8 @@ class _Parser:
                 self._language = _LANGUAGES[value]
             case "-x":
                 raise UsageError(f"-x {value}: the languages are {', '.join(_LANGUAGES)}")
-            case "-std":
-                result.flags.append(f"-std={value}")
+            case "-std" | "-ftemplate-depth":
+                result.flags.append(f"{name}={value}")
             case "-l" | "-L":
                 if name == "-L" or not _VENDOR_LIBRARY.fullmatch(value):
                     result.inputs.append((name + value, None))
@@ -276,7 +284,7 @@ class _Parser:
         elif _FOR_THE_LINKER.fullmatch(argument):
             result.inputs.append((argument, None))
         else:
-            result.flags.append(name if name == "-w" else argument)
+            result.flags.append(argument if "=" in argument else name)
 
     def _insert_file(self, path: str) -> None:
         self._response_files += 1
