@@ -11,7 +11,7 @@ from lanestep.toolchain import cache
 from lanestep.toolchain.inputs import Inputs, collect_inputs, file_digest, read_dependency_file
 from lanestep.toolchain.paths import zig_directory
 from lanestep.toolchain.system import INCLUDE_VARIABLES
-from lanestep.toolchain.tools import clang, run_tool
+from lanestep.toolchain.tools import Argument, Outcome, clang, run_tool
 
 SEARCH_OPTIONS = ("-I", "-isystem", "-iquote", "-idirafter")
 
@@ -97,7 +97,26 @@ class Compilation:
         # The driver's own -MD writes nothing for a device pass.
         rule = ["-dependency-file", str(folder / "rule"), "-MT", "output", "-sys-header-deps"]
         command = clang(*self.arguments, *extra, *for_front_end(*rule), "-o", folder / "output")
-        return run_tool(command, stdin=self.stdin, cwd=self.cwd).checked().messages
+        outcome = run_tool(command, stdin=self.stdin, cwd=self.cwd)
+        if not outcome.succeeded:
+            outcome = self._retry_respelled(command, outcome)
+        return outcome.checked().messages
+
+    def _retry_respelled(self, command: list[Argument], outcome: Outcome) -> Outcome:
+        """Runs a failed command again, for as long as it blames another file that can be respelled."""
+        from lanestep.toolchain.respelling import respelled
+
+        copies: dict[str, Path] = {}
+        with cache.workspace() as folder:
+            while not outcome.succeeded:
+                texts = respelled(outcome.messages, self.cwd)
+                if texts.keys() <= copies.keys():
+                    break
+                for name, text in texts.items():
+                    copies.setdefault(name, folder / str(len(copies))).write_bytes(text)
+                remaps = [part for name, copy in copies.items() for part in ("-remap-file", f"{name};{copy}")]
+                outcome = run_tool([*command, *for_front_end(*remaps)], stdin=self.stdin, cwd=self.cwd)
+        return outcome
 
     def _was_read(self, path: str) -> bool:
         """Whether clang read a file that it listed. One that is gone keeps the result uncached."""
