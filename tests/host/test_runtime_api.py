@@ -149,3 +149,8 @@ def test_random_copies_between_all_kinds_of_memory_match_a_model(cli, tmp_path):
     done = cli("run", source)
     assert (done.stderr, done.returncode) == ("", 0)
     assert bytes.fromhex(done.stdout) == expected
+
+
+def test_a_graphs_nodes_can_be_changed_and_listed(scenario):
+    done = scenario("edit-graph")
+    assert (done.returncode, done.stdout) == (0, "hipErrorInvalidValue\nnew\n7 1 1\n"), done.stderr

@@ -257,6 +257,29 @@ const std::map<std::string, void (*)()> scenarios = {
        say(hipExtModuleLaunchKernel(function, 300, 1, 1, 128, 1, 1, 0, 0, nullptr, extra));
        printf("%d %d\n", fetch(out), fetch(out + 1));
      }},
+    {"edit-graph",
+     [] {
+       int *out = zeroed<int>();
+       hipGraph_t graph;
+       hipGraphExec_t executable;
+       hipGraphNode_t first, second, found;
+       hipMemsetParams fill = {out, 0, 1, 4, 1, 1};
+       hipHostNodeParams host = {[](void *text) { puts((char *)text); }, (void *)"old"};
+       hipGraphCreate(&graph, 0);
+       hipGraphAddMemsetNode(&first, graph, nullptr, 0, &fill);
+       hipGraphAddHostNode(&second, graph, &first, 1, &host);
+       host.userData = (void *)"new";
+       hipGraphHostNodeSetParams(second, &host);
+       say(hipGraphHostNodeSetParams(first, &host));
+       hipGraphInstantiateWithFlags(&executable, graph, 0);
+       fill.value = 7;
+       hipGraphExecMemsetNodeSetParams(executable, first, &fill);
+       hipGraphLaunch(executable, 0);
+       size_t roots, before = 1;
+       hipGraphGetRootNodes(graph, nullptr, &roots);
+       hipGraphNodeGetDependencies(second, &found, &before);
+       printf("%d %zu %d\n", fetch(out), roots, found == first);
+     }},
     {"cluster",
      [] {
        int *out = zeroed<int>();

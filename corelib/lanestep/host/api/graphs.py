@@ -96,14 +96,28 @@ def _handle_of(call: Call, node: Node) -> int:
     return node.handle
 
 
-@answers("GraphGetNodes")
-def get_nodes(call: Call, handle: int, out: int, count: int) -> None:
-    nodes = call.runtime.handles.get(handle, Graph).nodes
+def _put_nodes(call: Call, nodes: list[Node], out: int, count: int) -> None:
     if out:
         (room,) = call.get(count, "Q")
         nodes = nodes[:room]
         call.put(out, f"{len(nodes)}Q{8 * (room - len(nodes))}x", *(_handle_of(call, node) for node in nodes))
     call.put(count, "Q", len(nodes))
+
+
+@answers("GraphGetNodes")
+def get_nodes(call: Call, handle: int, out: int, count: int) -> None:
+    _put_nodes(call, call.runtime.handles.get(handle, Graph).nodes, out, count)
+
+
+@answers("GraphGetRootNodes")
+def get_roots(call: Call, handle: int, out: int, count: int) -> None:
+    nodes = call.runtime.handles.get(handle, Graph).nodes
+    _put_nodes(call, [node for node in nodes if not node.after], out, count)
+
+
+@answers("GraphNodeGetDependencies")
+def get_dependencies(call: Call, node: int, out: int, count: int) -> None:
+    _put_nodes(call, call.runtime.handles.get(node, Node).after, out, count)
 
 
 def _nodes(call: Call, graph: Graph, array: int, count: int) -> list[Node]:
@@ -134,10 +148,14 @@ def _host_node(call: Call, parameters: int) -> Action:
 _PLANS = {"Kernel": _kernel_node, "Memcpy": plan_copy_3d, "Memset": _fill_node, "Host": _host_node}
 
 
-def _add(call: Call, out: int, handle: int, after: int, count: int, action: Action) -> None:
-    graph = call.runtime.handles.get(handle, Graph)
+def _prepare(call: Call, action: Action) -> None:
     if isinstance(action, Copy) and action.needs_host:
         call.runtime.helper.start(call)
+
+
+def _add(call: Call, out: int, handle: int, after: int, count: int, action: Action) -> None:
+    graph = call.runtime.handles.get(handle, Graph)
+    _prepare(call, action)
     needed(out)
     call.put(out, "Q", _handle_of(call, graph.add(action, call.origin, _nodes(call, graph, after, count))))
 
@@ -163,9 +181,18 @@ def add_dependencies(call: Call, handle: int, earlier: int, later: int, count: i
         then.after.append(first)
 
 
-@answers("GraphKernelNodeSetParams")
-def set_kernel_node(call: Call, node: int, parameters: int) -> None:
-    call.runtime.handles.get(node, Node).action = _kernel_node(call, parameters)
+def _replan(call: Call, node: Node, parameters: int) -> None:
+    plan = next(plan for kind, plan in _PLANS.items() if kind in call.origin.call)
+    action = plan(call, parameters)
+    if MARKER not in (action, node.action) and type(action) is not type(node.action):
+        raise ApiError("InvalidValue", "The node is of another kind.")
+    _prepare(call, action)
+    node.action = action
+
+
+@answers(*(f"Graph{kind}NodeSetParams" for kind in _PLANS))
+def set_node(call: Call, node: int, parameters: int) -> None:
+    _replan(call, call.runtime.handles.get(node, Node), parameters)
 
 
 @answers("GraphInstantiate", "GraphInstantiateWithFlags")
@@ -174,12 +201,12 @@ def instantiate(call: Call, out: int, graph: int) -> None:
     call.put(out, "Q", handles.add(Executable(handles.get(graph, Graph))))
 
 
-@answers("GraphExecKernelNodeSetParams")
-def set_instantiated_kernel_node(call: Call, executable: int, node: int, parameters: int) -> None:
+@answers(*(f"GraphExec{kind}NodeSetParams" for kind in _PLANS))
+def set_instantiated_node(call: Call, executable: int, node: int, parameters: int) -> None:
     handles = call.runtime.handles
     if not (copy := handles.get(executable, Executable).copies.get(handles.get(node, Node))):
         raise ApiError("InvalidValue", "The node was not in the graph when that was instantiated.")
-    copy.action = _kernel_node(call, parameters)
+    _replan(call, copy, parameters)
 
 
 @answers("GraphExecUpdate")

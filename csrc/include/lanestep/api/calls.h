@@ -207,6 +207,10 @@ LANESTEP_CALL(GraphClone, (API(Graph_t) *clone, API(Graph_t) graph), (clone, gra
 LANESTEP_CALL(GraphDestroy, (API(Graph_t) graph), (graph))
 LANESTEP_CALL(GraphGetNodes,
   (API(Graph_t) graph, API(GraphNode_t) *nodes, size_t *count), (graph, nodes, count))
+LANESTEP_CALL(GraphGetRootNodes,
+  (API(Graph_t) graph, API(GraphNode_t) *nodes, size_t *count), (graph, nodes, count))
+LANESTEP_CALL(GraphNodeGetDependencies,
+  (API(GraphNode_t) node, API(GraphNode_t) *nodes, size_t *count), (node, nodes, count))
 LANESTEP_CALL(GraphAddEmptyNode,
   (API(GraphNode_t) *node, API(Graph_t) graph, const API(GraphNode_t) *after, size_t count),
   (node, graph, after, count))
@@ -241,6 +245,18 @@ LANESTEP_CALL(GraphInstantiateWithFlags,
 LANESTEP_CALL(GraphExecKernelNodeSetParams,
   (API(GraphExec_t) executable, API(GraphNode_t) node, const API(KernelNodeParams) *launch),
   (executable, node, launch))
+LANESTEP_CALL(GraphMemcpyNodeSetParams, (API(GraphNode_t) node, const API(Memcpy3DParms) *copy), (node, copy))
+LANESTEP_CALL(GraphExecMemcpyNodeSetParams,
+  (API(GraphExec_t) executable, API(GraphNode_t) node, const API(Memcpy3DParms) *copy),
+  (executable, node, copy))
+LANESTEP_CALL(GraphMemsetNodeSetParams, (API(GraphNode_t) node, const API(MemsetParams) *fill), (node, fill))
+LANESTEP_CALL(GraphExecMemsetNodeSetParams,
+  (API(GraphExec_t) executable, API(GraphNode_t) node, const API(MemsetParams) *fill),
+  (executable, node, fill))
+LANESTEP_CALL(GraphHostNodeSetParams, (API(GraphNode_t) node, const API(HostNodeParams) *host), (node, host))
+LANESTEP_CALL(GraphExecHostNodeSetParams,
+  (API(GraphExec_t) executable, API(GraphNode_t) node, const API(HostNodeParams) *host),
+  (executable, node, host))
 LANESTEP_CALL(GraphUpload, (API(GraphExec_t) executable, API(Stream_t) stream), (executable, stream))
 LANESTEP_CALL(GraphLaunch, (API(GraphExec_t) executable, API(Stream_t) stream), (executable, stream))
 LANESTEP_CALL(GraphExecDestroy, (API(GraphExec_t) executable), (executable))
