@@ -25,7 +25,7 @@ def test_a_programs_own_stand_ins_take_precedence(cli):
     ("language", "headers"),
     [
         ("c", ["cuda.h", "cuda_runtime.h", "cuComplex.h", "vector_types.h"]),
-        ("c", ["hip/hip_runtime.h", "hip/hip_complex.h"]),
+        ("c", ["hip/driver_types.h", "hip/hip_runtime.h", "hip/hip_complex.h"]),
         ("c++", ["cuda_runtime.h", "cuda_bf16.h", "cuda/atomic", "complex"]),
         ("c++", ["hip/hip_runtime.h", "hip/hip_fp16.h", "hip/hip_bfloat16.h"]),
     ],
@@ -62,3 +62,8 @@ def test_unsupported_features_are_named(cli, tmp_path, name, code, feature):
 def test_local_arrays_take_no_shared_memory_on_nvidia(cli):
     done = cli("run", HERE / "local_array.cu")
     assert (done.returncode, done.stdout, done.stderr) == (0, "3\n", "")
+
+
+def test_inner_headers_and_volatile_atomics(cli):
+    done = cli("check", HERE / "old_habits.cu")
+    assert (done.returncode, done.stdout) == (0, "110\n"), done.stderr
