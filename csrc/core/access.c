@@ -20,6 +20,9 @@ void will_store(const Wave *w, uintptr_t origin, const Plan *plan, u64 lanes, u6
     return;
   if (whole && plan->span < BIT(PAGE_SHIFT))
     will_write(m, (u8 *)(origin + plan->lowest), plan->span + size);
+  else if (whole && !plan->scattered && (u64)plan->stride <= size)
+    for (u32 row = 0; row < w->program->lanes / ROW_LANES; row++)
+      will_write(m, (u8 *)(origin + plan->rows[row]), (ROW_LANES - 1) * plan->stride + size);
   else EACH_BIT(lane, lanes) will_write(m, (u8 *)(origin + plan_offset(plan, lane)), size);
 }
 

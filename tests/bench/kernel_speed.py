@@ -6,7 +6,6 @@ against PoCL's, whose own figure is its best launch.
 """
 
 import multiprocessing
-import os
 import re
 import subprocess
 import sys
@@ -18,10 +17,15 @@ import numpy as np
 
 from tests.bench.opencl import OpenCl
 from tests.bench.workloads import workloads
-from tests.support import LANESTEP
 
 HERE = Path(__file__).parent
 OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt.so"
+# Runs the command line, and then tells its own peak memory.
+MEASURED = """
+from lanestep_tui.cli import main
+assert main() == 0
+print(open("/proc/self/status").read())
+"""
 REPEATS = 3
 ONE = ("--jobs", "1")
 MODES = {
@@ -67,12 +71,9 @@ def time_lanestep(folder, mode, expected):
     """The best time of each kernel, and the process's peak memory."""
     best = dict.fromkeys(expected, float("inf"))
     for _ in range(REPEATS + 1):
-        command = [LANESTEP, *mode, HERE / "launcher.hip", "--", "plan"]
-        with subprocess.Popen(
-            command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
-        ) as process:
-            output = process.stdout.read()
-            peak = os.wait4(process.pid, 0)[2].ru_maxrss << 10
+        command = [sys.executable, "-c", MEASURED, *mode, HERE / "launcher.hip", "--", "plan"]
+        output = subprocess.check_output(command, cwd=folder, stdin=subprocess.DEVNULL, text=True)
+        peak = int(re.search(r"VmHWM:\s*(\d+)", output)[1]) << 10
         for name, seconds in re.findall(r"timed (\w+) (\S+)", output):
             best[name] = min(best[name], float(seconds))
     for name, (_, wanted) in expected.items():

@@ -15,7 +15,8 @@ template <class Work> void time(const char *name, int times, Work work) {
 int main() {
   constexpr size_t LARGE = 256 << 20;
   int *value, small[64] = {};
-  char *large, *twin, *source = (char *)malloc(LARGE), *volatile target = (char *)malloc(LARGE);
+  // Volatile, or the compiler would see that the yardstick only fills its target, and call memset.
+  char *large, *twin, *volatile source = (char *)malloc(LARGE), *volatile target = (char *)malloc(LARGE);
   hipMalloc(&value, sizeof small), hipMalloc(&large, LARGE), hipMalloc(&twin, LARGE);
   memset(source, 1, LARGE), memset(target, 2, LARGE);
 

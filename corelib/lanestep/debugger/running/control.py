@@ -98,8 +98,9 @@ class RunControl:
         session = self._session
         stepping = steering.stop_at is not None or steering.instructions is not None
         while not self.interrupted:
-            beat = min(max(session.launches.next_sample, session.clock + 1), session.clock + _HEARTBEAT)
-            until = session.clock + _HEARTBEAT if stepping else beat
+            until = session.clock + _HEARTBEAT
+            if session.on_progress and not stepping:  # Only gauges are worth stopping more often for.
+                until = min(until, max(session.launches.next_sample, session.clock + 1))
             advance = self._replay if session.is_in_past else session.runner.advance
             outcome = advance(replace(steering, until=until if end is None else min(until, end)))
             session.launches.running()
