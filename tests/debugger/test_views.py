@@ -64,6 +64,7 @@ def test_registers_are_labelled_with_their_variables(tour):
 
 def test_occupancy_marks_the_limit_and_its_history_is_the_same_in_every_run(grids):
     debugger = grids("generations")
+    debugger.session.on_progress = lambda _: None  # the history is drawn in detail only for a watcher
     debugger("start")
     view = debugger.session.views.occupancy()
     assert view.waves_per_unit == [32] * 64
