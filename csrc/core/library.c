@@ -1,4 +1,5 @@
 /* Calls of the C library for Python. */
+#define _GNU_SOURCE
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -13,3 +14,5 @@ int ls_format_real(char *buffer, size_t size, const char *format, int width, int
 }
 
 void ls_advise(void *start, size_t size, int advice) { madvise(start, size, advice); }
+
+int ls_memory_file(void) { return memfd_create("lanestep-memory", MFD_CLOEXEC); }

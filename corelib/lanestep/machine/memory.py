@@ -88,7 +88,7 @@ class Memory:
     def __init__(self, core: Any, device_bytes: int) -> None:
         self._core = core
         self.device_bytes = device_bytes
-        self.fd = os.memfd_create("lanestep-memory")
+        self.fd = lib.ls_memory_file()
         self._file = open(self.fd, "rb", buffering=0)  # noqa: SIM115 (closes the descriptor with this object)
         self._machine_bytes = _machine_bytes()
         os.ftruncate(self.fd, align_up(_FILE_SPREAD * self._machine_bytes, 1 << 30))
