@@ -190,7 +190,6 @@ void retire(Machine *m, Group *group) {
   Cluster *cluster = group->cluster && group->cluster->live > 1 ? group->cluster : NULL;
   const u32 unit = group->unit;
   state->units[unit].last_retired = (Retirement){dispatch->id, {group->block[0], group->block[1], group->block[2]}};
-  dispatch->finished_waves += group->wave_count;
   state->has_finished |= ++dispatch->finished == dispatch->total;
   if (m->steering.admit && !state->may_admit && dispatch == state->dispatches && dispatch->placed < dispatch->total &&
       dispatch->cluster_size == 1 && !dispatch->has_partial_groups) {

@@ -230,7 +230,7 @@ typedef struct {
 struct Dispatch {
   Launch launch;
   Dispatch *next;
-  uint64_t id, launched_at, total, placed, finished, finished_waves, at_grid_barrier;
+  uint64_t id, launched_at, total, placed, finished, at_grid_barrier;
   uint32_t shared_bytes, cluster_size, table_length;
   bool capped; /* a device-wide cap holds its next workgroup back */
   bool admitted, serial_only, has_partial_groups;

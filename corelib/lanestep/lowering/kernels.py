@@ -119,14 +119,15 @@ def _lower(context: Context, kernel: Symbol) -> Program:
             find_vectors(routine)
         finish(context, routine, lines(routine))
 
-    arguments = max((p.offset + p.size for p in kernel_parameters(linker.function(kernel))), default=0)
+    parameters = kernel_parameters(linker.function(kernel))
+    arguments = max((p.offset + p.size for p in parameters), default=0)
     prologue = routines[-1].prologue
     exclusive = [op.result for op in prologue.ops if op.result] if prologue else []
     if any(routine.cycle is not None for routine in routines):
         exclusive.append(context.depth)
     file = RegisterFile(cycles[::-1], exclusive, context.style.lanes, CONSTANTS["ARGUMENTS"] + arguments)
     program = assemble(context, routines, file, lines)
-    for parameter in () if context.style.optimised else kernel_parameters(linker.function(kernel)):
+    for parameter in () if context.style.optimised else parameters:
         program.arguments.append(context.new_object(Space.ARGUMENTS, parameter.size, 1))
         program.arguments[-1].offset = parameter.offset
     program.parks = parks
