@@ -120,7 +120,7 @@ def _variants() -> Iterator[Path]:
 
 
 _generate("isa.h", _isa_header())
-_PUBLIC = [CORE / "state.h", CORE / "api.h", CORE / "journal.h", *sorted(CORE.glob("*/api.h"))]
+_PUBLIC = [CORE / "state.h", CORE / "api.h", *sorted(CORE.glob("*/api.h"))]
 
 ffi = FFI()
 for _header in _PUBLIC:

@@ -2,30 +2,6 @@
 #include "atomics.h"
 #include "observer.h"
 
-/* Without a branch for each lane, since nearly always they have been. */
-static bool are_all_saved(const Wave *w, size_t origin, const Plan *plan, u64 size) {
-  u8 saved = 1;
-  for (u32 lane = 0, lanes = w->program->lanes; lane < lanes; lane++) {
-    const size_t first = origin + plan->offsets[lane];
-    saved &= w->saved_pages[first >> PAGE_SHIFT] & w->saved_pages[(first + size - 1) >> PAGE_SHIFT];
-  }
-  return saved;
-}
-
-void will_store(const Wave *w, uintptr_t origin, const Plan *plan, u64 lanes, u64 size) {
-  Machine *m = machine_of(w);
-  const bool whole = lanes == low_bits(w->program->lanes);
-  if (whole && plan->span >= BIT(PAGE_SHIFT) && plan->scattered &&
-      are_all_saved(w, origin - (uintptr_t)m->memory, plan, size))
-    return;
-  if (whole && plan->span < BIT(PAGE_SHIFT))
-    will_write(m, (u8 *)(origin + plan->lowest), plan->span + size);
-  else if (whole && !plan->scattered && (u64)plan->stride <= size)
-    for (u32 row = 0; row < w->program->lanes / ROW_LANES; row++)
-      will_write(m, (u8 *)(origin + plan->rows[row]), (ROW_LANES - 1) * plan->stride + size);
-  else EACH_BIT(lane, lanes) will_write(m, (u8 *)(origin + plan_offset(plan, lane)), size);
-}
-
 static bool overlaps(u64 address, u64 size, const Watch *watch) {
   return address < watch->address + watch->size && watch->address < address + size;
 }
@@ -42,13 +18,16 @@ static bool is_observed(const Machine *m, const Window *window) {
 }
 
 /* Keeps a window for the instruction's next time, with the fast paths closed if something needs this one. */
-static void remember(Wave *w, const Access *access) {
+static void remember(Wave *w, const Access *access, bool traced) {
   const Machine *m = machine_of(w);
   const Instruction *ip = access->instruction;
   Window *kept = &w->windows[ip->aux];
   if (kept == access->window || access->window->start >> ISA_INSTANCE_SHIFT & ISA_FIELD_MASK) return;
   *kept = *access->window;
-  bool slow = ip->flags & ISA_WAITING || is_tracked_write(w, access) || (is_observed(m, kept) && !w->probing);
+  kept->journaled = m->saved_pages && kept->space == SPACE_GLOBAL;
+  kept->traced = traced;
+  bool slow = ip->flags & ISA_WAITING || is_tracked_write(w, access) || (is_observed(m, kept) && !w->probing) ||
+              (access->write && kept->space == SPACE_ARGUMENTS);
   for (u32 n = 0; n < m->watch_count && !w->probing; n++)
     slow |= applies(&m->watches[n], access->write) && overlaps(kept->start, kept->size, &m->watches[n]);
   if (!slow) *(kept->space == SPACE_PRIVATE ? &kept->private_reach : &kept->reach) = kept->size;
@@ -140,14 +119,24 @@ static bool move_private_row(Wave *w, const Access *access) {
   return true;
 }
 
+/* Tells those that keep track of changes. True if the access went into its thread's footprint. */
+static bool announce(Wave *w, const Access *access) {
+  const Window *window = access->window;
+  w->altered |= access->write && window->space == SPACE_ARGUMENTS;
+  if (!machine_of(w)->saved_pages || window->space != SPACE_GLOBAL) return false;
+  const uintptr_t origin = (uintptr_t)byte_in(w, window, access->base, 0);
+  if (access->write) will_store(w, NULL, origin, access->plan, access->lanes, access->size);
+  if (!note_use(w, window, access->write)) return false;
+  trace(w, origin, access->plan, access->lanes, access->size, access->write);
+  return true;
+}
+
 static void perform(Wave *w, Access *access) {
   const Instruction *ip = access->instruction;
   const Machine *m = machine_of(w);
   const bool atomic = descriptions[ip->opcode].kind == KIND_ATOMIC;
   const uintptr_t origin = (uintptr_t)byte_in(w, access->window, access->base, 0);
   if (!atomic && !w->probing) NOTIFY(m, access, w, access);
-  if (access->write && w->saved_pages && access->window->space == SPACE_GLOBAL)
-    will_store(w, origin, access->plan, access->lanes, access->size);
   if (atomic || !access->values || is_tracked_write(w, access)) {
     move_each_lane(w, access);
   } else if (access->window->space == SPACE_PRIVATE) {
@@ -236,9 +225,10 @@ HANDLER(checked_access) {
   for (u32 n = 0; n < count; n++) {
     const void *values = scalar ? NULL : REGISTER(void, w, write ? ip->c : ip->dst);
     Access access = {ip, parts[n].window, plan, base - parts[n].window->start, parts[n].lanes, size, write, values, 0};
+    const bool traced = announce(w, &access);
     perform(w, &access);
     check_watches(w, &access, &watched);
-    remember(w, &access);
+    remember(w, &access, traced);
   }
   return carry_on(w, ip, watched);
 }
@@ -290,9 +280,9 @@ HANDLER(op_copy) {
       const Access access = {ip, &windows[side], &no_offsets, offsets[side], BIT(lane), size, side == 0, NULL, 0};
       NOTIFY(machine_of(w), access, w, &access);
       check_watches(w, &access, &watched);
+      announce(w, &access);
     }
     u8 *to = byte_in(w, windows, offsets[0], lane);
-    if (w->saved_pages && windows->space == SPACE_GLOBAL) will_write(machine_of(w), to, size);
     if (!interleaved && sides == 2) memmove(to, byte_in(w, windows + 1, offsets[1], lane), size);
     else if (!interleaved) memset(to, operand(w, ip, 1, lane), size);
     else {

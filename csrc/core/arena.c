@@ -1,7 +1,13 @@
 /* The allocator for all device state. Its own books are part of that state, so a copy of the arena is a snapshot. */
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include "core.h"
+
+void *map_zeros(size_t size) {
+  void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return start == MAP_FAILED ? NULL : start;
+}
 
 /* Sizes go up in multiples of 64 bytes, and then in four steps to each doubling. */
 static u32 size_class(size_t *size) {

@@ -64,6 +64,16 @@ INLINE i64 plan_offset(const Plan *plan, u32 lane) {
   return plan->scattered ? plan->offsets[lane] : row_offset(plan, lane);
 }
 
+/* Calls `visit(offset, bytes)` on ranges that together are just what the lanes access. */
+#define EACH_RANGE(w, plan, lanes, size, visit) \
+  if (lanes != low_bits(w->program->lanes) || plan->scattered || (u64)plan->stride > size) \
+    EACH_BIT(lane, lanes) visit(plan_offset(plan, lane), size); \
+  else if (!plan->broken) \
+    visit(plan->lowest, plan->span + size); \
+  else \
+    for (u32 row = 0; row < w->program->lanes / ROW_LANES; row++) \
+      visit(plan->rows[row], (ROW_LANES - 1) * plan->stride + size);
+
 /* Moves `lanes` between a vector register and `origin` plus their offsets. */
 typedef void (*Mover)(void *values, uintptr_t origin, const Plan *plan, u64 lanes);
 
@@ -112,6 +122,8 @@ INLINE const Instruction *go(Wave *w, const Instruction *ip, u32 target) {
 }
 
 /* arena.c */
+/* Zeros that take no memory until they are written, or NULL. */
+void *map_zeros(size_t size);
 void *arena_take(Machine *m, size_t size);
 /* Shrinks the arena, which must hold nothing but the units, so that snapshots are small again. */
 void arena_reset(Machine *m);
@@ -151,6 +163,8 @@ void check_barrier(Machine *m, Group *group);
 void check_wider_barriers(Machine *m, Dispatch *dispatch, Cluster *cluster);
 
 /* windows.c */
+/* The live or dead object that is last to start at or before `address`, or NULL. */
+GlobalObject *object_at(const Machine *m, u64 address);
 bool find_window(Wave *w, u64 address, Window *window);
 size_t last_write_slot(const Group *group, u64 address);
 
@@ -176,14 +190,7 @@ INLINE u8 *byte_in(const Wave *w, const Window *window, u64 offset, u32 lane) {
   return (u8 *)(base + offset);
 }
 
-INLINE void will_write(Machine *m, const u8 *data, u64 size) {
-  size_t first = (size_t)(data - m->memory);
-  for (size_t page = first >> PAGE_SHIFT; page <= (first + size - 1) >> PAGE_SHIFT; page++)
-    if (!m->saved_pages[page]) m->save_page(m, page);
-}
-
 /* access.c */
-void will_store(const Wave *w, uintptr_t origin, const Plan *plan, u64 lanes, u64 size);
 HANDLER(checked_access);
 HANDLER(op_copy);
 HANDLER(checked_readable);
@@ -208,7 +215,14 @@ i32 next_in_turn(Group *group, u64 candidates);
 /* Runs wave `index`, and those after it while they end or reach barriers. With a focus, only that one. */
 Status run_turn(Machine *m, Worker *worker, Group *group, i32 index, u64 *clock, u64 until);
 
-/* parallel.c: false if threads would not help or could be noticed. */
+/* scheduler.c */
+/* Sends the first workgroup of the run queue to its back. */
+void end_turn(State *state);
+
+/* parallel.c */
+/* False if threads would not help or could be noticed. */
+bool may_run_in_parallel(const Machine *m);
+/* False if the history could not replay what the threads have done. */
 bool run_in_parallel(Machine *m);
 
 /* program.c */
@@ -216,5 +230,25 @@ HANDLER(op_trap);
 /* The active lanes for which a trap at `pc` fires; none if there is no trap. */
 u64 trap_lanes(Wave *w, u32 pc);
 
-/* replay.c */
+/* history/journal.c */
+void save_page(Machine *m, size_t page);
+
+INLINE void will_write(Machine *m, const u8 *data, u64 size) {
+  size_t first = (size_t)(data - m->memory);
+  for (size_t page = first >> PAGE_SHIFT; page <= (first + size - 1) >> PAGE_SHIFT; page++)
+    if (!m->saved_pages[page]) save_page(m, page);
+}
+
+/* Saves the pages that a store through this window is about to change. */
+void will_store(const Wave *w, Window *window, uintptr_t origin, const Plan *plan, u64 lanes, u64 size);
+
+/* history/footprints.c */
+bool start_footprints(Machine *m, u32 workers);
+/* Hears of each global object that an instruction reaches. True if such accesses are to be traced. */
+bool note_use(const Wave *w, const Window *window, bool write);
+void trace(const Wave *w, uintptr_t origin, const Plan *plan, u64 lanes, u64 size, bool write);
+/* True if no thread can have touched what another wrote. */
+bool end_footprints(Machine *m, u32 workers, Program *program, u64 dispatch);
+
+/* history/replay.c */
 Status park_again(Machine *m, Wave *w);

@@ -29,16 +29,20 @@ INLINE u8 *private_cell(const Wave *w, u64 offset, u32 lane) {
   return w->bases[SPACE_PRIVATE] + interleaved(offset, lane, LANES);
 }
 
-INLINE bool is_journaled(const Wave *w, const Instruction *ip) {
-  return UNLIKELY(w->saved_pages) && w->windows[ip->aux].space == SPACE_GLOBAL;
-}
-
 /* Whether a store may reach a page that the journal has yet to save. */
 INLINE bool may_need_saving(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size) {
-  if (!is_journaled(w, ip)) return false;
-  const size_t first = origin + plan->lowest - (uintptr_t)machine_of(w)->memory;
-  return plan->span + size > BIT(PAGE_SHIFT) || !w->saved_pages[first >> PAGE_SHIFT] ||
-         !w->saved_pages[(first + plan->span + size - 1) >> PAGE_SHIFT];
+  if (LIKELY(!w->windows[ip->aux].journaled)) return false;
+  const Machine *m = machine_of(w);
+  const size_t first = origin + plan->lowest - (uintptr_t)m->memory;
+  return plan->span + size > BIT(PAGE_SHIFT) || !m->saved_pages[first >> PAGE_SHIFT] ||
+         !m->saved_pages[(first + plan->span + size - 1) >> PAGE_SHIFT];
+}
+
+INLINE bool is_traced(const Wave *w, const Instruction *ip) { return UNLIKELY(w->windows[ip->aux].traced); }
+
+INLINE void announce_store(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size) {
+  if (may_need_saving(w, ip, origin, plan, size)) will_store(w, w->windows + ip->aux, origin, plan, w->exec, size);
+  if (is_traced(w, ip)) trace(w, origin, plan, w->exec, size, true);
 }
 
 /* The next waves mostly go on along the same rows, too many at once for the processor to notice. */
@@ -122,6 +126,10 @@ INLINE void prefetch_beyond(uintptr_t row, size_t stride) {
     const u64 lanes = w->exec; \
     const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
     u64 from; \
+    if (origin && is_traced(w, ip)) { \
+      trace(w, origin, plan, lanes, bits / 8, false); \
+      if (load##bits##_rows(values, origin, plan, lanes)) NEXT; \
+    } \
     if (origin && lanes != ALL_LANES && __builtin_popcountll(lanes) > LANES / (plan->scattered ? 3 : 16)) { \
       /* All lanes are in bounds, and reading them all is faster than picking. */ \
       T all[LANES]; \
@@ -147,7 +155,7 @@ INLINE void prefetch_beyond(uintptr_t row, size_t stride) {
     const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
     u64 from; \
     if (origin) { \
-      if (is_journaled(w, ip)) will_store(w, origin, plan, lanes, bits / 8); \
+      announce_store(w, ip, origin, plan, bits / 8); \
       store##bits(values, origin, plan, lanes); \
     } else if (!private_origin(w, ip, plan, bits / 8, &from)) { \
       return checked_access(w, ip); \
@@ -166,7 +174,7 @@ INLINE void prefetch_beyond(uintptr_t row, size_t stride) {
     const Plan *plan = REGISTER(Plan, w, ip->b); \
     const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
     if (!origin) return checked_access(w, ip); \
-    if (is_journaled(w, ip)) will_store(w, origin, plan, w->exec, bits / 8); \
+    announce_store(w, ip, origin, plan, bits / 8); \
     if (ip->operation == RMW_ADD) MODIFY_EACH(bits, T, RMW_ADD) \
     else if (ip->operation == RMW_FADD) MODIFY_EACH(bits, T, RMW_FADD) \
     else MODIFY_EACH(bits, T, ip->operation) \
@@ -175,19 +183,20 @@ INLINE void prefetch_beyond(uintptr_t row, size_t stride) {
   static HANDLER(op_load##bits) { \
     const Plan *plan = REGISTER(Plan, w, ip->b); \
     const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
-    if (LIKELY(origin && load##bits##_rows(REGISTER(T, w, ip->dst), origin, plan, w->exec))) NEXT; \
+    if (LIKELY(origin && !is_traced(w, ip) && load##bits##_rows(REGISTER(T, w, ip->dst), origin, plan, w->exec))) \
+      NEXT; \
     return other_load##bits(w, ip); \
   } \
   static HANDLER(op_store##bits) { \
     const Plan *plan = REGISTER(Plan, w, ip->b); \
     const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
-    if (LIKELY(origin && !may_need_saving(w, ip, origin, plan, bits / 8) && \
+    if (LIKELY(origin && !is_traced(w, ip) && !may_need_saving(w, ip, origin, plan, bits / 8) && \
                store##bits##_rows(REGISTER(T, w, ip->c), origin, plan, w->exec))) NEXT; \
     return other_store##bits(w, ip); \
   } \
   static HANDLER(op_scalar_load##bits) { \
     const uintptr_t origin = fast_origin(w, ip, &(const Plan){0}, bits / 8); \
-    if (UNLIKELY(!origin)) return checked_access(w, ip); \
+    if (UNLIKELY(!origin) || is_traced(w, ip)) return checked_access(w, ip); \
     *REGISTER(T, w, ip->dst) = *(cell##bits *)origin; \
     NEXT; \
   }

@@ -1,4 +1,5 @@
-/* Runs the workgroups of one dispatch on several threads, where their order cannot matter. */
+/* Runs the workgroups of one dispatch on several threads, where their order cannot matter. Turns are handed out
+   and closed in the order of the run queue, so a stretch leaves the device as one thread would have. */
 #include <pthread.h>
 
 #include "core.h"
@@ -8,85 +9,124 @@
 #define LARGEST_BATCH 128
 
 typedef struct {
-  Worker *worker;
-  pthread_mutex_t *queue_lock;
-  pthread_t thread;
-} Crew;
+  Machine *machine;
+  pthread_mutex_t lock;
+  pthread_cond_t closed;
+  Group *last_out; /* the queue up to here has been handed out */
+  Group *repeated; /* the first to be queued again. It ends the stretch, or its two turns could seem to race */
+  u32 workers;
+  bool faulted;
+} Stretch;
 
-static bool should_stop(const Machine *m) {
-  const State *state = m->state;
-  return __atomic_load_n(&m->pause, __ATOMIC_RELAXED) || state->dispatches->serial_only ||
-         state->clock >= m->steering.until;
+static bool is_over(const Stretch *stretch) {
+  const Machine *m = stretch->machine;
+  return __atomic_load_n(&m->pause, __ATOMIC_RELAXED) || stretch->faulted || m->state->clock >= m->steering.until;
 }
 
-/* A fault has no effect, so the wave can meet it again once all is back in order on one thread. */
-static bool run_group(Machine *m, Worker *worker, Group *group, u64 *work) {
+/* Waits for up to `most` workgroups. None means that this thread's work is done. */
+static u32 hand_out(Stretch *stretch, Group **batch, u32 most) {
+  const State *state = stretch->machine->state;
+  const u32 share = state->resident_groups / (2 * stretch->machine->jobs) + 1;
+  while (!is_over(stretch)) {
+    Group *next = stretch->last_out ? stretch->last_out->next_turn : state->first_turn;
+    u32 count = 0;
+    for (; count < MIN(most, share) && next && next != stretch->repeated; next = next->next_turn)
+      batch[count++] = stretch->last_out = next;
+    if (count || next || !stretch->last_out) return count;
+    pthread_cond_wait(&stretch->closed, &stretch->lock);
+  }
+  return 0;
+}
+
+/* A fault has no effect, so the wave can meet it again on one thread. */
+static bool run_group(Machine *m, Worker *worker, Group *group) {
   for (i32 index; (index = next_in_turn(group, ~group->rested)) >= 0;) {
-    if (run_turn(m, worker, group, index, work, NEVER) != STATUS_EVENT) continue;
+    if (run_turn(m, worker, group, index, &group->unclocked, NEVER) != STATUS_EVENT) continue;
     if (group->waves[group->cursor]) group->waves[group->cursor]->faulted_at = NEVER;
     return false;
   }
-  group->work = group->rested = 0;
   return true;
+}
+
+static void clock_work(State *state, Group *group) {
+  state->clock += group->unclocked;
+  group->unclocked = group->is_back = 0;
+}
+
+static void close_turns(Stretch *stretch) {
+  State *state = stretch->machine->state;
+  for (Group *group; (group = state->first_turn) && group->is_back;) {
+    if (group == stretch->last_out) stretch->last_out = NULL;
+    if (group->live && !stretch->repeated) stretch->repeated = group;
+    if (group->progressed) state->idle_turns = state->empty_turns = 0;
+    clock_work(state, group);
+    if (group->live) end_turn(state);
+    else retire(stretch->machine, group);
+  }
+  pthread_cond_broadcast(&stretch->closed);
 }
 
 static void *work_through_queue(void *argument) {
-  const Crew *crew = argument;
-  Machine *m = crew->worker->machine;
-  State *state = m->state;
+  Stretch *stretch = argument;
   Group *batch[LARGEST_BATCH];
-  pthread_mutex_lock(crew->queue_lock);
-  for (u32 wanted = 1; state->first_turn && !should_stop(m);) {
-    u32 count = 0;
-    wanted = MIN(wanted, state->resident_groups / (2 * m->jobs) + 1);
-    for (; count < wanted && state->first_turn; state->first_turn = state->first_turn->next_turn)
-      batch[count++] = state->first_turn;
-    pthread_mutex_unlock(crew->queue_lock);
+  pthread_mutex_lock(&stretch->lock);
+  Worker *worker = stretch->machine->workers + stretch->workers++;
+  for (u32 wanted = 1, count; (count = hand_out(stretch, batch, wanted));) {
+    pthread_mutex_unlock(&stretch->lock);
+    u32 done = 0;
     u64 work = 0;
-    bool sound = true;
-    for (u32 n = 0; n < count && sound; n++) sound = run_group(m, crew->worker, batch[n], &work);
-    wanted = work < BATCH_WORK ? MIN(2 * wanted, LARGEST_BATCH) : (wanted + 1) / 2;
-    pthread_mutex_lock(crew->queue_lock);
-    state->clock += work;
-    state->dispatches->serial_only |= !sound;
-    for (u32 n = 0; n < count; n++) {
-      enqueue(state, batch[n], !batch[n]->live);
-      if (!batch[n]->live) retire(m, batch[n]);
-    }
+    while (done < count && run_group(stretch->machine, worker, batch[done])) work += batch[done++]->unclocked;
+    wanted = work < BATCH_WORK ? MIN(2 * count, LARGEST_BATCH) : (count + 1) / 2;
+    pthread_mutex_lock(&stretch->lock);
+    stretch->faulted |= done < count;
+    while (done) batch[--done]->is_back = true;
+    close_turns(stretch);
   }
-  pthread_mutex_unlock(crew->queue_lock);
+  pthread_mutex_unlock(&stretch->lock);
   return NULL;
 }
 
-static bool is_unobserved(const Machine *m, const Program *program) {
-  return !(m->observer || m->saved_pages || m->watch_count || m->catch_placement || m->shuffled || m->steering.focus ||
-           m->steering.gather || !m->steering.admit || program->trap_count);
+/* Closes the turns that were taken ahead of a fault. */
+static void close_out_of_order(Machine *m) {
+  for (Group *next, *group = m->state->first_resident; group; group = next) {
+    next = group->next;
+    clock_work(m->state, group);
+    if (!group->live) retire(m, group);
+  }
 }
 
-bool run_in_parallel(Machine *m) {
-  State *state = m->state;
+static bool is_unobserved(const Machine *m, const Program *program) {
+  const Steering *steering = &m->steering;
+  return !(m->observer || m->replaying || m->watch_count || m->catch_placement || m->shuffled || steering->focus ||
+           steering->gather || !steering->admit || program->trap_count || (m->saved_pages && steering->serial));
+}
+
+bool may_run_in_parallel(const Machine *m) {
+  const State *state = m->state;
   const Dispatch *dispatch = state->dispatches;
   const Program *program = dispatch->launch.program;
   if (dispatch->next || dispatch->serial_only || dispatch->cluster_size > 1 || !program->independent ||
-      state->resident_groups < 2 || state->clock < dispatch->launched_at + WARM_UP || !is_unobserved(m, program))
+      state->resident_groups < 2 || state->clock < MAX(dispatch->launched_at + WARM_UP, m->serial_until) ||
+      !is_unobserved(m, program))
     return false;
   for (const Group *group = state->first_resident; group; group = group->next)
     if (group->held) return false;
-
-  pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
-  Crew crews[MAX_WORKERS] = {{m->workers, &queue_lock, 0}};
-  const u32 wanted = MIN(m->jobs, state->resident_groups);
-  u32 count = 1;
-  for (m->threaded = true; count < wanted; count++) {
-    crews[count] = (Crew){m->workers + count, &queue_lock, 0};
-    if (pthread_create(&crews[count].thread, NULL, work_through_queue, crews + count)) break;
-  }
-  work_through_queue(crews);
-  while (--count) pthread_join(crews[count].thread, NULL);
-  m->threaded = false;
-  if (dispatch->serial_only) {
-    state->first_turn = NULL;
-    for (Group *group = state->first_resident; group; group = group->next) enqueue(state, group, false);
-  }
   return true;
+}
+
+bool run_in_parallel(Machine *m) {
+  Dispatch *dispatch = m->state->dispatches;
+  const u32 wanted = MIN(m->jobs, m->state->resident_groups);
+  if (m->saved_pages && !start_footprints(m, wanted)) return dispatch->serial_only = true;
+  Stretch stretch = {m, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, NULL, 0, false};
+  pthread_t threads[MAX_WORKERS];
+  u32 others = 0;
+  m->threaded = true;
+  while (others < wanted - 1 && !pthread_create(threads + others, NULL, work_through_queue, &stretch)) others++;
+  work_through_queue(&stretch);
+  while (others) pthread_join(threads[--others], NULL);
+  m->threaded = false;
+  if ((dispatch->serial_only = stretch.faulted)) close_out_of_order(m);
+  m->serial_until = m->state->clock + 1;
+  return !m->saved_pages || (end_footprints(m, wanted, dispatch->launch.program, dispatch->id) && !stretch.faulted);
 }

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "journal.h"
+#include "history/api.h"
 #include "observer.h"
 
 #define STALL_ROUNDS 4
@@ -15,8 +15,8 @@
 Machine *ls_create(const Capacity *capacity, u32 lanes, u32 jobs, u64 seed) {
   const size_t size = (size_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
   Machine *m = calloc(1, sizeof *m + sizeof(pthread_mutex_t));
-  State *state = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (!m || state == MAP_FAILED) {
+  State *state = map_zeros(size);
+  if (!m || !state) {
     free(m);
     return NULL;
   }
@@ -47,7 +47,7 @@ static const Event *report(Machine *m, EventKind kind, u64 dispatch, u64 wave) {
   return event;
 }
 
-static void end_turn(State *state) {
+void end_turn(State *state) {
   Group *group = state->first_turn;
   state->idle_work = (state->idle_turns ? state->idle_work : 0) + group->work;
   state->idle_turns = group->progressed ? 0 : state->idle_turns + 1;
@@ -107,7 +107,7 @@ static i32 next_for_focus(Machine *m, Group *group) {
 
 const Event *ls_run(Machine *m) {
   State *state = m->state;
-  const Steering *steering = &m->steering;
+  Steering *steering = &m->steering;
   if (!steering->gather) m->gather_round++;
   if (!m->catch_placement) m->announced_wave = state->next_wave - 1;
   if (state->may_admit && steering->admit) admit(m, ANY_UNIT);
@@ -126,7 +126,13 @@ const Event *ls_run(Machine *m) {
     if ((clock = state->clock) >= steering->until && !settle) return report(m, EVENT_BUDGET, 0, 0);
     if (!state->first_turn || is_stuck(m)) return report_stuck(m);
 
-    if (m->jobs > 1 && run_in_parallel(m)) continue;
+    if (m->jobs > 1 && may_run_in_parallel(m)) {
+      if (!run_in_parallel(m)) return report(m, EVENT_SPOILT, 0, 0);
+      /* One thread closes a turn only as it starts the next, so go on a little, to stop where it could have. */
+      clock = state->clock;
+      steering->until = MAX(steering->until, clock + 1);
+      continue;
+    }
 
     Group *group = focus;
     i32 index = focus ? next_for_focus(m, focus) : -1;
@@ -151,7 +157,10 @@ const Event *ls_run(Machine *m) {
     const Status status = run_turn(m, m->workers, group, index, &state->clock, steering->until);
     const u64 wave = group->first_wave + index;
     if (group->progressed) state->idle_turns = state->empty_turns = 0;
-    if (status == STATUS_EVENT) return &m->workers->event;
+    if (status == STATUS_EVENT) {
+      group->dispatch->serial_only |= m->workers->event.kind == EVENT_FAULT;
+      return &m->workers->event;
+    }
     if (status == STATUS_INTERRUPTED && settle) return report(m, EVENT_BUDGET, 0, wave);
     /* A focus that spins is tried again after each other wave. */
     if (status != STATUS_INTERRUPTED) state->resting_focus = for_focus && status == STATUS_SPUN ? steering->focus : 0;

@@ -18,6 +18,7 @@ typedef struct Group Group;
 typedef struct Dispatch Dispatch;
 typedef struct Machine Machine;
 typedef struct Probe Probe;
+typedef struct Journal Journal;
 typedef struct Observer Observer;
 typedef struct Variant Variant;
 
@@ -44,7 +45,9 @@ typedef struct {
   uint64_t size;
   uint64_t private_reach; /* as `reach`, for private objects */
   Group *peer;            /* the owner, if this is another workgroup's shared memory */
-  uint64_t padding;       /* to a cache line */
+  uint32_t saved_pages;   /* so many of its first pages are known to be in the journal */
+  bool journaled;         /* a store may reach a page that the journal has yet to save */
+  bool traced;            /* the access goes into its thread's footprint */
 } Window;
 
 /* A shared array, a local in memory, or a kernel argument passed as a whole. */
@@ -60,6 +63,10 @@ typedef struct {
   uint8_t *data;
   uint32_t id;
   bool live;
+  /* For footprints: the last dispatch to write it, the last stretch to read it untraced, and a program that
+     did both. */
+  uint64_t written_in, untraced_in;
+  const void *late_writer;
 } GlobalObject;
 
 typedef struct {
@@ -76,6 +83,7 @@ typedef struct {
   uint32_t prologue, entry; /* the code between them runs once for each register file */
   uint32_t length, lanes, object_count, window_count;
   uint32_t register_bytes, private_bytes /* per lane */, shared_bytes;
+  uint32_t working_start; /* the registers that a user can see go from here to the end of the file */
   uint32_t longest_run; /* the most instructions between two jumps */
   uint32_t trap_count;
   bool parks;       /* lanes may wait for others of their wave that are further on */
@@ -108,7 +116,8 @@ typedef enum {
 
 typedef enum {
   EVENT_IDLE, EVENT_FINISHED, EVENT_PAUSED, EVENT_BUDGET, EVENT_TRAP, EVENT_STEPPED, EVENT_WATCH,
-  EVENT_PLACED, EVENT_FAULT, EVENT_STALLED, EVENT_BLOCKED, EVENT_REPORT, EVENT_SERVICE
+  EVENT_PLACED, EVENT_FAULT, EVENT_STALLED, EVENT_BLOCKED, EVENT_REPORT, EVENT_SERVICE,
+  EVENT_SPOILT /* threads did what one thread might not have, so no replay can repeat this run */
 } EventKind;
 
 typedef struct {
@@ -136,7 +145,6 @@ struct Wave {
   uint32_t pc;
   const Instruction *code;
   Window *windows;
-  const uint8_t *saved_pages; /* Machine.saved_pages */
   Status status;
   uint32_t index; /* in its workgroup */
   uint8_t *bases[4];
@@ -156,6 +164,7 @@ struct Wave {
   uint32_t path_count;
 
   bool prepared; /* the prologue has run, for a whole workgroup */
+  bool altered;  /* its arguments are no longer the launch's */
   bool probing, progressed, spinning;
   bool starved; /* its private memory could not grow, which is the cause of the fault that follows */
   uint32_t poll_pc, spin_pc, rounds /* of wait loops, since it last gave way */;
@@ -188,10 +197,12 @@ struct Group {
   uint64_t serial; /* its place in its dispatch's order */
   uint64_t first_wave;
   uint64_t live, arrived, rested, held;
-  uint64_t work; /* instructions in this turn */
+  uint64_t work;      /* instructions in this turn */
+  uint64_t unclocked; /* those that a thread has run ahead of the clock */
   uint32_t block[3], size[3];
   uint32_t unit, rank, wave_count, cursor, votes, barrier_scope;
   bool started, partial, progressed, waits_beyond;
+  bool is_back; /* a thread has run its turn, which is yet to be closed */
   Retirement made_room;
   uint8_t simds[MAX_GROUP_WAVES];
   Wave *waves[MAX_GROUP_WAVES]; /* only `wave_count` exist; NULL before the start and after the end */
@@ -273,6 +284,7 @@ typedef struct {
   uint64_t lanes;
   const uint8_t *stop_at; /* by pc */
   bool alone, admit, gather, traps;
+  bool serial; /* no threads while a history is kept */
 } Steering;
 
 /* A wave that has stopped, or parked in a gather, with so many instructions executed. */
@@ -310,15 +322,16 @@ struct Machine {
   const Observer *observer;
   void *observer_data;
 
-  /* If set, a store to a page of `memory` whose byte here is zero calls `save_page` first. */
-  uint8_t *saved_pages;
   uint8_t *memory;
-  void (*save_page)(Machine *, size_t page);
-  void *journal;
+  Journal *journal;
+  /* Set while the journal has a snapshot. A store to a page of `memory` whose byte here is zero saves it first. */
+  const uint8_t *saved_pages;
 
   uint32_t borrowers; /* each must call ls_destroy too: Python finalises a cycle in any order */
   int pause;
   bool threaded;
+  uint64_t stretch;      /* counts the times that threads have run with a history */
+  uint64_t serial_until; /* a clock */
   void *lock; /* of the arena, while `threaded` */
   Worker workers[MAX_WORKERS];
 };

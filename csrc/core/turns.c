@@ -1,6 +1,6 @@
 /* Runs a workgroup's turn: its waves follow each other from barrier to barrier, which keeps its state in the
    processor's cache. */
-#include "journal.h"
+#include "history/api.h"
 #include "observer.h"
 
 #define SLICE BIT(18) /* instructions for which a wave runs without a reason to stop */
@@ -43,7 +43,6 @@ INLINE Status run_wave(Machine *m, Worker *worker, Wave *w, u64 allowance) {
   const u64 park = m->replaying ? ls_parks_at(m->replay.parks, m->replay.park_count, wave_id(w)) : NEVER;
   const u64 stop = executed(w) + MIN(MIN(allowance, park - executed(w)), BIT(62));
   attach_windows(m, worker, w, program);
-  w->saved_pages = m->saved_pages;
   const bool counted = observer && observer->ran;
   for (;;) {
     const u32 from = w->pc;

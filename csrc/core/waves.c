@@ -18,11 +18,16 @@ bool start_group(Machine *m, Worker *worker, Group *group) {
   return true;
 }
 
-static void clear_wave(Wave *w, const Launch *launch) {
-  w->prepared = false;
+static void give_arguments(Wave *w, const Launch *launch) {
   memcpy(ls_registers(w), launch->registers, launch->register_bytes);
-  memset(ls_registers(w) + launch->register_bytes, 0, w->program->register_bytes - launch->register_bytes);
-  if (w->private_capacity) memset(w->bases[SPACE_PRIVATE], 0, (size_t)w->private_capacity * w->program->lanes);
+  w->altered = false;
+}
+
+static void clear_wave(Wave *w) {
+  const Program *program = w->program;
+  w->prepared &= program->prologue == program->entry;
+  memset(REGISTER(u8, w, program->working_start), 0, program->register_bytes - program->working_start);
+  if (w->private_capacity) memset(w->bases[SPACE_PRIVATE], 0, (size_t)w->private_capacity * program->lanes);
 }
 
 static Wave *create_wave(Machine *m, const Launch *launch) {
@@ -35,13 +40,14 @@ static Wave *create_wave(Machine *m, const Launch *launch) {
     arena_give(m, private, private_bytes);
     return NULL;
   }
-  memset(w, 0, WAVE_HEADER);
+  memset(w, 0, WAVE_HEADER + program->working_start);
   w->program = program;
   w->code = program->code;
   w->bases[SPACE_PRIVATE] = private;
   w->bases[SPACE_ARGUMENTS] = REGISTER(u8, w, ISA_ARGUMENTS);
   w->private_capacity = program->private_bytes;
-  clear_wave(w, launch);
+  give_arguments(w, launch);
+  clear_wave(w);
   return w;
 }
 
@@ -67,8 +73,9 @@ static void run_prologue(Wave *w) {
 Wave *start_wave(Machine *m, Worker *worker, Group *group, u32 index) {
   Wave **spare = spare_waves(worker, group, index), *w = *spare;
   if (!start_group(m, worker, group)) return NULL;
-  /* Looking at a wave starts it early, on another's leftovers, and a replay must not depend on that. */
-  if (w && m->journal) clear_wave(w, &group->dispatch->launch);
+  /* Whose leftovers it gets depends on threads and on who has looked at it, and a replay must not. */
+  if (w && m->saved_pages) clear_wave(w);
+  if (w && w->altered) give_arguments(w, &group->dispatch->launch);
   if (w) *spare = w->next_spare;
   else if (!(w = create_wave(m, &group->dispatch->launch))) return NULL;
   w->group = group;

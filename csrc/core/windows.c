@@ -14,6 +14,11 @@ static size_t objects_up_to(const Machine *m, u64 address) {
   return low;
 }
 
+GlobalObject *object_at(const Machine *m, u64 address) {
+  const size_t count = objects_up_to(m, address);
+  return count ? &m->objects[count - 1] : NULL;
+}
+
 static void drop_dead_objects(Machine *m) {
   size_t kept = 0;
   for (size_t n = 0; n < m->object_count; n++)
@@ -33,21 +38,20 @@ bool ls_map(Machine *m, u64 address, u64 size, u8 *data, u32 id) {
   }
   size_t at = objects_up_to(m, address);
   memmove(m->objects + at + 1, m->objects + at, (m->object_count++ - at) * sizeof *m->objects);
-  m->objects[at] = (GlobalObject){address, size, data, id, true};
+  m->objects[at] = (GlobalObject){.address = address, .size = size, .data = data, .id = id, .live = true};
   return true;
 }
 
 void ls_unmap(Machine *m, u64 address) {
-  size_t count = objects_up_to(m, address);
-  if (!count || m->objects[count - 1].address != address || !m->objects[count - 1].live) return;
-  m->objects[count - 1].live = false;
+  GlobalObject *object = object_at(m, address);
+  if (!object || object->address != address || !object->live) return;
+  object->live = false;
   m->epoch++;
   if (++m->dead_objects * 2 > m->object_count) drop_dead_objects(m);
 }
 
 static bool find_global_window(const Machine *m, u64 address, Window *window) {
-  size_t count = objects_up_to(m, address);
-  const GlobalObject *object = count ? &m->objects[count - 1] : NULL;
+  const GlobalObject *object = object_at(m, address);
   if (!object || !object->live) return false;
   *window = (Window){
       .start = object->address, .size = object->size, .offset = (uintptr_t)object->data, .object = object->id};
@@ -108,6 +112,7 @@ bool ls_transfer(Machine *m, Wave *w, u32 lane, u64 address, u8 *buffer, u64 siz
   w->probing = true;
   bool found = lane < m->lanes && find_window(w, address, &window) && size <= window.size - (address - window.start);
   w->probing = false;
+  w->altered |= found && write && window.space == SPACE_ARGUMENTS;
   for (u64 n = 0; found && n < size; n++) {
     u8 *byte = byte_in(w, &window, address - window.start + n, lane);
     if (write) *byte = buffer[n];

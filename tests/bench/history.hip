@@ -1,9 +1,9 @@
-// Workloads for the history benchmark: `history WORKLOAD [ROUNDS]`.
+// Workloads for the history benchmark: `history WORKLOAD ROUNDS`.
 #include <hip/hip_runtime.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <string>
-#include <vector>
 
 __global__ void stream(const float *x, float *y) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -37,27 +37,54 @@ __global__ void hash(float *y, int rounds) {
   y[i] = value;
 }
 
-int main(int argc, char **argv) {
+__global__ void stencil(const float *x, float *y, int side) {
+  int column = blockIdx.x * 16 + threadIdx.x, row = blockIdx.y * 16 + threadIdx.y, i = row * side + column;
+  if (column > 0 && row > 0 && column < side - 1 && row < side - 1)
+    y[i] = (x[i - 1] + x[i + 1] + x[i - side] + x[i + side]) / 4 + 1;
+}
+
+__global__ void transpose(const float *x, float *y, int side) {
+  int column = blockIdx.x * 16 + threadIdx.x, row = blockIdx.y * 16 + threadIdx.y;
+  y[column * side + row] = x[row * side + column] + 1;
+}
+
+__global__ void product(const float *x, float *y, int side) {
+  int column = blockIdx.x * 16 + threadIdx.x, row = blockIdx.y * 16 + threadIdx.y;
+  float sum = 0;
+  for (int k = 0; k < side; k++) sum += x[row * side + k] * x[k * side + column];
+  y[row * side + column] += sum;
+}
+
+int main(int, char **argv) {
   std::string workload = argv[1];
-  int rounds = argc > 2 ? std::atoi(argv[2]) : 100;
-  const int n = 1 << 22, blocks = n / 256;
-  std::vector<float> ones(n, 1);
-  float *x, *y;
-  hipMalloc(&x, n * sizeof(float));
-  workload == "managed" ? hipMallocManaged(&y, n * sizeof(float)) : hipMalloc(&y, n * sizeof(float));
-  hipMemcpy(x, ones.data(), n * sizeof(float), hipMemcpyHostToDevice);
+  auto has = [&](const char *word) { return workload.find(word) != std::string::npos; };
+  const int rounds = std::atoi(argv[2]), n = has("large") ? 1 << 26 : 1 << 22, blocks = n / 256;
+  const size_t bytes = n * sizeof(float);
+  const dim3 tiles(128, 128), tile(16, 16);
+  float *input = (float *)std::malloc(bytes), *x, *y;
+  for (int i = 0; i < 1 << 22; i++) input[i] = i;
+  for (int i = 1 << 22; i < n; i += 1 << 22) std::memcpy(input + i, input, 4 << 22);
+  hipMalloc(&x, bytes);
+  has("managed") ? hipMallocManaged(&y, bytes) : hipMalloc(&y, bytes);
+  hipMemcpy(x, input, bytes, hipMemcpyHostToDevice);
+  if (has("managed")) std::memcpy(y, input, bytes);
   for (int round = 0; round < rounds; round++) {
-    ones[round] = round;
-    if (workload == "copies") hipMemcpy(x, ones.data(), n * sizeof(float), hipMemcpyHostToDevice);
-    if (workload == "stream" || workload == "managed" || workload == "copies") stream<<<blocks, 256>>>(x, y);
-    if (workload == "scan") scan<<<blocks / 4, 256>>>(x, y);
-    if (workload == "scatter") scatter<<<blocks / 4, 256>>>(x, y, n - 1);
-    if (workload == "hash") hash<<<4864, 256>>>(y, 30);
-    if (workload == "few-waves") hash<<<2, 128>>>(y, 200000);
-    for (int launch = 0; workload == "launches" && launch < 200; launch++) {
-      stream<<<1, 256>>>(x, y);
-      hipDeviceSynchronize();
-    }
+    for (int i = 0; has("new-copies") && i < n; i += 1024) input[i] = round;  // every page differs
+    if (has("copies")) hipMemcpy(x, input, bytes, hipMemcpyHostToDevice);
+    if (has("launches")) {
+      for (int launch = 0; launch < 200; launch++) {
+        stream<<<1, 256>>>(x, y);
+        hipDeviceSynchronize();
+      }
+    } else if (has("scan")) scan<<<blocks / 4, 256>>>(x, y);
+    else if (has("scatter")) scatter<<<blocks / 4, 256>>>(x, y, n - 1);
+    else if (has("hash")) hash<<<4864, 256>>>(y, 30);
+    else if (has("few-waves")) hash<<<2, 128>>>(y, 200000);
+    else if (has("stencil")) round % 2 ? stencil<<<tiles, tile>>>(y, x, 2048) : stencil<<<tiles, tile>>>(x, y, 2048);
+    else if (has("transpose")) transpose<<<tiles, tile>>>(x, y, 2048);
+    else if (has("product")) product<<<dim3(20, 20), tile>>>(x, y, 320);
+    else stream<<<blocks, 256>>>(x, y);
     hipDeviceSynchronize();
+    if (has("read")) std::memcpy(input, y, bytes);
   }
 }

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lanestep.machine._core import ffi, lib
 from lanestep.machine.events import EventKind, Steering, Watch
 from lanestep.machine.history.checkpoints import Checkpoints
 from lanestep.machine.history.recorder import History
@@ -29,7 +28,7 @@ def state_of(machine):
     waves = [
         (
             (wave.id, wave.unit, wave.state is WaveState.BARRIER, wave.held, wave.lane_pcs()),
-            ffi.buffer(lib.ls_registers(wave.core), wave.program.register_bytes)[:],
+            [wave.read_lanes(register) for register in wave.program.registers],
             [wave.read_memory(each.address, each.size) for each in wave.program.objects if each.shared],
         )
         for wave in machine.waves()
@@ -103,7 +102,7 @@ class Driver:
         memory, offset = self.machine.memory, 4 * self.random.randrange(3000)
         data = self.random.choice([self.random.randbytes(5000), b"\x07" * 8000])
         if self.data.kind is Kind.MANAGED:
-            self.machine.history.update_mirrors()
+            self.machine.history.mirrors.learn_device_writes()
             memory.view(self.data)[offset : offset + len(data)] = data
             self.machine.history.host_has_run()
             self.run()

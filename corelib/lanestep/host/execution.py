@@ -11,6 +11,7 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from lanestep.findings.inspector import Inspector
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from lanestep.findings.finding import Note
     from lanestep.findings.suppressions import Suppression
     from lanestep.host.origins import Origin
+    from lanestep.machine.history.recorder import History
     from lanestep.machine.profiles import Profile
     from lanestep.toolchain.build import Build
 
@@ -280,19 +282,36 @@ class Execution:
         self._patience.device_ran(stalled=event.kind is EventKind.STALLED)
         if event.kind is EventKind.BUDGET and (own_until is None or self.machine.clock < own_until):
             if self.machine.history:  # a polling host is about to go on
-                self.machine.history.update_mirrors()
+                self.machine.history.mirrors.learn_device_writes()
             return None
         return self._judge(event)
 
     def _run_device(self, steering: Steering | None) -> Event:
-        if self.machine.history and not self._runtime.waiting and self._runtime.mappings.live:
-            self.machine.history.host_has_run()
+        if self.machine.history:
+            self._show_host_to(self.machine.history)
         self._board.device_running = True
         self._runtime.set_host_waits(bool(self._runtime.waiting))
         try:
             return self.machine.run(steering)
         finally:
             self._board.device_running = False
+
+    def _show_host_to(self, history: History) -> None:
+        """Only through mapped memory can the host and a running device notice each other."""
+        runtime, mappings = self._runtime, self._runtime.mappings
+        history.host_is_still = not mappings.live
+        if not mappings.live:
+            return
+        if not runtime.waiting:
+            history.host_has_run()
+        status = self._process.status
+        in_calls = sum(call.channel.process == self.pid for call in runtime.waiting) + runtime.helper.idle
+        history.host_is_still = status.threads == in_calls
+        history.catch_up(status.faults)
+        # The checks learn from the host's page table too, and protect its pages.
+        is_free = not (status.stopped or self.inspector.checks or mappings.guarding)
+        if history.host_is_still and is_free and (thread := runtime.idle_thread()):
+            history.mirrors.drop_idle_pages(partial(mappings.drop_pages, thread))
 
     def _judge(self, event: Event) -> Outcome | None:
         runtime, kind = self._runtime, event.kind
@@ -337,7 +356,7 @@ class Execution:
         runtime.set_host_waits(False)
         self._host_ran = False
         text, thread = runtime.take_device_output(), runtime.idle_thread()
-        if thread and not thread.broken and not (self.settings.debugging and self._process.stopped):
+        if thread and not thread.broken and not (self.settings.debugging and self._process.status.stopped):
             try:
                 thread.print(text)
             except Disconnected:
@@ -352,4 +371,5 @@ class Execution:
 
 
 def _ending_at(steering: Steering, clock: int) -> Steering:
-    return replace(steering, until=clock if steering.until is None else min(clock, steering.until))
+    until = clock if steering.until is None else min(clock, steering.until)
+    return replace(steering, until=until, roughly=False)

@@ -84,6 +84,11 @@ class Mappings:
         elif mapping.size:
             thread.reserve(mapping.start, mapping.size)
 
+    def drop_pages(self, thread: Channel, allocation: Allocation) -> None:
+        """Empties the host's page table there. The contents stay, and a touch brings a page back."""
+        if (mapping := self.live.get(allocation.address)) and mapping.size:
+            thread.share(mapping.start, mapping.size, mapping.offset, _ANY_ACCESS)
+
     def work_submitted(self) -> None:
         self._stale = True
         if self.with_ends and (thread := self._runtime.idle_thread()):

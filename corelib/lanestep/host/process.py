@@ -12,11 +12,18 @@ import termios
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from lanestep.errors import BuildError
 from lanestep.host.stdio import CapturedStreams
 
 _ASK_PERSONALITY, _ADDR_NO_RANDOMIZE = -1, 0x40000
+
+
+class Status(NamedTuple):
+    stopped: bool  # by a debugger or a signal, so that it would answer no order
+    faults: int  # of pages, so far
+    threads: int
 
 
 class Process:
@@ -75,9 +82,11 @@ class Process:
         self.pid = self._child.pid
 
     @property
-    def stopped(self) -> bool:
-        """Whether a debugger or a signal holds the process, so that it would answer no order."""
-        return _status(f"{self.pid}/stat").rpartition(") ")[2][:1] in ("t", "T")
+    def status(self) -> Status:
+        fields = _status(f"{self.pid}/stat").rpartition(") ")[2].split()
+        if not fields:
+            return Status(False, 0, 0)
+        return Status(fields[0] in "tT", int(fields[7]) + int(fields[9]), int(fields[17]))
 
     def other_threads(self, known: Collection[int]) -> list[int]:
         """The ids of its threads, apart from `known`."""

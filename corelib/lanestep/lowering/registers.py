@@ -13,7 +13,8 @@ from lanestep.lowering.program import Register
 from lanestep.lowering.uniformity import is_allocated
 
 _FOR_EVER = 1 << 62
-_BANKS = "spvw"
+# Plans come first: nobody sees them, so the core need not clear them with the rest.
+_BANKS = "psvw"
 
 
 def _bank(reg: Reg) -> str:
@@ -117,9 +118,9 @@ class RegisterFile:
         sizes = {"s": 8, "p": CONSTANTS["PLAN_HEADER"] + 8 * lanes, "v": 4 * lanes, "w": 8 * lanes}
         starts = {}
         for bank in _BANKS:
-            starts[bank] = end
-            end = align_up(end + sizes[bank] * total[bank], 64)
-        self.size = end
+            starts[bank] = align_up(end, 64)
+            end = starts[bank] + sizes[bank] * total[bank]
+        self.size = align_up(end, 64)
 
         def register(bank: str, slot: int, bits: int) -> Register:
             return Register(f"{bank}{slot}", starts[bank] + slot * sizes[bank], bits, bank in "vw")

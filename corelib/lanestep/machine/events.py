@@ -36,6 +36,8 @@ class EventKind(IntEnum):
     BLOCKED = 10
     REPORT = 11
     SERVICE = 12
+    # Only a History sees this: threads did what its replay might not repeat.
+    SPOILT = 13
 
 
 class Fault(IntEnum):
@@ -57,6 +59,8 @@ class Steering:
     # Stop after so many instructions, or at that clock. Neither changes the schedule.
     budget: int | None = None
     until: int | None = None
+    # Threads may run a little past that. A history uses them only then, to keep runs alike.
+    roughly: bool = False
     # Run this wave, and others (which pass their traps) only while it cannot move; never, if `alone`.
     focus: int | None = None
     alone: bool = False

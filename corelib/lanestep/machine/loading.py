@@ -42,6 +42,7 @@ class LoadedProgram:
             "objects": ffi.new("LocalObject[]", objects),
             "length": len(program.instructions),
             "object_count": len(objects),
+            "working_start": min((each.offset for each in program.registers), default=program.register_bytes),
         }
         shared = (
             "entry prologue lanes window_count "

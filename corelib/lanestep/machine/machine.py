@@ -192,7 +192,8 @@ class Machine:
         if focus and (stop_at or steering.instructions) and not self._mid_step:
             lib.ls_stand(focus.core)
         lanes = ALL_LANES if steering.lane is None else 1 << steering.lane
-        flags = (steering.alone, steering.admit, steering.gather, steering.traps)
+        serial = until != NEVER and not steering.roughly
+        flags = (steering.alone, steering.admit, steering.gather, steering.traps, serial)
         self.core.steering = (until, steering.focus or 0, focus_until, lanes, stop_at, *flags)
         return stop_at
 

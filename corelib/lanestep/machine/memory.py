@@ -32,6 +32,7 @@ _NARROWEST_GAP = 1 << 20
 _REMEMBERED_FREES = 1 << 16
 _LARGEST_POPULATED = 1 << 30
 _MADV_POPULATE_WRITE = 23
+_IS_SET = bytes(map(bool, range(256)))
 
 
 class Kind(StrEnum):
@@ -125,15 +126,21 @@ class Memory:
     def device_used(self) -> int:
         return sum(self.used[kind] for kind in _ON_DEVICE)
 
-    def host_may_have_used(self, allocation: Allocation) -> bool:
-        """False if the host's process has never had a page of it. Linux gives 8 bytes a page, flags last."""
-        pages = -(-allocation.size // mmap.PAGESIZE)
+    def host_pages(self, allocation: Allocation) -> bytes | None:
+        """For each of its pages, 1 if that is in the host's page table. None if this cannot be read."""
+        first, lead = divmod(allocation.address, mmap.PAGESIZE)
+        pages = -(-(lead + allocation.size) // mmap.PAGESIZE)
         try:
             with open(f"/proc/{self.host_process}/pagemap", "rb", buffering=0) as table:
-                entries = os.pread(table.fileno(), 8 * pages, 8 * (allocation.address // mmap.PAGESIZE))
+                entries = os.pread(table.fileno(), 8 * pages, 8 * first)
         except OSError:
-            return True
-        return entries[7::8] != bytes(pages)
+            return None
+        # Linux gives 8 bytes a page, flags last; and none once the process has ended.
+        return entries[7::8].translate(_IS_SET) or None
+
+    def host_may_have_used(self, allocation: Allocation) -> bool:
+        pages = self.host_pages(allocation)
+        return pages is None or 1 in pages
 
     def _choose_address(self, size: int) -> tuple[int, int]:
         """The next window and its margin. Addresses come round again only when all have been used."""

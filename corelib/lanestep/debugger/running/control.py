@@ -98,11 +98,13 @@ class RunControl:
         session = self._session
         stepping = steering.stop_at is not None or steering.instructions is not None
         while not self.interrupted:
-            until = session.clock + _HEARTBEAT
+            until = session.clock + _HEARTBEAT * (1 if session.is_in_past else session.machine.jobs)
             if session.on_progress and not stepping:  # Only gauges are worth stopping more often for.
                 until = min(until, max(session.launches.next_sample, session.clock + 1))
             advance = self._replay if session.is_in_past else session.runner.advance
-            outcome = advance(replace(steering, until=until if end is None else min(until, end)))
+            outcome = advance(
+                replace(steering, until=until if end is None else min(until, end), roughly=end is None)
+            )
             session.launches.running()
             session.launches.sample()
             if session.on_progress and monotonic() >= self._progress_at:

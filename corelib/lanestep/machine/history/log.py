@@ -10,15 +10,19 @@ from mmap import PAGESIZE
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from lanestep.machine._core import ffi, lib
+from lanestep.machine._core import ffi
+from lanestep.machine.history.stashes import Stash
 
 if TYPE_CHECKING:
     from lanestep.machine.dispatch import Dispatch
+    from lanestep.machine.machine import Machine
     from lanestep.machine.memory import Allocation, Memory
     from lanestep.machine.waves import Wave
 
 _ENTRY_BYTES = 400
 _MOST_OPENING_WRITES = 1 << 14
+# A stash keeps whole pages, which would be a waste for less than this.
+_LEAST_STASHED = 2 * PAGESIZE
 
 
 class Moment(NamedTuple):
@@ -101,29 +105,37 @@ class HostWrite(Entry):
     origin: Any = None
     # Found by comparing pages, so some of the bytes may not have been written at all.
     direct: bool = False
-    # Repeated to make up the size.
-    data: bytes = b""
+    data: bytes | Stash = b""
+    # What its stash added to the journal.
+    stashed: int = 0
 
     @property
     def footprint(self) -> int:
-        return _ENTRY_BYTES + len(self.data)
+        """A stash's pages are the journal's to count, but not the list of them."""
+        return _ENTRY_BYTES + (len(self.data) if isinstance(self.data, bytes) else 8 * self.size // PAGESIZE)
 
-    def capture(self, memory: Memory) -> None:
-        written = memory.bytes[self.offset : self.offset + self.size]
-        start, rest = memory.base + self.offset, self.size - PAGESIZE
-        is_fill = rest > 0 and lib.ls_find_page(start, start + PAGESIZE, rest, True) == rest
-        self.data = (written[:PAGESIZE] if is_fill else written).tobytes()
+    def capture(self, machine: Machine) -> None:
+        if self.size < _LEAST_STASHED:
+            self.data = machine.memory.bytes[self.offset : self.offset + self.size].tobytes()
+        else:
+            self.data = Stash(machine.core, self.offset, self.size)
 
     def redo(self, memory: Memory) -> None:
-        end, data = self.offset + self.size, memoryview(self.data)
-        for start in range(self.offset, end, len(data)):
-            piece = data[: end - start]
-            memory.bytes[start : start + len(piece)] = piece
+        self._lay_over(memory.bytes[self.offset : self.offset + self.size], self.address)
 
     def applied_to(self, address: int, old: bytes) -> bytes:
-        """What it makes of these bytes."""
-        offsets = enumerate(old, address - self.address)
-        return bytes(self.data[at % len(self.data)] if 0 <= at < self.size else byte for at, byte in offsets)
+        """What it makes of these bytes, which it overlaps."""
+        new = bytearray(old)
+        self._lay_over(memoryview(new), address)
+        return bytes(new)
+
+    def _lay_over(self, target: memoryview, address: int) -> None:
+        skipped = max(address - self.address, 0)
+        part = target[max(self.address - address, 0) :][: self.size - skipped]
+        if isinstance(self.data, Stash):
+            self.data.read_into(part, self.offset + skipped)
+        else:
+            part[:] = self.data[skipped : skipped + len(part)]
 
     def overlaps(self, address: int, size: int) -> bool:
         return address < self.address + self.size and self.address < address + size
@@ -136,7 +148,8 @@ class Log:
         self._memory = memory
         self._entries: list[Entry] = []
         self.first = 0
-        self.size = 0
+        # Its own bytes, and about how many of the journal's it holds.
+        self.size = self.stashed = 0
         # The host's writes just before the first entry, without their data. No wave has run since.
         self.opening_writes: deque[HostWrite] = deque(maxlen=_MOST_OPENING_WRITES)
 
@@ -160,11 +173,10 @@ class Log:
 
     def forget_before(self, number: int) -> None:
         for entry in self.between(self.first, number):
-            self.size -= entry.footprint
+            self._give_up(entry)
             if isinstance(entry, Run):
                 self.opening_writes.clear()
             elif isinstance(entry, HostWrite):
-                entry.data = b""
                 self.opening_writes.append(entry)
             elif isinstance(entry, Lifetime) and not entry.begins:
                 self._memory.release(entry.allocation)
@@ -172,5 +184,14 @@ class Log:
         self.first = number
 
     def forget_from(self, number: int) -> None:
-        self.size -= sum(entry.footprint for entry in self.between(number, self.end))
+        for entry in self.between(number, self.end):
+            self._give_up(entry)
         del self._entries[number - self.first :]
+
+    def _give_up(self, entry: Entry) -> None:
+        self.size -= entry.footprint
+        if isinstance(entry, HostWrite):
+            if isinstance(entry.data, Stash):
+                entry.data.drop()
+            self.stashed -= entry.stashed
+            entry.data = b""

@@ -1,50 +1,146 @@
-"""Host code writes managed and pinned memory unannounced. Comparing with a copy shows what it wrote."""
+"""Host code writes managed and pinned memory unannounced. Comparing with a copy shows what it wrote.
+
+Only the pages in the host's page table need comparing. The host is made to drop them from there now and
+then, so that a buffer which it has stopped using costs nothing.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from mmap import PAGESIZE
-from typing import TYPE_CHECKING, Any
+from time import monotonic
+from typing import TYPE_CHECKING
 
 from lanestep.ir.types import align_up
-from lanestep.machine._core import ffi, lib
+from lanestep.machine._core import lib
 from lanestep.machine.history.log import HostWrite
+from lanestep.machine.history.stashes import Stash
 from lanestep.machine.memory import Allocation
 
 if TYPE_CHECKING:
     from lanestep.machine.machine import Machine
 
+# So few bytes are compared sooner than a page table is read.
+_FEW = 32 * PAGESIZE
+# Faulting pages in again costs several comparisons, so each drop waits twice as many as the last, up to this.
+_MOST_PATIENCE = 64
+# A page that was written longer ago than this many seconds may have been swapped out of the table.
+_FRESH = 1.0
+_WATCHED, _NEW = 1, 2
+_RUNS = re.compile(b"%c+|%c+" % (_WATCHED, _NEW))
+
 
 class Mirror:
-    """An allocation's pages as the history knows them."""
+    """An allocation's pages as the history knows them. Those that are not watched may lag the device."""
 
     def __init__(self, machine: Machine, allocation: Allocation) -> None:
-        self._machine = machine
+        self._machine, self._core, self.allocation = machine, machine.core, allocation
         lead = allocation.offset % PAGESIZE
-        self.address, self.offset = allocation.address - lead, allocation.offset - lead
-        self.size = align_up(lead + allocation.size, PAGESIZE)
-        self._known = ffi.new("uint8_t[]", self.size)
+        self._address, self._offset = allocation.address - lead, allocation.offset - lead
+        self._size = align_up(lead + allocation.size, PAGESIZE)
+        self.stash = Stash(self._core, self._offset, self._size)
+        self._looks, self._patience = 0, 1
+        # A byte for each page, 1 if it is watched; and the same as ranges of the memory file.
+        self._flags = 0
+        self._watched: list[tuple[int, int]] = []
+        self.watch_more(trust_table=True)
 
-    def known_at(self, offset: int) -> Any:
-        return self._known + (offset - self.offset)
+    def watch_more(self, trust_table: bool) -> list[tuple[int, int, bool]]:
+        """Takes on the pages that the host has begun to use. Gives all ranges, and which are new."""
+        pages = self._size // PAGESIZE
+        table = (
+            self._machine.memory.host_pages(self.allocation) if trust_table and self._size > _FEW else None
+        )
+        new = int.from_bytes(table or bytes([_WATCHED]) * pages) & ~self._flags
+        states = (self._flags + new * _NEW).to_bytes(pages)
+        self._flags |= new
+        ranges = [
+            (self._offset + run.start() * PAGESIZE, self._offset + run.end() * PAGESIZE, run[0][0] == _NEW)
+            for run in _RUNS.finditer(states)
+        ]
+        self._watched = [(start, end) for start, end, _ in ranges]
+        return ranges
 
     def learn(self, offset: int, size: int) -> None:
-        ffi.memmove(self.known_at(offset), self._machine.memory.base + offset, size)
+        lib.ls_refresh_stash(self._core, self.stash.core, offset, size)
 
-    def learn_device_writes(self) -> None:
-        lib.ls_copy_saved_pages(self._machine.core, self._known, self.offset, self.size)
+    def learn_device_writes(self, everywhere: bool) -> None:
+        for start, end in [(self._offset, self._offset + self._size)] if everywhere else self._watched:
+            self.learn(start, end - start)
 
-    def host_writes(self) -> Iterator[HostWrite]:
+    def host_writes(self, has_faulted: bool, trust_table: bool) -> Iterator[HostWrite]:
         """The runs of pages that differ. Their old contents go into the journal."""
-        machine, start = self._machine, 0
-        while (start := self._find(start, differing=True)) < self.size:
-            end = self._find(start + PAGESIZE, differing=False)
-            lib.ls_will_write(machine.core, self.offset + start, end - start, self._known + start)
-            yield HostWrite(
-                machine.clock, self.address + start, self.offset + start, end - start, direct=True
-            )
-            start = end
+        core, stash = self._core, self.stash.core
+        self._looks += 1
+        may_grow = has_faulted and self._size > _FEW
+        for start, last, lags in self.watch_more(trust_table) if may_grow else self._steady_ranges():
+            end = start
+            while (first := lib.ls_find_page(core, stash, end, last, lags, True)) < last:
+                end = lib.ls_find_page(core, stash, first + PAGESIZE, last, lags, False)
+                lib.ls_save_from_stash(core, stash, first, end - first)
+                address = self._address + first - self._offset
+                yield HostWrite(self._machine.clock, address, first, end - first, direct=True)
 
-    def _find(self, start: int, differing: bool) -> int:
-        live = self._machine.memory.base + (self.offset + start)
-        return start + int(lib.ls_find_page(live, self._known + start, self.size - start, differing))
+    def _steady_ranges(self) -> list[tuple[int, int, bool]]:
+        return [(start, end, False) for start, end in self._watched]
+
+    def stop_watching(self) -> bool:
+        """True if it is time for the host to drop these pages, which it then must."""
+        if self._looks < self._patience or sum(end - start for start, end in self._watched) <= _FEW:
+            return False
+        self._looks, self._patience = 0, min(2 * self._patience, _MOST_PATIENCE)
+        self._flags, self._watched = 0, []
+        return True
+
+
+class Mirrors:
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self.all: dict[Allocation, Mirror] = {}
+        # Whether the device has run since they last learned its writes.
+        self.lag = False
+        self._learned_at = monotonic()
+        self._faults: int | None = None
+
+    def add(self, allocation: Allocation) -> None:
+        self.all[allocation] = Mirror(self._machine, allocation)
+
+    def remove(self, allocation: Allocation) -> None:
+        if mirror := self.all.pop(allocation, None):
+            mirror.stash.drop()
+
+    def clear(self) -> None:
+        for allocation in list(self.all):
+            self.remove(allocation)
+
+    def learn_device_writes(self, everywhere: bool = False) -> None:
+        """Whatever changes in mapped memory from now until the next run is the host's doing.
+
+        What lags is known by the latest checkpoint's span, so learn `everywhere` before that ends.
+        """
+        if self.lag or everywhere:
+            for mirror in self.all.values():
+                mirror.learn_device_writes(everywhere)
+        if self.lag:
+            self.lag, self._learned_at = False, monotonic()
+
+    def host_writes(self, faults: int | None) -> Iterator[tuple[HostWrite, Mirror]]:
+        """`faults` is the host's count of page faults, if known. While that stays, so does its page table."""
+        has_faulted = faults is None or faults != self._faults
+        trust_table = self.lag or monotonic() - self._learned_at < _FRESH
+        # Where the device ran beside the host, its pages are logged with the host's, to no harm.
+        self.lag, self._faults, self._learned_at = False, faults, monotonic()
+        for mirror in self.all.values():
+            for write in mirror.host_writes(has_faulted, trust_table):
+                yield write, mirror
+
+    def doubt_faults(self) -> None:
+        """GDB can map a page for the host without a fault being counted."""
+        self._faults = None
+
+    def drop_idle_pages(self, drop: Callable[[Allocation], None]) -> None:
+        """The host's writes must have been logged, and it must not be running."""
+        for allocation, mirror in self.all.items():
+            if mirror.stop_watching():
+                drop(allocation)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from time import perf_counter
+from collections.abc import Callable, Iterable
+from time import process_time
 from typing import TYPE_CHECKING, Any
 
 from lanestep.errors import LanestepError
@@ -11,7 +11,7 @@ from lanestep.machine._core import ffi, lib
 from lanestep.machine.events import EventKind
 from lanestep.machine.history.checkpoints import USUAL_GAP, Checkpoints
 from lanestep.machine.history.log import Edit, HostWrite, Launching, Lifetime, Log, Moment, Run, Schedule
-from lanestep.machine.history.mirrors import Mirror
+from lanestep.machine.history.mirrors import Mirror, Mirrors
 from lanestep.machine.history.playback import Playback
 from lanestep.machine.memory import HOST_VISIBLE
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from lanestep.machine.waves import Wave
 
 # A checkpoint waits this many seconds, and until the machine has run this many times as long as it costs.
-_LEAST_SECONDS, _PAYBACK = 0.025, 8
+_LEAST_SECONDS, _PAYBACK = 0.04, 16
 # A gather of fewer instructions is quick to replay, and a checkpoint in it would hold every wave twice.
 _SHORT_GATHER = 1 << 24
 # Of the budget, the part that is filled before old history goes. The rest is room for the next run.
@@ -51,9 +51,11 @@ class History:
         self.programs: set[Program] = {each.launch.kernel.program for each in machine.dispatches}
         # Whether instructions have been run that can no longer be gone back to.
         self.has_dropped = False
-        self._mirrors: dict[Allocation, Mirror] = {}
-        self._mirrored_bytes = 0
-        self._mirrors_lag = self._host_has_run = False
+        self.mirrors = Mirrors(machine)
+        # False while host code may use mapped memory during a run, which a replay then might not repeat.
+        self.host_is_still = True
+        self._unsure_entry = -1
+        self._host_has_run = False
         self._uncaptured: list[tuple[HostWrite, Mirror | None]] = []
         # The entry that the next run may extend.
         self._open_run: Run | None = None
@@ -88,7 +90,7 @@ class History:
 
     @property
     def size(self) -> int:
-        return self.checkpoints.size + self.log.size + self._mirrored_bytes
+        return self.checkpoints.size + self.log.size
 
     def set_budget(self, budget: int) -> None:
         """In the past, a smaller budget takes effect on return to the present."""
@@ -102,30 +104,9 @@ class History:
         """Stands in for the core's ls_run."""
         if self.in_past:
             return self.playback.run()
-        core, checkpoints = self._core, self.checkpoints
-        steering, state = core.steering, core.state
-        schedule = Schedule(steering.focus, steering.alone, steering.admit, steering.gather)
-        self._catch_up()
-        if not checkpoints.all:
-            self._begin()
-        elif self._wants_checkpoint(schedule):
-            self._take_checkpoint()
-        clock, started = state.clock, perf_counter()
-        event = lib.ls_run(core)
-        checkpoints.seconds_since += perf_counter() - started
-        if checkpoints.all:
-            self._log_run(clock, schedule, event)
-        elif state.clock > clock:
-            self.has_dropped = True
-            self.log.opening_writes.clear()
+        while (event := self._record_run()) is None:
+            pass
         return event
-
-    def update_mirrors(self) -> None:
-        """Whatever changes in mapped memory from now until the next run is the host's doing."""
-        if self._mirrors_lag:
-            self._mirrors_lag = False
-            for mirror in self._mirrors.values():
-                mirror.learn_device_writes()
 
     def host_has_run(self) -> None:
         """Host code may have written mapped memory, or acted on what the device has done."""
@@ -153,9 +134,11 @@ class History:
         if not self.checkpoints.all:
             self.log.opening_writes.append(write)
             return
-        mirror = self._mirrors.get(allocation)
-        self.update_mirrors()
-        lib.ls_will_write(self._core, offset, size, mirror.known_at(offset) if mirror else ffi.NULL)
+        self.mirrors.learn_device_writes()
+        if mirror := self.mirrors.all.get(allocation):
+            lib.ls_save_from_stash(self._core, mirror.stash.core, offset, size)
+        else:
+            lib.ls_will_write(self._core, offset, size)
         self._uncaptured.append((write, mirror))
         self._append(write)
         if origin:
@@ -165,25 +148,36 @@ class History:
         """The announced writes are done."""
         if not self._uncaptured:
             return
-        if sum(write.size for write, _ in self._uncaptured) > self.budget // 4:
+        uncaptured, self._uncaptured = self._uncaptured, []
+        if sum(write.size for write, _ in uncaptured) > self.budget // 4:
             self.forget()
-        for write, mirror in self._uncaptured:
+        for write, mirror in uncaptured:
             self._capture(write, mirror)
-        self._uncaptured.clear()
         self._keep_to_budget()
+
+    def catch_up(self, faults: int | None = None) -> None:
+        """Logs what the host has written since the last run. `faults` is its count of page faults."""
+        self.has_written()
+        if self._host_has_run and self.mirrors.all:
+            for write, mirror in self.mirrors.host_writes(faults):
+                self._append(write)
+                self._capture(write, mirror)
+                self._note_host()
+                if not self.checkpoints.all:
+                    break
+        self._host_has_run = False
 
     def allocated(self, allocation: Allocation) -> None:
         self._append(Lifetime(self._machine.clock, allocation, begins=True))
         self._note_host()
         if self.checkpoints.all and allocation.kind in HOST_VISIBLE:
-            self._mirror(allocation)
+            self._mirror([allocation])
 
     def freed(self, allocation: Allocation) -> None:
         """Takes over the duty to release its bytes."""
-        if allocation in self._mirrors:
+        if allocation in self.mirrors.all:
             self._look_for_host_writes()
-        if mirror := self._mirrors.pop(allocation, None):
-            self._mirrored_bytes -= mirror.size
+            self.mirrors.remove(allocation)
         if not self.checkpoints.all:
             self._memory.release(allocation)
             return
@@ -200,9 +194,9 @@ class History:
         while self.checkpoints.all:
             self.checkpoints.drop(0)
         self.log.forget_before(self.log.end)
-        self._mirrors.clear()
+        self.mirrors.clear()
         self._uncaptured.clear()
-        self._mirrored_bytes, self._open_run = 0, None
+        self._open_run = None
 
     def mark_present(self) -> None:
         """Takes the checkpoint by which the machine will return from the past."""
@@ -212,6 +206,48 @@ class History:
         self._open_run = None
 
     # Recording.
+
+    def _record_run(self) -> Any:
+        """The core's event; None if the run had to be taken back."""
+        core, checkpoints = self._core, self.checkpoints
+        steering, state = core.steering, core.state
+        schedule = Schedule(steering.focus, steering.alone, steering.admit, steering.gather)
+        self.catch_up()
+        if not checkpoints.all:
+            self._begin()
+        elif self._wants_checkpoint(schedule):
+            self._take_checkpoint()
+        if not (self.host_is_still and self._can_redo_last_span()):
+            steering.serial = True
+        # Not the wall clock, since a replay does the work of all threads.
+        clock, started = state.clock, process_time()
+        event = lib.ls_run(core)
+        checkpoints.seconds_since += process_time() - started
+        if checkpoints.all:
+            self._log_run(clock, schedule, event)
+        elif state.clock > clock:
+            self.has_dropped = True
+            self.log.opening_writes.clear()
+        if event.kind != EventKind.SPOILT:
+            return event
+        self._take_back(clock)
+        return None
+
+    def _can_redo_last_span(self) -> bool:
+        return bool(self.checkpoints.all) and self.checkpoints.all[-1].moment.entry > self._unsure_entry
+
+    def _take_back(self, clock: int) -> None:
+        """Undoes the last entry, a run from `clock`, for one thread to do. Failing that, the history goes."""
+        core, moment = self._core, Moment(self.log.end - 1, clock)
+        steering, is_serial = ffi.new("Steering *", core.steering), core.state.dispatches.serial_only
+        self.mark_present()
+        earlier = self.playback.checkpoint_before(self.present)
+        if earlier is None or not self._unsure_entry < earlier.entry <= moment.entry:
+            self.forget()
+            return
+        self.playback.seek(moment)
+        self._discard_future(moment.entry)
+        core.steering, core.state.dispatches.serial_only = steering[0], is_serial
 
     def _append(self, entry: Launching | Edit | HostWrite | Lifetime) -> None:
         self._open_run = None
@@ -224,48 +260,51 @@ class History:
     def _log_run(self, clock: int, schedule: Schedule, event: Any) -> None:
         end, kind, run = self._core.state.clock, event.kind, self._open_run
         settles = kind in _AFTER_CHOOSING or (kind == EventKind.STEPPED and event.dispatch != 0)
-        if run and run.schedule == schedule:
+        if run and run.schedule == schedule and kind != EventKind.SPOILT:
             run.settles, run.end = settles or (run.settles and run.end == end), end
         else:
             parks = self.playback.marks(parked=True) if schedule.gather else ()
             self.log.append(run := Run(clock, end, schedule, settles, parks))
         self._open_run = None if schedule.gather or kind in _STUCK else run
-        self._mirrors_lag = True
+        if not self.host_is_still:
+            self._unsure_entry = self.log.end - 1
+        self.mirrors.lag = True
         if kind in _SEEN_BY_HOST:
             self._note_host()
-            self.update_mirrors()
+            self.mirrors.learn_device_writes()
         if self.size > self.budget * _FILL or lib.ls_journal_broken(self._core):
             self._keep_to_budget()
 
-    def _mirror(self, allocation: Allocation) -> Mirror:
-        mirror = self._mirrors[allocation] = Mirror(self._machine, allocation)
-        self._mirrored_bytes += mirror.size
-        return mirror
+    def _mirror(self, allocations: Iterable[Allocation]) -> None:
+        try:
+            if self._mapped_bytes > self.budget // 2:
+                raise MemoryError
+            for allocation in allocations:
+                self.mirrors.add(allocation)
+        except MemoryError:
+            self.forget()
+
+    @property
+    def _mapped_bytes(self) -> int:
+        return sum(self._memory.used[kind] for kind in HOST_VISIBLE)
 
     def _look_for_host_writes(self) -> None:
-        self.update_mirrors()
+        self.mirrors.learn_device_writes()
         self._host_has_run = True
-        self._catch_up()
-
-    def _catch_up(self) -> None:
-        """Logs what the host has written since the last run."""
-        self.has_written()
-        if self._host_has_run and self._mirrors:
-            # Where the device ran beside the host, its pages are logged with the host's, to no harm.
-            self._mirrors_lag = False
-            for mirror in self._mirrors.values():
-                for write in mirror.host_writes():
-                    if self.size + write.size > self.budget:
-                        self.forget()
-                        return
-                    self._append(write)
-                    self._capture(write, mirror)
-                    self._note_host()
-        self._host_has_run = False
+        self.catch_up()
 
     def _capture(self, write: HostWrite, mirror: Mirror | None) -> None:
-        write.capture(self._memory)
-        self.log.size += len(write.data)
+        if not self.checkpoints.all:
+            return
+        footprint, journaled = write.footprint, self.checkpoints.size
+        try:
+            write.capture(self._machine)
+        except MemoryError:
+            self.forget()
+            return
+        write.stashed = self.checkpoints.size - journaled
+        self.log.size += write.footprint - footprint
+        self.log.stashed += write.stashed
         if mirror:
             mirror.learn(write.offset, write.size)
 
@@ -273,15 +312,11 @@ class History:
 
     def _begin(self) -> None:
         """Takes the first checkpoint, if the budget leaves room for more to follow."""
-        mapped = sum(self._memory.used[kind] for kind in HOST_VISIBLE)
-        if self._core.state.arena_used + mapped > self.budget // 2:
+        if self._core.state.arena_used + self._mapped_bytes > self.budget // 2:
             return
-        lib.ls_journal_limit(self._core, self.budget - mapped)
-        if self.checkpoints.take(self.present) and mapped:
-            for allocation in self._memory.allocations:
-                if allocation.kind in HOST_VISIBLE:
-                    mirror = self._mirror(allocation)
-                    mirror.learn(mirror.offset, mirror.size)
+        lib.ls_journal_limit(self._core, self.budget)
+        if self.checkpoints.take(self.present) and self._mapped_bytes:
+            self._mirror(each for each in self._memory.allocations if each.kind in HOST_VISIBLE)
 
     def _wants_checkpoint(self, schedule: Schedule) -> bool:
         checkpoints = self.checkpoints
@@ -293,7 +328,7 @@ class History:
         return checkpoints.is_due(_LEAST_SECONDS, _PAYBACK) or checkpoints.changed_bytes > self.budget // 5
 
     def _take_checkpoint(self, needed: bool = False) -> None:
-        self.update_mirrors()
+        self.mirrors.learn_device_writes(everywhere=True)
         self._open_run = None
         self._keep_to_budget()
         while self.checkpoints.all and not self.checkpoints.take(self.present) and needed:
@@ -304,11 +339,11 @@ class History:
         if lib.ls_journal_broken(self._core):
             self.forget()
         while checkpoints.all and self.size > self.budget * _FILL:
-            if checkpoints.size > self.log.size and gap < 8:
+            if self.size > 2 * (self.log.size + self.log.stashed) and gap < 8:
                 checkpoints.thin(gap := gap * 2)
             else:
                 self._drop_oldest()
-        lib.ls_journal_limit(self._core, max(self.budget - self.log.size - self._mirrored_bytes, 0))
+        lib.ls_journal_limit(self._core, max(self.budget - self.log.size, 0))
 
     def _drop_oldest(self) -> None:
         if len(self.checkpoints.all) == 1:
@@ -337,9 +372,11 @@ class History:
         if isinstance(entry, Run):
             self.playback.next_wave()
             entry.end, entry.settles = moment.clock, True
+        self._discard_future(moment.entry + isinstance(entry, Run))
+
+    def _discard_future(self, entry: int) -> None:
         while self.checkpoints.current < len(self.checkpoints.all) - 1:
             self.checkpoints.drop(len(self.checkpoints.all) - 1)
-        self.log.forget_from(moment.entry + isinstance(entry, Run))
+        self.log.forget_from(entry)
         self.playback.leave_past()
-        for mirror in self._mirrors.values():
-            mirror.learn(mirror.offset, mirror.size)
+        self.mirrors.learn_device_writes(everywhere=True)

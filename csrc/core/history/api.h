@@ -1,6 +1,6 @@
 /* Snapshots of a machine, for running backwards. Python sees these declarations too. */
 #pragma once
-#include "state.h"
+#include "../state.h"
 
 /* The arena at one moment, and what the pages of memory that changed before the next one held then. */
 typedef struct Snapshot Snapshot;
@@ -11,13 +11,13 @@ void ls_journal_stop(Machine *machine);
 
 /* The bytes held, and those that going back would need to keep the present. */
 size_t ls_journal_bytes(const Machine *machine);
+/* What it has given up and can use again, which is far cheaper than new memory. */
+size_t ls_spare_bytes(const Machine *machine);
 /* Past `bytes`, pages are no longer saved and the journal is broken until all its snapshots are dropped. */
 void ls_journal_limit(Machine *machine, size_t bytes);
 bool ls_journal_broken(const Machine *machine);
-/* Call before writing to memory from outside the core; or after, with the `old` bytes, amid their whole pages. */
-void ls_will_write(Machine *machine, size_t offset, size_t size, const uint8_t *old);
-/* Copies those of these whole pages that may have changed since the latest snapshot. */
-void ls_copy_saved_pages(const Machine *machine, uint8_t *copy, size_t offset, size_t size);
+/* Call before writing to memory from outside the core, while there is a snapshot. */
+void ls_will_write(Machine *machine, size_t offset, size_t size);
 
 /* Takes a snapshot, in the present or during a replay. NULL if it would pass the limit. */
 Snapshot *ls_snapshot(Machine *machine);
@@ -31,8 +31,19 @@ void ls_drop_snapshot(Machine *machine, Snapshot *snapshot);
 size_t ls_changed_pages(const Snapshot *snapshot);
 bool ls_may_have_changed(const Snapshot *snapshot, size_t offset, size_t size);
 
-/* The offset of the first page of `size` bytes in which two buffers differ (or agree), else `size`. */
-size_t ls_find_page(const uint8_t *one, const uint8_t *other, size_t size, bool differing);
+/* What some whole pages of memory once held. Offsets are those in Machine.memory. */
+typedef struct Stash Stash;
+/* NULL if it would pass the limit. */
+Stash *ls_stash(Machine *machine, size_t offset, size_t size);
+void ls_drop_stash(Machine *machine, Stash *stash);
+void ls_read_stash(const Stash *stash, size_t offset, size_t size, uint8_t *to);
+/* Takes in those of these bytes whose pages have been written since the latest snapshot. */
+void ls_refresh_stash(Machine *machine, Stash *stash, size_t offset, size_t size);
+/* Stands in for a ls_will_write that never came, with the old contents from a stash. */
+void ls_save_from_stash(Machine *machine, const Stash *stash, size_t offset, size_t size);
+/* The first page before `end` that differs from the stash (or does not), else `end`. If the stash `lags`,
+   all that have been written since the latest snapshot count as differing. */
+size_t ls_find_page(const Machine *machine, const Stash *stash, size_t offset, size_t end, bool lags, bool differing);
 
 /* The waves that have stopped where they stand, or only those parked in this gather. `marks` may be NULL. */
 size_t ls_list_marks(const Machine *machine, Mark *marks, bool parked);

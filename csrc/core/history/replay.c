@@ -1,5 +1,4 @@
 /* Where waves have stopped. That is no part of a run's course, so a replay has to set it right by itself. */
-#include "core.h"
 #include "journal.h"
 
 #define EACH_STARTED_WAVE(w, m) \

@@ -1,30 +1,10 @@
 /* Snapshots never change once the next is taken. A page's contents at a snapshot are therefore its first
    entry from that snapshot on; a page with none has not changed since. Going back saves the present's pages
    in the latest snapshot, as any other write would, which is how the machine can return. */
-#define _GNU_SOURCE
 #include "journal.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
-
-#include "core.h"
-
-#define PAGE_BYTES ((size_t)1 << PAGE_SHIFT)
-#define CHUNK_BYTES ((size_t)2 << 20) /* a huge page, since page faults would cost more than the copying */
-
-/* The contents of a page, shared by all that hold the same. NULL stands for zeros. */
-typedef struct Copy {
-  _Alignas(64) u8 bytes[PAGE_BYTES];
-  size_t users;
-  struct Copy *next_free;
-} Copy;
-
-typedef struct Chunk {
-  struct Chunk *next;
-  Copy copies[CHUNK_BYTES / sizeof(Copy)];
-} Chunk;
-
-_Static_assert(sizeof(Chunk) <= CHUNK_BYTES, "a chunk is one huge page");
 
 typedef struct {
   size_t page;
@@ -38,77 +18,10 @@ struct Snapshot {
   Copy *arena[];
 };
 
-typedef struct {
-  u32 entries : 31;
-  u32 marked : 1; /* clear between calls */
-} PageInfo;
-
-typedef struct {
-  Snapshot *latest;
-  Snapshot *current; /* the last one before the machine's moment */
-  PageInfo *pages;
-  size_t page_count;
-  size_t bytes, limit;
-  bool broken;
-  Chunk *chunks;
-  size_t unused_copies; /* at the end of the first chunk */
-  Copy *free_copies;
-} Journal;
-
 #define EACH_ENTRY(entry, snapshot) \
   for (Entry *entry = (snapshot)->entries; entry && entry < (snapshot)->entries + (snapshot)->entry_count; entry++)
 
-static const u8 zeros[PAGE_BYTES];
-
-static const u8 *contents(const Copy *copy) { return copy ? copy->bytes : zeros; }
-static u8 *memory_page(const Machine *m, size_t page) { return m->memory + (page << PAGE_SHIFT); }
 static u8 *arena_page(const Machine *m, size_t page) { return (u8 *)m->state + (page << PAGE_SHIFT); }
-static size_t pages_in(size_t bytes) { return (bytes + PAGE_BYTES - 1) >> PAGE_SHIFT; }
-
-static void *reserve(size_t size) {
-  void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  return start == MAP_FAILED ? NULL : start;
-}
-
-static Copy *new_copy(Journal *j) {
-  Copy *copy = j->free_copies;
-  if (copy) {
-    j->free_copies = copy->next_free;
-    return copy;
-  }
-  if (!j->unused_copies) {
-    Chunk *chunk = aligned_alloc(CHUNK_BYTES, CHUNK_BYTES);
-    if (!chunk) return NULL;
-    if (j->chunks) madvise(chunk, CHUNK_BYTES, MADV_HUGEPAGE); /* a small program stays small */
-    chunk->next = j->chunks;
-    j->chunks = chunk;
-    j->unused_copies = sizeof chunk->copies / sizeof(Copy);
-  }
-  return &j->chunks->copies[--j->unused_copies];
-}
-
-/* Sets `*kept` to a copy of the page, which is `like` if they are equal. False if there is no room. */
-static bool keep(Journal *j, const u8 *page, Copy *like, Copy **kept) {
-  if (!memcmp(page, contents(like), PAGE_BYTES)) {
-    if (like) like->users++;
-    *kept = like;
-    return true;
-  }
-  Copy *copy = j->bytes < j->limit ? new_copy(j) : NULL;
-  if (!copy) return false;
-  memcpy(copy->bytes, page, PAGE_BYTES);
-  copy->users = 1;
-  j->bytes += sizeof(Copy);
-  *kept = copy;
-  return true;
-}
-
-static void release(Journal *j, Copy *copy) {
-  if (!copy || --copy->users) return;
-  copy->next_free = j->free_copies;
-  j->free_copies = copy;
-  j->bytes -= sizeof(Copy);
-}
 
 static bool make_room(Snapshot *s, size_t more) {
   if (s->entry_count + more <= s->entry_capacity) return true;
@@ -121,12 +34,15 @@ static bool make_room(Snapshot *s, size_t more) {
 }
 
 /* A page's first entry also sets aside the copy that leaving the present will make. */
-static bool add_entry(Journal *j, Snapshot *s, size_t page, const u8 *bytes, Copy *like) {
-  Copy *copy;
-  if (!make_room(s, 1) || !keep(j, bytes, like, &copy)) return false;
-  s->entries[s->entry_count++] = (Entry){page, copy};
-  j->bytes += sizeof(Entry) + (j->pages[page].entries++ ? 0 : sizeof(Copy));
-  return true;
+static bool add_entry(Journal *j, Snapshot *s, size_t page, Copy *copy) {
+  lock(&j->lock);
+  const bool fits = make_room(s, 1);
+  if (fits) {
+    s->entries[s->entry_count++] = (Entry){page, copy};
+    j->bytes += sizeof(Entry) + (j->pages[page].entries++ ? 0 : sizeof(Copy));
+  }
+  unlock(&j->lock);
+  return fits;
 }
 
 static void remove_entry(Journal *j, const Entry *entry) {
@@ -134,19 +50,49 @@ static void remove_entry(Journal *j, const Entry *entry) {
   j->bytes -= sizeof(Entry) + (--j->pages[entry->page].entries ? 0 : sizeof(Copy));
 }
 
-static void save_page_as(Machine *m, size_t page, const u8 *bytes) {
-  Journal *j = m->journal;
-  if (!j->latest || j->broken) return;
-  if (add_entry(j, j->latest, page, bytes, NULL))
-    m->saved_pages[page] = 1;
-  else
-    j->broken = true;
+void save_page_as(Journal *j, size_t page, Copy *copy) {
+  if (add_entry(j, j->latest, page, copy)) __atomic_store_n(&j->saved_pages[page], 1, __ATOMIC_RELEASE);
+  else j->broken = true;
 }
 
-static void save_page(Machine *m, size_t page) { save_page_as(m, page, memory_page(m, page)); }
+void save_page(Machine *m, size_t page) {
+  Journal *j = m->journal;
+  if (j->broken) return;
+  lock(&j->pages[page].lock);
+  Copy *copy;
+  if (!j->saved_pages[page]) {
+    if (keep_for_page(j, page, memory_page(m, page), &copy)) save_page_as(j, page, copy);
+    else j->broken = true;
+  }
+  unlock(&j->pages[page].lock);
+}
 
-static void set_saved(Machine *m, const Snapshot *s, bool saved) {
-  if (s) EACH_ENTRY(entry, s) m->saved_pages[entry->page] = saved;
+/* Advances the window's count of saved pages. Once that covers it, stores need look no further. */
+static bool is_all_saved(const Machine *m, Window *window) {
+  const size_t offset = window->offset - (uintptr_t)m->memory, first = offset >> PAGE_SHIFT;
+  const size_t count = pages_in(offset + window->size) - first;
+  const u8 *flags = m->saved_pages + first;
+  const u8 *unsaved = memchr(flags + window->saved_pages, 0, count - window->saved_pages);
+  if (unsaved) window->saved_pages = unsaved - flags;
+  return !(window->journaled = unsaved);
+}
+
+void will_store(const Wave *w, Window *window, uintptr_t origin, const Plan *plan, u64 lanes, u64 size) {
+  Machine *m = machine_of(w);
+  if (plan->span < PAGE_BYTES && lanes == low_bits(w->program->lanes))
+    return will_write(m, (u8 *)(origin + plan->lowest), plan->span + size);
+  if (window && is_all_saved(m, window)) return;
+#define SAVE(offset, bytes) will_write(m, (u8 *)(origin + (offset)), bytes)
+  EACH_RANGE(w, plan, lanes, size, SAVE)
+}
+
+/* Stores heed the flags only while there is a snapshot to save for. */
+static void set_latest(Machine *m, Snapshot *s) {
+  Journal *j = m->journal;
+  if (j->latest) EACH_ENTRY(entry, j->latest) j->saved_pages[entry->page] = false;
+  if ((j->latest = s)) EACH_ENTRY(entry, s) j->saved_pages[entry->page] = true;
+  m->saved_pages = s ? j->saved_pages : NULL;
+  m->epoch++;
 }
 
 static void set_marks(Journal *j, const Snapshot *s, bool marked) {
@@ -164,11 +110,9 @@ bool ls_journal_start(Machine *m, size_t memory_size) {
   Journal *j = m->journal = calloc(1, sizeof(Journal));
   if (!j) return false;
   j->page_count = pages_in(memory_size);
-  j->pages = reserve(j->page_count * sizeof(PageInfo));
-  m->saved_pages = reserve(j->page_count);
-  m->save_page = save_page;
-  m->epoch++;
-  if (j->pages && m->saved_pages) return true;
+  j->pages = map_zeros(j->page_count * sizeof(PageInfo));
+  j->saved_pages = map_zeros(j->page_count);
+  if (j->pages && j->saved_pages) return true;
   ls_journal_stop(m);
   return false;
 }
@@ -176,28 +120,23 @@ bool ls_journal_start(Machine *m, size_t memory_size) {
 void ls_journal_stop(Machine *m) {
   Journal *j = m->journal;
   if (!j) return;
-  for (Snapshot *s; (s = j->latest); free_snapshot(j, s)) j->latest = s->earlier;
-  for (Chunk *chunk; (chunk = j->chunks); free(chunk)) j->chunks = chunk->next;
+  while (j->latest) ls_drop_snapshot(m, j->latest);
+  free_copies(j);
+  free_footprints(m);
   if (j->pages) munmap(j->pages, j->page_count * sizeof(PageInfo));
-  if (m->saved_pages) munmap(m->saved_pages, j->page_count);
+  if (j->saved_pages) munmap(j->saved_pages, j->page_count);
   free(j);
-  m->journal = m->saved_pages = NULL;
-  m->epoch++;
+  m->journal = NULL;
 }
 
-size_t ls_journal_bytes(const Machine *m) { return ((const Journal *)m->journal)->bytes; }
-void ls_journal_limit(Machine *m, size_t bytes) { ((Journal *)m->journal)->limit = bytes; }
-bool ls_journal_broken(const Machine *m) { return ((const Journal *)m->journal)->broken; }
+size_t ls_journal_bytes(const Machine *m) { return m->journal->bytes; }
+void ls_journal_limit(Machine *m, size_t bytes) { m->journal->limit = bytes; }
+bool ls_journal_broken(const Machine *m) { return m->journal->broken; }
+void ls_will_write(Machine *m, size_t offset, size_t size) { will_write(m, m->memory + offset, size); }
 
-void ls_will_write(Machine *m, size_t offset, size_t size, const u8 *old) {
-  const u8 *bytes = (old ? old : m->memory + offset) - offset % PAGE_BYTES;
-  for (size_t page = offset >> PAGE_SHIFT; page < pages_in(offset + size); page++, bytes += PAGE_BYTES)
-    if (!m->saved_pages[page]) save_page_as(m, page, bytes);
-}
-
-void ls_copy_saved_pages(const Machine *m, u8 *copy, size_t offset, size_t size) {
-  for (size_t at = 0; at < size; at += PAGE_BYTES)
-    if (m->saved_pages[(offset + at) >> PAGE_SHIFT]) memcpy(copy + at, m->memory + offset + at, PAGE_BYTES);
+static bool add_present(Machine *m, Snapshot *s, size_t page, Copy *like) {
+  Copy *copy;
+  return keep(m->journal, memory_page(m, page), like, &copy) && add_entry(m->journal, s, page, copy);
 }
 
 Snapshot *ls_snapshot(Machine *m) {
@@ -212,16 +151,14 @@ Snapshot *ls_snapshot(Machine *m) {
     whole = keep(j, arena_page(m, page), before && page < before->arena_pages ? before->arena[page] : NULL,
                  &s->arena[page]);
   /* In the past, the pages that are still to change before the next snapshot are among these. */
-  if (before != j->latest)
-    EACH_ENTRY(entry, before) whole = whole && add_entry(j, s, entry->page, memory_page(m, entry->page), entry->copy);
+  if (before != j->latest) EACH_ENTRY(entry, before) whole = whole && add_present(m, s, entry->page, entry->copy);
   if (!whole) {
     free_snapshot(j, s);
     return NULL;
   }
   s->earlier = before;
   if (before == j->latest) {
-    set_saved(m, before, false);
-    j->latest = s;
+    set_latest(m, s);
   } else {
     s->later = before->later;
     s->later->earlier = s;
@@ -240,12 +177,12 @@ static bool save_present(Machine *m, const Snapshot *first, const Snapshot *end)
   Journal *j = m->journal;
   for (const Snapshot *s = first; s != end; s = s->later) {
     EACH_ENTRY(entry, s) {
-      if (m->saved_pages[entry->page]) continue;
-      size_t limit = j->limit;
+      if (j->saved_pages[entry->page]) continue;
+      const size_t limit = j->limit;
       j->limit = SIZE_MAX;
-      m->saved_pages[entry->page] = add_entry(j, j->latest, entry->page, memory_page(m, entry->page), NULL);
+      j->saved_pages[entry->page] = add_present(m, j->latest, entry->page, j->pages[entry->page].last_kept);
       j->limit = limit;
-      if (!m->saved_pages[entry->page]) return false;
+      if (!j->saved_pages[entry->page]) return false;
     }
   }
   return true;
@@ -295,11 +232,12 @@ static void inherit(Journal *j, Snapshot *heir, Snapshot *next) {
 void ls_drop_snapshot(Machine *m, Snapshot *s) {
   Journal *j = m->journal;
   Snapshot *heir = s->earlier;
-  if (s == j->latest) set_saved(m, s, false);
+  const bool was_latest = s == j->latest;
+  if (was_latest) set_latest(m, NULL);
   if (heir) inherit(j, heir, s), heir->later = s->later;
   if (s->later) s->later->earlier = heir;
   if (s == j->current) j->current = heir;
-  if (s == j->latest) set_saved(m, j->latest = heir, true);
+  if (was_latest) set_latest(m, heir);
   if (!j->latest) j->broken = false;
   free_snapshot(j, s);
 }
@@ -310,10 +248,4 @@ bool ls_may_have_changed(const Snapshot *s, size_t offset, size_t size) {
   EACH_ENTRY(entry, s)
     if (entry->page >= offset >> PAGE_SHIFT && entry->page < pages_in(offset + size)) return true;
   return false;
-}
-
-size_t ls_find_page(const u8 *one, const u8 *other, size_t size, bool differing) {
-  for (size_t at = 0; at < size; at += PAGE_BYTES)
-    if ((memcmp(one + at, other + at, MIN(PAGE_BYTES, size - at)) != 0) == differing) return at;
-  return size;
 }

@@ -1,0 +1,59 @@
+/* What the history's own files share. */
+#pragma once
+#include "../core.h"
+#include "api.h"
+
+#define PAGE_BYTES ((size_t)1 << PAGE_SHIFT)
+
+/* The contents of a page, shared by all that hold the same. NULL stands for zeros. */
+typedef struct Copy {
+  _Alignas(64) u8 bytes[PAGE_BYTES];
+  size_t users;
+  struct Copy *next_free;
+} Copy;
+
+typedef struct {
+  Copy *last_kept; /* a guess at what it holds, which may since have been freed or reused */
+  u32 entries;
+  bool marked; /* clear between calls */
+  bool lock;
+} PageInfo;
+
+struct Journal {
+  Snapshot *latest;
+  Snapshot *current; /* the last one before the machine's moment */
+  PageInfo *pages;
+  u8 *saved_pages; /* those that have an entry in the latest snapshot */
+  size_t page_count;
+  size_t bytes, limit;
+  bool broken;
+  bool lock; /* of the copies and the latest snapshot's entries, which threads add to as they run */
+  struct Chunk *chunks;
+  size_t unused_copies; /* at the end of the first chunk */
+  Copy *free_copies;
+  size_t free_count;
+  struct Footprint *footprints; /* by worker */
+};
+
+INLINE u8 *memory_page(const Machine *m, size_t page) { return m->memory + (page << PAGE_SHIFT); }
+INLINE size_t pages_in(size_t bytes) { return (bytes + PAGE_BYTES - 1) >> PAGE_SHIFT; }
+
+/* copies.c */
+void lock(bool *flag);
+INLINE void unlock(bool *flag) { __atomic_clear(flag, __ATOMIC_RELEASE); }
+const u8 *contents(const Copy *copy);
+bool holds(const Copy *copy, const u8 *page);
+Copy *share(Copy *copy);
+/* Sets `*kept` to a copy of the page, which is `like` if they are equal. False if there is no room. */
+bool keep(Journal *j, const u8 *page, Copy *like, Copy **kept);
+/* The same for a page of global memory, which is often what it was the last time. */
+bool keep_for_page(Journal *j, size_t page, const u8 *bytes, Copy **kept);
+void release(Journal *j, Copy *copy);
+void free_copies(Journal *j);
+
+/* journal.c */
+/* Enters what a page held at the latest snapshot, which takes over that use of the copy. */
+void save_page_as(Journal *j, size_t page, Copy *copy);
+
+/* footprints.c */
+void free_footprints(Machine *m);
