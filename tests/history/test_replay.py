@@ -10,34 +10,11 @@ from lanestep.machine.events import EventKind, Steering, Watch
 from lanestep.machine.history.checkpoints import Checkpoints
 from lanestep.machine.history.recorder import History
 from lanestep.machine.memory import Kind
-from lanestep.machine.waves import WaveState
+from tests.history.states import state_of
 from tests.machine.rig import Rig
 
 KERNELS = Path(__file__).parent / "kernels.hip"
 MEBIBYTE = 1 << 20
-
-
-@pytest.fixture(params=["mi300x", "h100"])
-def small_device(request, tmp_path):
-    (tmp_path / "small.toml").write_text(f'extends = "{request.param}"\nunits = 2\nslots = 2')
-    return tmp_path / "small.toml"
-
-
-def state_of(machine):
-    """All that a user could look at."""
-    waves = [
-        (
-            (wave.id, wave.unit, wave.state is WaveState.BARRIER, wave.held, wave.lane_pcs()),
-            [wave.read_lanes(register) for register in wave.program.registers],
-            [wave.read_memory(each.address, each.size) for each in wave.program.objects if each.shared],
-        )
-        for wave in machine.waves()
-    ]
-    memory = {each.address: bytes(machine.memory.view(each)) for each in machine.memory.allocations}
-    counts = [
-        (each.id, each.queued, each.finished) for each in machine.dispatches if each.finished < each.total
-    ]
-    return machine.clock, counts, waves, memory
 
 
 class Driver:

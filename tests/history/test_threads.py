@@ -1,0 +1,93 @@
+"""With a history, several threads must leave exactly what one would have, even in kernels that race."""
+
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from lanestep.machine.events import EventKind, Steering
+from lanestep.machine.history.checkpoints import Checkpoints
+from lanestep.machine.history.recorder import History
+from lanestep.machine.memory import Kind
+from tests.history.states import state_of
+from tests.machine.rig import Rig
+
+KERNELS = Path(__file__).with_name("threads.hip")
+SOUND = ["in_place", "scattered", "writes_late"]
+UNSOUND = ["chained", "chained_late", "one_counter", "last_wins", "copies_blocks", "faults"]
+GROUPS = 512
+
+
+class Device:
+    def __init__(self, profile, jobs, kind=Kind.DEVICE):
+        self.rig = Rig(KERNELS, profile, optimised=False, jobs=jobs)
+        self.machine = self.rig.machine
+        self.machine.keep_going = True
+        self.history = History(self.machine, 64 << 20)
+        noise = np.random.default_rng(1).bytes(4 * 64 * (GROUPS + 1))
+        self.buffers = [self.machine.memory.allocate(len(noise), kind) for _ in range(2)]
+        for buffer in self.buffers:
+            self.machine.memory.write(buffer.address, noise)
+
+    def launch(self, kernel, rounds, groups=GROUPS):
+        self.rig.launch(kernel, groups, 64, *self.buffers, rounds)
+
+
+def follow(leader, follower, budget):
+    """Runs the leader for about so long, and the follower to the same event."""
+    event = leader.machine.run(Steering(budget=budget, roughly=True))
+    until = leader.machine.clock if event.kind is EventKind.BUDGET else None
+    echo = follower.machine.run(Steering(until=until))
+    assert (event.kind, event.addresses) == (echo.kind, echo.addresses)
+    state = state_of(leader.machine)
+    assert state == state_of(follower.machine)
+    return state
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_threads_and_their_replay_meet_the_states_of_one_thread(small_device, seed, monkeypatch):
+    chance = random.Random(seed)
+    monkeypatch.setattr(Checkpoints, "is_due", lambda *_: chance.random() < 0.3)
+    kind = [Kind.DEVICE, Kind.MANAGED][seed % 2]
+    threaded, serial = Device(small_device, 2 + seed, kind), Device(small_device, 1, kind)
+    seen = []
+    for kernel in chance.sample(2 * SOUND + UNSOUND, 12):
+        rounds = chance.choice([20, 100])
+        for device in (threaded, serial):
+            device.launch(kernel, rounds)
+        while threaded.machine.dispatches:
+            state = follow(threaded, serial, chance.choice([50_000, 200_000, 1_000_000]))
+            threaded.history.host_has_run()  # so that the next run is logged apart
+            seen.append((threaded.history.playback.moment, state))
+    assert threaded.machine.core.stretch, "no threads were used"
+    assert not threaded.history.has_dropped
+    for moment, state in chance.choices(seen, k=12):
+        threaded.history.playback.seek(moment)
+        assert state_of(threaded.machine) == state
+
+
+def test_workgroups_that_take_many_turns(small_device):
+    threaded, serial = Device(small_device, 3), Device(small_device, 1)
+    for device in (threaded, serial):
+        device.launch("in_place", 40_000, groups=12)
+    while threaded.machine.dispatches:
+        follow(threaded, serial, 1_000_000)
+    assert threaded.machine.core.stretch > 2
+
+
+@pytest.mark.parametrize("kernel", SOUND)
+def test_sound_kernels_keep_their_threads(kernel):
+    device = Device("mi300x", 2)
+    for _ in range(3):
+        stretches = device.machine.core.stretch
+        device.launch(kernel, 500)
+        assert device.machine.run().kind is EventKind.FINISHED
+        assert device.machine.core.stretch > stretches
+
+
+def test_an_exact_budget_is_kept():
+    device = Device("mi300x", 2)
+    device.launch("in_place", 500)
+    device.machine.run(Steering(budget=300_000))
+    assert device.machine.clock == 300_000

@@ -1,0 +1,59 @@
+// Kernels that run on several threads. Only the first three deserve to.
+#include <hip/hip_runtime.h>
+
+#define KERNEL extern "C" __global__ void
+#define INDEX (blockIdx.x * blockDim.x + threadIdx.x)
+
+__device__ unsigned churn(unsigned value, int rounds) {
+  for (int round = 0; round < rounds; round++) value = value * 1664525 + 1013904223;
+  return value;
+}
+
+KERNEL in_place(unsigned *data, unsigned *other, int rounds) {
+  unsigned unset;
+  if (threadIdx.x % 5 == 0) unset = blockIdx.x;
+  data[INDEX] = churn(data[INDEX] + other[INDEX / 2] + unset, rounds + blockIdx.x % 7 * rounds);
+}
+
+KERNEL scattered(unsigned *data, unsigned *other, int rounds) {
+  __shared__ unsigned tile[64];
+  tile[threadIdx.x] = churn(data[INDEX], rounds);
+  __syncthreads();
+  other[INDEX * 2654435761u % 32768] += tile[63 - threadIdx.x];
+}
+
+// The first workgroups only read, so threads start before anything is known to be written.
+KERNEL writes_late(unsigned *data, unsigned *, int rounds) {
+  unsigned value = churn(data[INDEX], rounds + 200);
+  if (blockIdx.x > 100) data[INDEX] = value;
+}
+
+KERNEL chained(unsigned *data, unsigned *, int rounds) {
+  data[INDEX + 64] += churn(data[INDEX], rounds);
+}
+
+KERNEL chained_late(unsigned *data, unsigned *, int rounds) {
+  unsigned value = churn(data[INDEX], rounds + 200);
+  if (blockIdx.x > 100) data[INDEX + 64] = value;
+}
+
+KERNEL one_counter(unsigned *data, unsigned *other, int rounds) {
+  other[0] = churn(other[0] + blockIdx.x, rounds);
+}
+
+KERNEL last_wins(unsigned *data, unsigned *other, int rounds) {
+  other[INDEX * 7919 % 1021] = churn(data[INDEX] + INDEX, rounds);
+}
+
+struct Block {
+  unsigned words[40];
+};
+
+KERNEL copies_blocks(unsigned *data, unsigned *, int rounds) {
+  Block *blocks = (Block *)data;
+  if (threadIdx.x == churn(0, rounds) % 64) blocks[blockIdx.x + 1] = blocks[blockIdx.x];
+}
+
+KERNEL faults(unsigned *data, unsigned *, int rounds) {
+  data[INDEX + (blockIdx.x % 150 == 149) * 1000000] = churn(data[INDEX], rounds);
+}
