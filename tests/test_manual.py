@@ -2,8 +2,10 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
+import textwrap
 
 import pytest
 
@@ -38,12 +40,25 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+def is_shown_by(shown, output):
+    """A closing `...` stands for the rest, and addresses and process ids may differ."""
+    pattern = re.escape(shown.removesuffix("...\n")) + ".*" * shown.endswith("...\n")
+    pattern = re.sub("0x[0-9a-f]+", "0x[0-9a-f]+", re.sub(r"LWP\\ \d+", "LWP [0-9]+", pattern))
+    return re.fullmatch(pattern, output, re.DOTALL)
+
+
 def replay(transcript, debugger):
-    """Types each command of a transcript. A last line `...` stands for the rest, and addresses may differ."""
+    """Types each command of a transcript."""
     for exchange in transcript.split("(lanestep) ")[1:]:
         command, _, shown = exchange.partition("\n")
-        pattern = re.sub("0x[0-9a-f]+", "0x[0-9a-f]+", re.escape(shown.removesuffix("...\n")))
-        assert re.match(pattern, debugger.execute(command))
+        assert is_shown_by(shown, debugger.execute(command))
+
+
+@pytest.fixture
+def program_of(tmp_path, monkeypatch):
+    """`program_of(PAGE, NAME)` saves a page's program under that name, in the working directory."""
+    monkeypatch.chdir(tmp_path)
+    return lambda page, name: (tmp_path / name).write_text(*examples(page, "cpp"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -72,6 +87,56 @@ def test_who_wrote_answers_as_shown(monkeypatch):
         debugger.break_at(48, "isinf(weight)")
         debugger.resume()
         replay(examples("reverse.md")[0], debugger)
+
+
+def test_the_tutorials_fix_cures_the_demo(cli, tmp_path):
+    wrong, right = re.search(r"`([^`]+)` should be\s`([^`]+)`", prose(DOCS / "tutorial.md")).groups()
+    (tmp_path / "fixed.hip").write_text(find_demo().path.read_text().replace(wrong, right))
+    assert cli("run", tmp_path / "fixed.hip").stdout == "0 of 6000 rows are wrong\n"
+
+
+@pytest.mark.skipif(not shutil.which("gdb"), reason="host code needs gdb")
+def test_the_host_code_session_goes_as_shown(program_of):
+    program_of("host-code.md", "main.hip")
+    with lanestep.debug("main.hip") as debugger:
+        replay(*examples("host-code.md"), debugger)
+
+
+def test_the_batch_example_prints_what_is_shown(cli, program_of):
+    program_of("from-rocgdb.md", "shift.hip")
+    done = cli(*shlex.split(*examples("from-rocgdb.md", "sh"))[1:])
+    assert done.returncode == 0
+    assert is_shown_by(*examples("from-rocgdb.md"), done.stdout)
+
+
+def test_the_tables_for_other_debuggers_hold_working_commands(program_of):
+    program_of("from-rocgdb.md", "shift.hip")
+    rows = re.findall(r"^\| .*", prose(DOCS / "from-rocgdb.md").partition("## Batch runs")[0], re.MULTILINE)
+    commands = [code for row in rows for code in re.findall("`([^`]+)`", row) if code[0].isalpha()]
+    with lanestep.debug("shift.hip") as debugger:
+        debugger.break_at(8)
+        debugger.resume()
+        answers = {command: debugger.execute(command) for command in commands}
+    for command in ("thread find (3,0,0)[17,0,0]", "lane 17", "goto block (3,0,0) thread (17,0,0)"):
+        assert re.search(r"[Tt]hread 14, lane 17\b", answers[command])
+    for command in ("print *(@shared float *) 0x20", "print tile[8]", "x/fw local#0x20"):
+        assert answers[command].split()[-1] == "8"
+
+
+def test_the_example_note_is_a_real_one(cli, program_of):
+    program_of("runtime.md", "sum.hip")
+    done = cli("run", "sum.hip")
+    assert done.returncode == 0
+    assert is_shown_by(*examples("runtime.md"), done.stderr)
+
+
+@pytest.mark.parametrize(
+    ("language", "files"),
+    [("c", "csrc/include/lanestep/api/*.h"), ("python", "corelib/lanestep/host/api/*.py")],
+)
+def test_the_example_call_is_the_runtimes_own(language, files):
+    example = textwrap.dedent(*examples("runtime.md", language))
+    assert any(example in path.read_text() for path in ROOT.glob(files))
 
 
 def test_the_example_finding_is_a_real_one(cli):
