@@ -43,7 +43,6 @@ class Subprogram(NamedTuple):
     number: int
     name: str
     qualified_name: str
-    symbol: str
     file: str
     line: int
     #: Whether the compiler wrote it, as it does an implicit constructor.
@@ -136,12 +135,10 @@ class DebugInfo:
         """The function that a scope is, or is a block of."""
         number = next(outer for outer in self.scopes(scope) if self.node(outer).kind not in _BLOCKS)
         node = self.node(number)
-        name = node.text("name")
         return Subprogram(
             number,
-            name,
+            node.text("name"),
             self.qualified_name(number),
-            node.text("linkageName") or name,
             self._file(node.link("file")),
             node.integer("line"),
             node.has_flag("Artificial"),

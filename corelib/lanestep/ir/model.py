@@ -69,6 +69,5 @@ class Global:
     words: list[str]
     # None for a declaration.
     initializer: Value | None
-    alignment: int
     section: str
     dbg: int | None

@@ -183,8 +183,6 @@ class Record(SourceType):
     size: int
     keyword: str
     read_members: Callable[[], Iterable[Member]] = field(repr=False)
-    #: Its metadata node, the scope of its static members and nested types.
-    scope: int | None = None
 
     @cached_property
     def members(self) -> tuple[Member, ...]:

@@ -352,13 +352,10 @@ class Line:
     def variable(self) -> Global:
         name = symbol_name(self.take())
         words = self.words()
-        variable = Global(name, self.type(), words, None, 1, "", debug_number(self.text))
+        variable = Global(name, self.type(), words, None, "", debug_number(self.text))
         if self.peek() not in (",", ";") and self.peek()[0] != "#":
             variable.initializer = self.value(variable.type)
         while self.peek() != ";":
-            token = self.take()
-            if token == "align":
-                variable.alignment = int(self.take())
-            elif token == "section":
+            if self.take() == "section":
                 variable.section = _string_bytes(self.take()).decode()
         return variable

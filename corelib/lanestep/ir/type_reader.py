@@ -101,7 +101,7 @@ def _record(info: DebugInfo, number: int, node: Node) -> SourceType:
     name = info.qualified_name(number) if node.text("name") else f"{keyword} {{...}}"
     if node.has_flag("FwdDecl"):
         return types.Opaque(name, _size(node))
-    return types.Record(name, _size(node), keyword, lambda: _members(info, node), number)
+    return types.Record(name, _size(node), keyword, lambda: _members(info, node))
 
 
 def _members(info: DebugInfo, record: Node) -> Iterator[types.Member]:

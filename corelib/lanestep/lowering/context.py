@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from lanestep.errors import UnsupportedError
+from lanestep.ir.debuginfo import DebugInfo
 from lanestep.lowering.graph import PLAN_BITS, Reg, Routine
 from lanestep.lowering.isa import CONSTANTS, SPECIALS
 from lanestep.lowering.linking import Linker
@@ -13,6 +16,7 @@ class Context:
     def __init__(self, linker: Linker, style: Style) -> None:
         self.linker = linker
         self.style = style
+        self.debug_info = cache(lambda unit: DebugInfo(linker.modules[unit]))
         self.objects: list[LocalObject] = []
         self.routines: dict[Symbol, Routine] = {}
         self.specials = {
@@ -30,12 +34,12 @@ class Context:
             self._constants[key] = Reg(bits, value=key[0], symbol=symbol)
         return self._constants[key]
 
-    def new_object(self, space: Space, size: int, alignment: int) -> LocalObject:
+    def new_object(self, space: Space, size: int) -> LocalObject:
         if len(self.objects) > FIELD_MASK:
             raise UnsupportedError(
                 f"a kernel may have at most {FIELD_MASK + 1} shared arrays and locals in memory"
             )
-        self.objects.append(LocalObject(local_address(space, len(self.objects)), size, alignment))
+        self.objects.append(LocalObject(local_address(space, len(self.objects)), size))
         return self.objects[-1]
 
     def address_of(self, unit: int, name: str) -> Reg:
@@ -48,7 +52,7 @@ class Context:
         # All `extern __shared__` arrays are the same memory.
         key = symbol if variable.initializer else Symbol(0, "")
         if key not in self._shared:
-            array = self._shared[key] = self.new_object(Space.SHARED, variable.type.size, variable.alignment)
+            array = self._shared[key] = self.new_object(Space.SHARED, variable.type.size)
             array.name, array.unit, array.metadata = name, symbol.unit, variable.dbg
             array.dynamic = not variable.initializer
         return self.constant(self._shared[key].address, 64)

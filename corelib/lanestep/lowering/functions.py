@@ -117,7 +117,7 @@ class Translator(Primitives):
             parts = parts if self.routine.cycle is None else [self.copy(part) for part in parts]
             if parameter.passing == "byval" and parameter.pointee:
                 alignment, source = parameter.pointee.alignment, Number(POINTER, parts)
-                parts = [self._new_local(parameter.pointee.size, alignment)]
+                parts = [self._new_local(parameter.pointee.size)]
                 self.move_bytes(
                     parts[0], source, self.number(I64, parameter.pointee.size), (alignment, alignment)
                 )
@@ -128,7 +128,7 @@ class Translator(Primitives):
             self.move(self.context.depth, self.constant(0, 64))
         for parameter, place in zip(self.function.parameters, kernel_parameters(self.function), strict=True):
             if parameter.pointee:
-                whole = self.context.new_object(Space.ARGUMENTS, place.size, 1)
+                whole = self.context.new_object(Space.ARGUMENTS, place.size)
                 whole.offset = place.offset
                 self.values[parameter.name] = [self.constant(whole.address, 64)]
                 self.objects[self.constant(whole.address, 64)] = whole
@@ -146,8 +146,8 @@ class Translator(Primitives):
                 parts.append(reg if used == width else self.op("and", reg, (1 << used) - 1))
         return parts
 
-    def _new_local(self, size: int, alignment: int) -> Reg:
-        local = self.context.new_object(Space.PRIVATE, size, alignment)
+    def _new_local(self, size: int) -> Reg:
+        local = self.context.new_object(Space.PRIVATE, size)
         local.unit, local.recursive = self.unit, self.routine.cycle is not None
         address = self.constant(local.address, 64)
         address = self.op("add", address, self.context.depth) if local.recursive else address
@@ -165,7 +165,7 @@ class Translator(Primitives):
         count = self.parts(alloca.operands[0])[0].number if alloca.operands else 1
         if count is None:
             raise UnsupportedError("alloca and variable-length arrays are not supported")
-        return [self._new_local(count * alloca.pointee.size, alloca.alignment)]
+        return [self._new_local(count * alloca.pointee.size)]
 
     def _load(self, instruction: Instruction) -> list[Reg]:
         (address,) = self.parts(instruction.operands[0])

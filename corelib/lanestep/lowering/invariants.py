@@ -20,7 +20,7 @@ _MOST_VECTORS = 128
 _TESTS = {"lt_i32": "le_i32", "le_i32": "lt_i32", "lt_u32": "le_u32", "le_u32": "lt_u32"}
 
 
-def is_invariant(reg: Reg) -> bool:
+def _is_invariant(reg: Reg) -> bool:
     return reg.lasting or (reg.preset and reg.name not in _PER_WORKGROUP)
 
 
@@ -59,7 +59,7 @@ def hoist_invariants(routine: Routine) -> None:
                 and single
                 and op.is_pure
                 and op.name != "scalar_votes"
-                and all(map(is_invariant, op.args))
+                and all(map(_is_invariant, op.args))
             ):
                 ops.append(op)
             elif twin := known.get(_key(op)):
@@ -122,7 +122,7 @@ class _Shifter:
             first, second = second, first
         (vector, scalar), (other_vector, other_scalar) = first, second
         if op.name in ("mul_u32", "shl_u32"):
-            if not (vector and scalar and other_scalar and not other_vector and is_invariant(other_scalar)):
+            if not (vector and scalar and other_scalar and not other_vector and _is_invariant(other_scalar)):
                 return None
             return _Shifted(
                 self._invariant(op.name, vector, other_scalar),

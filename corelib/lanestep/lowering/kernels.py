@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import gc
-import re
 from functools import cache, partial
 
-from lanestep.ir.debuginfo import DebugInfo
 from lanestep.lowering.addressing import plan_accesses
 from lanestep.lowering.assemble import assemble
 from lanestep.lowering.context import Context
@@ -34,8 +32,6 @@ from lanestep.lowering.simplify import (
 from lanestep.lowering.uniformity import find_vectors
 from lanestep.lowering.waiting import mark_wait_loops, pointed_space
 
-_LINE = re.compile(r"\bline: (\d+)")
-
 
 def _routine(linker: Linker, symbol: Symbol, cycle: int | None) -> Routine:
     function = linker.function(symbol)
@@ -49,17 +45,13 @@ def _routine(linker: Linker, symbol: Symbol, cycle: int | None) -> Routine:
 
 
 def _line_keeper(context: Context, routine: Routine) -> OwnsLine:
-    module = context.linker.modules[routine.symbol.unit]
+    info = context.debug_info(routine.symbol.unit)
 
-    def line(dbg: int | None) -> str | None:
-        found = _LINE.search(module.metadata(dbg)) if dbg else None
-        return found[1] if found and found[1] != "0" else None
+    def line(op: Op | None) -> int:
+        return info.location(op.dbg).line if op and op.dbg else 0
 
     def owns_line(op: Op, before: Op | None) -> bool:
-        return not context.style.optimised and line(op.dbg) not in (
-            None,
-            line(before.dbg if before else None),
-        )
+        return not context.style.optimised and line(op) not in (0, line(before))
 
     return owns_line
 
@@ -128,7 +120,7 @@ def _lower(context: Context, kernel: Symbol) -> Program:
     file = RegisterFile(cycles[::-1], exclusive, context.style.lanes, CONSTANTS["ARGUMENTS"] + arguments)
     program = assemble(context, routines, file, lines)
     for parameter in () if context.style.optimised else parameters:
-        program.arguments.append(context.new_object(Space.ARGUMENTS, parameter.size, 1))
+        program.arguments.append(context.new_object(Space.ARGUMENTS, parameter.size))
         program.arguments[-1].offset = parameter.offset
     program.parks = parks
     program.polls = any(each.name == "spin" and each.flags for each in program.instructions)
@@ -140,10 +132,11 @@ def lower_kernel(linker: Linker, kernel: Symbol, style: Style) -> Program:
     # The passes make many objects and drop few, so the collector would only look them over again and again.
     collecting = gc.isenabled()
     gc.disable()
+    context = Context(linker, style)
     try:
-        return _lower(Context(linker, style), kernel)
+        return _lower(context, kernel)
     except LocatedError as error:
-        place = error.dbg and DebugInfo(linker.modules[error.unit]).user_location(error.dbg)
+        place = error.dbg and context.debug_info(error.unit).user_location(error.dbg)
         where = f"{place.file}:{place.line}: " if place else ""
         raise type(error.cause)(f"{where}{error.cause}") from None
     finally:

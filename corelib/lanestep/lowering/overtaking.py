@@ -73,6 +73,6 @@ def save_across_recursion(context: Context, routine: Routine) -> None:
 
 def _slot(code: Arithmetic, routine: Routine, reg: Reg) -> Reg:
     if reg not in routine.saved:
-        routine.saved[reg] = code.context.new_object(Space.PRIVATE, reg.bits // 8, 4)
+        routine.saved[reg] = code.context.new_object(Space.PRIVATE, reg.bits // 8)
         routine.saved[reg].recursive, routine.saved[reg].name = True, "saved registers"
     return code.op("add", code.constant(routine.saved[reg].address, 64), code.context.depth)

@@ -64,7 +64,6 @@ class LocalObject:
 
     address: int
     size: int
-    alignment: int
     # The IR's name for a shared array.
     name: str = ""
     unit: int = 0

@@ -14,12 +14,12 @@ from lanestep.lowering.uniformity import find_liveness, find_waits, is_allocated
 OwnsLine = Callable[[Op, Op | None], bool]
 
 
-def count_uses(routine: Routine) -> Counter[Reg]:
+def _count_uses(routine: Routine) -> Counter[Reg]:
     return Counter(arg for block in routine.blocks for op in block.ops for arg in op.args)
 
 
 def remove_dead_code(routine: Routine) -> None:
-    uses = count_uses(routine)
+    uses = _count_uses(routine)
     for block in reversed(routine.blocks):
         kept = []
         for op in reversed(block.ops):
@@ -81,7 +81,7 @@ def _foldable(reg: Reg, user: Op, uses: Counter[Reg]) -> Op | None:
 
 def fuse(context: Context, routine: Routine) -> None:
     """Joins comparisons with their branches, and the pairs that the ISA has one instruction for."""
-    uses = count_uses(routine)
+    uses = _count_uses(routine)
     for op in routine.ops():
         if op.name == "branch":
             _fuse_branch(context, op, uses)
@@ -112,7 +112,7 @@ def _fuse_branch(context: Context, branch: Op, uses: Counter[Reg]) -> None:
 
 def assign_directly(routine: Routine, owns_line: OwnsLine) -> None:
     """Lets an instruction write the local that its result is at once moved to."""
-    uses = count_uses(routine)
+    uses = _count_uses(routine)
     for block in routine.blocks:
         ops: list[Op] = []
         for op in block.ops:
