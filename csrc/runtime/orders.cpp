@@ -160,6 +160,7 @@ void obey(const Order &order, const char *payload) {
   switch (order.what) {
   case Order::WRITE:
     memcpy(address, payload, order.payload_bytes);
+    if (words[1]) answer(0);
     break;
   case Order::READ:
     gather((void *const *)words, &words[1], 1);

@@ -40,6 +40,11 @@ def test_check_sees_a_read_of_managed_memory_that_comes_before_the_synchronisati
     assert f"{marked('early-read').partition(':')[2]} |" in done.stderr
 
 
+def test_a_calls_parameters_may_lie_in_managed_memory_that_check_is_guarding(scenario):
+    done = scenario("managed-parameters", command="check")
+    assert (done.returncode, done.stdout) == (0, "hipSuccess\nhipSuccess\n3\n"), done.stderr
+
+
 def test_a_leak_is_a_note_of_check_alone(scenario, marked):
     assert scenario("leak").stderr == ""
     done = scenario("leak", command="check")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import socket
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 _REQUEST = struct.Struct("56sQ128s96s")
@@ -40,6 +40,8 @@ class Channel:
         self._unsent = b""
         self.broken = False  # since the last Disconnected
         self._interruption: Request | None = None
+        # Set while pages may be guarded. Given a signal that came in mid-order, it says whether to try again.
+        self.on_signal: Callable[[Channel, Request], bool] | None = None
 
     def fileno(self) -> int:
         return self._connection.fileno()
@@ -64,7 +66,10 @@ class Channel:
         self._flush()
 
     def write(self, address: int, data: bytes) -> None:
-        self._order(_WRITE, (address,), data)
+        if self.on_signal:  # A thread that faults would take the orders behind this one for its answer.
+            self._ask(_WRITE, (address, True), data)
+        else:
+            self._order(_WRITE, (address,), data)
 
     def read(self, address: int, size: int) -> bytes:
         return self._ask(_READ, (address, size)).payload
@@ -128,10 +133,11 @@ class Channel:
     def _ask(self, what: int, words: tuple[int, ...], payload: bytes = b"") -> Request:
         self._order(what, words, payload)
         self._flush()
-        answer = self.receive()
-        if answer.name[0]:
-            self._interruption = answer
-            raise self._break()
+        while (answer := self.receive()).name[0]:
+            if not (self.on_signal and self.on_signal(self, answer)):
+                self._interruption = answer
+                raise self._break()
+            self.reply(0)
         return answer
 
     def _take(self, size: int) -> bytes:

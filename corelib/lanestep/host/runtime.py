@@ -70,6 +70,7 @@ class Runtime:
         name, handler, count = self._handlers.get(request.name) or self._look_up(request.name)
         call = Call(self, channel, self.origins.of(name, request.stack), request.payload)
         self._serving = channel
+        channel.on_signal = self._admit if self._may_guard else None
         try:
             if channel.process != self.pid or channel is self.helper.channel:
                 handler = lifetime.permitted(call, handler)
@@ -130,7 +131,7 @@ class Runtime:
             thread.print(self.take_device_output())
         if mappings.with_ends:
             mappings.push_ends(thread)
-        if mappings.guarding or (mappings.live and self.inspector.checks):
+        if self._may_guard:
             unsettled = self.inspector.checks and not self.inspector.order.settled
             mappings.guard(thread, unsettled and self.helper.running is None)
 
@@ -155,6 +156,15 @@ class Runtime:
         self.queues.busy.clear()
         self.running.clear()
         self.machine.cancel()
+
+    @property
+    def _may_guard(self) -> bool:
+        return self.mappings.guarding or bool(self.mappings.live and self.inspector.checks)
+
+    def _admit(self, channel: Channel, signal: Request) -> bool:
+        """A call's own parameters may lie in guarded pages, as in `hipMalloc(&managed->data, size)`."""
+        call = Call(self, channel, self.origins.of("the host", signal.payload), signal.payload)
+        return lifetime.admitted(call, *signal.words[:4])
 
     def _look_up(self, packed_name: bytes) -> tuple[str, Handler, int | None]:
         name = packed_name.rstrip(b"\0").decode()

@@ -173,6 +173,7 @@ const std::map<std::string, void (*)()> scenarios = {
        wait(&status);
        printf("child %d, parent %d\n", WEXITSTATUS(status), fetch(value));
      }},
+    {"orphan", [] { std::thread([] { if (!fork()) printf("read %c\n", getchar()), exit(0); }).join(); }},
     {"stdin",
      [] {
        int *total = zeroed<int>();
@@ -222,6 +223,18 @@ const std::map<std::string, void (*)()> scenarios = {
        add<<<1, 4>>>(total, 1);
        printf("%d\n", *total); // early-read
        hipFree(total);
+     }},
+    {"managed-parameters",
+     [] {
+       struct Job { int *sum, one; void *arguments[2]; } *job;
+       hipMallocManaged(&job, sizeof *job);
+       *job = {nullptr, 1, {&job->sum, &job->one}};
+       int *other = zeroed<int>();
+       measure<<<1, 1>>>(other);
+       say(hipMalloc(&job->sum, sizeof(int)));
+       hipMemsetAsync(job->sum, 0, sizeof(int));
+       say(hipLaunchKernel((void *)add, 1, 3, job->arguments, 0, 0));
+       printf("%d\n", fetch(job->sum));
      }},
     {"leak",
      [] {

@@ -14,6 +14,7 @@ from lanestep.machine.memory import WINDOW_END, WINDOW_START, Kind
 
 # Wave instructions that the device may still run once the program has begun to exit.
 _FAREWELL = 200_000_000
+_IS_WRITE = (False, True, None)  # by the stub's Access
 
 
 @answers("start")
@@ -55,19 +56,29 @@ def register_managed(call: Call, unit: int) -> None:
     call.result = allocation.address
 
 
+def admitted(call: Call, number: int, is_fault: int, address: int, access: int) -> bool:
+    """Whether a signal came from a page that the checks had guarded. The access may then be tried again."""
+    origin = call.runtime.origins.of("the host", call.payload)
+    return _is_bad_access(number, is_fault) and call.runtime.mappings.admit(
+        call.channel, address, _IS_WRITE[access], origin
+    )
+
+
+def _is_bad_access(number: int, is_fault: int) -> bool:
+    return bool(is_fault) and number in (signal.SIGSEGV, signal.SIGBUS)
+
+
 @answers("signal")
 def signalled(call: Call, number: int, is_fault: int, address: int, access: int) -> Waits:
     """Answers 0 to have the access tried again, and 1 to let the signal end the process."""
-    runtime = call.runtime
-    origin = runtime.origins.of("the host", call.payload)
-    write = (False, True, None)[access]
-    at_address = is_fault and number in (signal.SIGSEGV, signal.SIGBUS)
-    if at_address and runtime.mappings.admit(call.channel, address, write, origin):
+    if admitted(call, number, is_fault, address, access):
         return
+    runtime, at_address = call.runtime, _is_bad_access(number, is_fault)
+    origin = runtime.origins.of("the host", call.payload)
     call.result = 1
     if call.channel.process != runtime.pid:
         return
-    if at_address and (finding := runtime.inspector.host_fault(address, write, origin)):
+    if at_address and (finding := runtime.inspector.host_fault(address, _IS_WRITE[access], origin)):
         runtime.outcomes.append(Found([finding], fatal=True, origin=origin))
     else:
         runtime.outcomes.append(Crashed(number, address if at_address else None, origin))
