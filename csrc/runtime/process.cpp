@@ -1,6 +1,7 @@
 // The program's life under lanestep: its start, its forks, its fatal signals and its exit.
 #include "channel.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
 #include <pthread.h>
@@ -9,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -79,6 +81,27 @@ void catch_fatal_signals() {
   for (int number : fatal) sigaction(number, &action, nullptr);
 }
 
+// Lanestep writes to the control socket only to let forked processes outlive a program that has ended by itself.
+void *end_with_lanestep(void *) {
+  char leave;
+  ssize_t got;
+  do got = recv(control_socket, &leave, 1, MSG_PEEK);
+  while (got < 0 && (errno == EINTR || errno == ECONNRESET));
+  if (got == 0) kill(getpid(), SIGKILL);
+  return nullptr;
+}
+
+// PR_SET_PDEATHSIG would not do here: it strikes as soon as the thread that forked ends.
+void after_fork() {
+  disconnect();
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before); // so that the new thread takes none of the program's signals
+  pthread_t watcher;
+  if (pthread_create(&watcher, nullptr, end_with_lanestep, nullptr) == 0) pthread_detach(watcher);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
 uint64_t load_address() {
   uint64_t address = 0;
   dl_iterate_phdr([](dl_phdr_info *program, size_t, void *out) { return *(uint64_t *)out = program->dlpi_addr, 1; },
@@ -114,7 +137,7 @@ void start() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_PTRACER, parent); // lets the GDB that lanestep starts attach
   if (by_lines) setvbuf(stdout, nullptr, _IOLBF, 0);
-  pthread_atfork(nullptr, nullptr, disconnect);
+  pthread_atfork(nullptr, nullptr, after_fork);
   catch_fatal_signals();
   call("start", load_address());
 }

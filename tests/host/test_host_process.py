@@ -93,9 +93,13 @@ def test_ending_lanestep_ends_the_program(start, number):
         lanestep.send_signal(number)
         assert lanestep.wait(60) in (128 + number, -number)
     assert wait_until_gone(program)
-    if number == signal.SIGKILL:
-        os.kill(forked, signal.SIGKILL)  # nothing was left to do it
     assert wait_until_gone(forked)
+
+
+def test_a_forked_process_may_outlive_a_program_that_ends_by_itself(start):
+    with start("orphan", stdin=subprocess.PIPE) as lanestep:
+        assert lanestep.wait(60) == 0
+        assert lanestep.communicate("x")[0] == "read x\n"
 
 
 def test_files_that_the_shell_opened_reach_the_program(start):

@@ -40,7 +40,7 @@ class Process:
         files = (theirs.fileno(), memory_file)
         stdin, stdout, stderr = streams.program_ends if streams else (None, None, None)
         started = threading.Event()
-        failures: list[OSError] = []
+        failures: list[OSError | ValueError] = []
 
         # The program is killed when the thread that started it ends, so this one lives as long as it does.
         def accompany() -> None:
@@ -57,7 +57,7 @@ class Process:
                     stderr=stderr,
                     start_new_session=detached,
                 )
-            except OSError as error:
+            except (OSError, ValueError) as error:
                 failures.append(error)
                 return
             finally:
@@ -71,7 +71,7 @@ class Process:
         theirs.close()
         if failures:
             self.control.close()
-            raise BuildError(f"cannot start {argv[0]}: {failures[0].strerror}")
+            raise BuildError(f"cannot start {argv[0]}: {getattr(failures[0], 'strerror', failures[0])}")
         self.pid = self._child.pid
 
     @property
@@ -101,6 +101,10 @@ class Process:
     def close(self) -> None:
         self.kill()
         self._companion.join()
+        # Without this word, the processes that it has forked end when the socket closes.
+        if self.returncode is not None and self.returncode >= 0:
+            with contextlib.suppress(OSError):
+                self.control.send(b"\0", socket.MSG_NOSIGNAL)
         self.control.close()
         # A program that was cut short had no chance to put the terminal back.
         if self._terminal and self.returncode and self.returncode < 0:
