@@ -3,6 +3,7 @@
 import numpy as np
 
 import lanestep
+from lanestep.debugger.views.data import variable_nodes
 from tests.bench.python_launch import median_seconds
 from tests.values.stops import SHOWCASE, line_marked
 
@@ -17,7 +18,9 @@ def main():
         evaluator, waves = debugger.session.evaluator, debugger.session.machine.waves()
 
         def rows():
-            return [(node.text, node.note, node.shape, node.child_count) for node in evaluator.roots()]
+            return [
+                (node.text, node.note, node.shape, node.child_count) for node in variable_nodes(evaluator)
+            ]
 
         fresh = iter(range(10**9))
         print(f"{len(waves)} waves resident, {len(rows())} variables")

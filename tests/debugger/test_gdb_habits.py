@@ -128,3 +128,8 @@ def test_a_built_program_lists_its_source_as_it_was(debug, cli, tmp_path):
 def test_a_command_that_is_lacking_is_not_taken_for_a_typo(habits):
     assert "set var" in habits.error("return")
     assert "Did you mean" not in habits.error("handle SIGUSR1 nostop")
+
+
+def test_echo_takes_all_of_cs_escapes_and_keeps_quotes(habits):
+    assert habits(r'echo "é"\t\101\\\n') == '"é"\tA\\\n'
+    assert habits("echo \\ padded \\") == " padded "

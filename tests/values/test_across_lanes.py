@@ -56,7 +56,7 @@ def test_a_variable_is_not_searched_before_its_declaration(kernel):
 
 
 def test_the_tree_opens_into_expressions_that_print_accepts(kernel):
-    roots = {node.name: node for node in kernel.session.evaluator.roots()}
+    roots = {node.name: node for node in kernel.session.views.variables()}
     assert [roots[name].role for name in ("n", "t", "tile", "scratch")] == [
         "argument",
         "local",
@@ -78,7 +78,7 @@ def test_the_tree_opens_into_expressions_that_print_accepts(kernel):
 
 
 def test_memory_objects_have_likely_types(kernel):
-    objects = {each.name: each for each in kernel.session.evaluator.memory_objects()}
+    objects = {each.name: each for each in kernel.session.views.memory_objects()}
     assert set(objects) == {
         "tile",
         "scratch",

@@ -38,6 +38,11 @@ class Focus:
         return self.host_thread if self.wave_id is None else self._session.threads.number(self.wave_id)
 
     @property
+    def is_on_host(self) -> bool:
+        """Whether a host thread of a running program has it."""
+        return self._session.is_live and self.wave_id is None
+
+    @property
     def is_active(self) -> bool:
         wave = self.wave
         return wave is not None and has_lane(wave.exec, self.lane)
@@ -71,6 +76,11 @@ class Focus:
         """Focus a wave, silently. With no lane given, its lowest active one."""
         self.wave_id, self.level = wave.id, level
         self.lane = lowest_lane(wave.exec or wave.live) if lane is None else lane
+
+    def choose(self, wave: Wave, lane: int | None) -> None:
+        """The same, and that lane then stands for its wave until the next stop."""
+        self.select(wave, lane)
+        self.chosen_lanes[wave.id] = self.lane
 
     def select_host(self, thread: int = MAIN_THREAD, level: int = 0) -> None:
         self.wave_id, self.host_thread, self.lane, self.level = None, thread, 0, level

@@ -86,7 +86,7 @@ class Interpreter:
             self._repeat = (command.name if command.name == "list" else line) if command.repeats else ""
         self._depth += 1
         try:
-            if command.host and self._session.is_live and self._session.focus.wave_id is None:
+            if command.host and self._session.focus.is_on_host:
                 self._session.host.execute(command, text)
             else:
                 command.handler(self._session, text)

@@ -17,6 +17,7 @@ from lanestep.errors import LanestepError
 from lanestep.ir.names import scope_parts, squeezed
 from lanestep.toolchain.demangle import demangle
 from lanestep.toolchain.paths import is_user_file
+from lanestep.wording import did_you_mean
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
@@ -202,7 +203,9 @@ def resolve(session: Session, location: Location) -> list[Site]:
     functions = session.extension(DeviceFunctions)
     if location.function:
         sites = [f.site(f.lines[0]) for f in functions.called(location) if f.lines]
-        sites = sites or session.host.resolve(location) or _unknown_function(functions, location.function)
+        if not (sites := sites or session.host.resolve(location)):
+            advice = did_you_mean(location.function, function_names(session))
+            raise CommandError(f'Function "{location.function}" not defined.{advice}')
     else:
         places = [SourceLine(file, location.line) for file in session.sources.find(location.file)]
         sites = [site for place in places for site in _resolve_line(session, functions, place)]
@@ -241,13 +244,6 @@ def _resolve_line(session: Session, functions: DeviceFunctions, place: SourceLin
     start, device = functions.following(place)
     host = session.host.resolve(Location(place.file, place.line))
     return host if host and (not device or host[0].place.line < start) else device
-
-
-def _unknown_function(functions: DeviceFunctions, name: str) -> list[Site]:
-    import difflib
-
-    close = difflib.get_close_matches(name, function_names(functions.session), n=1)
-    raise CommandError(f'Function "{name}" not defined.' + (f'  Did you mean "{close[0]}"?' if close else ""))
 
 
 def kernel_with(session: Session, site: Site) -> Kernel | None:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from lanestep.debugger.views.status import Progress
     from lanestep.findings.inspector import Inspector
     from lanestep.lowering.program import Program
+    from lanestep.machine.history.recorder import History
     from lanestep.machine.machine import Machine
     from lanestep.machine.waves import Wave
 
@@ -118,10 +119,14 @@ class Session:
         return self.state in (State.RUNNING, State.STOPPED)
 
     @property
+    def history(self) -> History | None:
+        """What the running program can go back in, if one is kept."""
+        return self.machine.history if self.is_live else None
+
+    @property
     def is_in_past(self) -> bool:
         """Whether the device has gone back, so that running it replays its history."""
-        history = self.machine.history if self.is_live else None
-        return history is not None and history.in_past
+        return (history := self.history) is not None and history.in_past
 
     def require_live(self) -> None:
         if not self.is_live:

@@ -14,7 +14,7 @@ from lanestep.findings.progress import queue_detail
 from lanestep.findings.words import kernel_name, known, place_of, position, thread_name
 from lanestep.lowering.isa import CONSTANTS
 from lanestep.lowering.linking import signed
-from lanestep.machine.masks import has_lane, lane_ranges, lanes_of, mask_of
+from lanestep.machine.masks import has_lane, lane_ranges, lowest_lane, mask_of
 from lanestep.machine.waves import Poll, Wave, WaveState, Writer
 from lanestep.wording import counted
 
@@ -122,12 +122,11 @@ class Hang:
                     "launch only as many blocks as fit at once (the occupancy API says), or split the kernel"
                 )
                 yield _Cause(summary, queue_detail(self._machine, dispatch), fix)
-        if self._behind:
+        if self._behind and _may_write(self._behind):
             summary = "nothing that runs can change it, and later work in the stream waits for this kernel"
             fix = "work that a kernel waits for must go into another, non-blocking stream"
             place = place_of(self._behind.origin, f"{self._behind.title} cannot start")
-            if _is_launch(self._behind):
-                yield _Cause(summary, "", fix, place)
+            yield _Cause(summary, "", fix, place)
         if behind_barrier := self._behind_barrier():
             yield behind_barrier
         if (
@@ -175,7 +174,7 @@ class Hang:
         return Finding(Kind.HANG, message, places, details, fix, kernel_name(wave.dispatch), moment)
 
 
-def _is_launch(operation: Operation) -> bool:
+def _may_write(operation: Operation) -> bool:
     call = getattr(operation.origin, "call", "")
     return any(word in call for word in ("Launch", "Memcpy", "Memset"))
 
@@ -193,7 +192,7 @@ def _wait_loop(wave: Wave) -> range:
 def _wait_place(waves: list[Wave]) -> Place:
     wave, blocks = waves[0], len({wave.block for wave in waves})
     poll = wave.polled
-    first = thread_name(wave.dispatch, wave.block, wave.index, lanes_of(poll.lanes if poll else wave.exec)[0])
+    first = thread_name(wave.dispatch, wave.block, wave.index, lowest_lane(poll.lanes if poll else wave.exec))
     label = f"{counted(len(waves), 'wave')} in {counted(blocks, 'block')} waiting, first {first}"
     return code_of(wave.dispatch).place(_wait_pc(wave), label)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import islice
+from math import prod
 from typing import Any
 
 from lanestep.findings.checker import Checker
@@ -216,8 +217,7 @@ class Incident:
     def _barrier_missed(self) -> Finding:
         here = self.here
         block = here.kernel.block_of(here.group)
-        x, y, z = here.kernel.size_of(block)
-        share = f"{self._raw.absent:,} of the {x * y * z:,} threads"
+        share = f"{self._raw.absent:,} of the {prod(here.kernel.size_of(block)):,} threads"
         message = f"{share} of block {parenthesised(block)} miss this barrier"
         places = known(here.place(f"{here.name} waits here"), *self._forks())
         fix = "all threads must reach it: guard the work and not the barrier, and give loops one count"

@@ -72,10 +72,12 @@ class Inspector:
 
         self._checks, self._profiling = checks, profiling
         self._observation = self._observation or Observation(self.machine, self.report)
-        running = [
+        self._observation.switch(checks, profiling, self._running())
+
+    def _running(self) -> list[tuple[Operation, Dispatch]]:
+        return [
             (self._operations[each], each) for each in self.machine.dispatches if each in self._operations
         ]
-        self._observation.switch(checks, profiling, running)
 
     def _add(self, finding: Finding) -> list[Finding]:
         return [finding] if self.report.add(finding) else []
@@ -88,8 +90,8 @@ class Inspector:
         elif event.kind is EventKind.STALLED:
             from lanestep.findings.hangs import Hang
 
-            running = (self._operations[each] for each in self.machine.dispatches if each in self._operations)
-            behind = next(filter(None, map(self.order.last_behind, running)), None)
+            waiting = (self.order.last_behind(operation) for operation, _ in self._running())
+            behind = next(filter(None, waiting), None)
             news += self._add(Hang(self.machine, behind).finding())
         return news
 

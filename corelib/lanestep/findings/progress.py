@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
 from lanestep.findings.code import Code, Loop, code_of
 from lanestep.findings.finding import Finding, Kind, Moment, Place
 from lanestep.findings.words import kernel_name, known, place_of, position, thread_name
-from lanestep.machine.masks import lanes_of
+from lanestep.machine.masks import lowest_lane
 from lanestep.machine.occupancy import occupancy
 from lanestep.machine.occupancy_report import limit_names
 from lanestep.machine.waves import Wave, WaveState
@@ -33,8 +34,8 @@ class Sighting(NamedTuple):
 
 def queue_detail(machine: Machine, dispatch: Dispatch) -> str:
     launch = dispatch.launch
-    (x, y, z), (u, v, w) = launch.block, launch.cluster or (1, 1, 1)
-    fit = occupancy(machine.profile, launch.kernel.usage, x * y * z, launch.dynamic_shared, u * v * w)
+    threads, cluster = prod(launch.block), prod(launch.cluster or ())
+    fit = occupancy(machine.profile, launch.kernel.usage, threads, launch.dynamic_shared, cluster)
     limits = limit_names(machine.profile, fit)
     limit = f"{fit.resident_workgroups:,} fit on {machine.profile.name} at once (limited by {limits})"
     rivals = "; other kernels hold the rest of the room" * (dispatch.resident < fit.resident_workgroups)
@@ -114,7 +115,7 @@ class Progress:
 
     def loops(self, wave: Wave) -> list[tuple[Place, Loop]]:
         """The loops that a wave and its callers are in: endless ones first, then from the outside in."""
-        frames = wave.frames(lanes_of(wave.exec)[0]) if wave.exec else []
+        frames = wave.frames(lowest_lane(wave.exec)) if wave.exec else []
         loops = dict.fromkeys(loop for frame in frames for loop in self._code.loops_around(frame.pc))
         ordered = sorted(loops, key=lambda loop: _is_endless(self._code, loop))[::-1]
         return [(self._code.place(loop.latch), loop) for loop in ordered]

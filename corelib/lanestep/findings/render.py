@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Literal
 
 from lanestep.findings.finding import Finding, Note, Place
-from lanestep.text import printable, read_text
+from lanestep.text import printable, read_lines
 
 Role = Literal["plain", "place", "error", "note", "gutter", "mark"]
 Line = list[tuple[Role, str]]
@@ -60,7 +59,7 @@ def short_path(file: str) -> str:
 def source_line(place: Place) -> str:
     """The text of a place's line; empty if the file has gone."""
     try:
-        lines = read_text(Path(place.file)).split("\n")
+        lines = read_lines(place.file)
     except OSError:
         return ""
     return lines[place.line - 1] if 0 < place.line <= len(lines) else ""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from lanestep.findings.finding import Place
 from lanestep.findings.render import short_path
 from lanestep.machine.coordinates import Triple, parenthesised
-from lanestep.machine.dispatch import Dispatch, position_in
+from lanestep.machine.dispatch import Dispatch, Launch, position_in
 from lanestep.machine.masks import lane_ranges
 from lanestep.toolchain.demangle import without_signature
 
@@ -23,14 +23,17 @@ def kernel_name(dispatch: Dispatch) -> str:
     return without_signature(dispatch.launch.kernel.name)
 
 
+def launch_shape(launch: Launch) -> str:
+    return f"<<<{parenthesised(launch.grid)}, {parenthesised(launch.block)}>>>"
+
+
 def lanes_detail(dispatch: Dispatch, block: Triple, wave_index: int, lanes: int) -> str:
     """Which lanes, of which launch."""
     launch = dispatch.launch
-    shape = f"<<<{parenthesised(launch.grid)}, {parenthesised(launch.block)}>>>"
     place = place_of(launch.origin)
     launched = f", launched at {position(place)}" if place else ""
     where = f"{lane_ranges(lanes)} of wave {wave_index} in block {parenthesised(block)}"
-    return f"{where} of {kernel_name(dispatch)}{shape}{launched}"
+    return f"{where} of {kernel_name(dispatch)}{launch_shape(launch)}{launched}"
 
 
 def position(place: Place) -> str:

@@ -1,0 +1,1 @@
+"""The console's commands and settings, a module for each family."""

@@ -1,20 +1,18 @@
-"""Setting, listing and changing breakpoints, watchpoints and catchpoints."""
+"""Setting and changing breakpoints, watchpoints and catchpoints."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.commands.arguments import integer, no_arguments, parse_ids, take_ids
+from lanestep.debugger.commands.arguments import integer, no_arguments, parse_ids
 from lanestep.debugger.commands.data import complete_expression
 from lanestep.debugger.commands.registry import CommandError, Handler, command
-from lanestep.debugger.commands.tables import Row, table
 from lanestep.debugger.locations import check_condition, complete_location, parse_location, resolve
 from lanestep.debugger.points.stoppoints import Breakpoint, Catchpoint, Dprintf, Stoppoint, kernel_names
 from lanestep.debugger.points.watchpoints import Watchpoint
 from lanestep.debugger.sources import file_label
-from lanestep.wording import counted_plainly, plural
+from lanestep.wording import plural
 
 if TYPE_CHECKING:
     from lanestep.debugger.locations import Site
@@ -268,65 +266,3 @@ def commands(session: Session, text: str) -> None:
             point.commands = tuple(lines)
 
     session.interpreter.read_block(attach)
-
-
-@command("info breakpoints", group="Breakpoints", usage="[NUMBERS]", aliases=("info b",))
-def info_breakpoints(session: Session, text: str) -> None:
-    """List breakpoints, watchpoints and catchpoints."""
-    ids, _ = take_ids(text)
-    points = [point for point in session.breakpoints if point.number in ids]
-    nothing = f"No breakpoint or watchpoint matching '{text}'." if text else "No breakpoints or watchpoints."
-    session.console.say(_listing(points) if points else nothing)
-
-
-@command("info watchpoints", group="Breakpoints")
-def info_watchpoints(session: Session, text: str) -> None:
-    """List watchpoints."""
-    points: list[Stoppoint] = [point for point in session.breakpoints if isinstance(point, Watchpoint)]
-    session.console.say(_listing(points) if points else "No watchpoints.")
-
-
-def _listing(points: list[Stoppoint]) -> str:
-    rows = [row for point in points for row in _rows(point)]
-    headers = ("Num    ", "Type          ", "Disp", "Enb", "Address   ", "What")
-    header, *lines = table(headers, rows, marks=False).split("\n")
-    output = [header]
-    for point in points:
-        output += [lines.pop(0), *_details(point)]
-        output += [lines.pop(0) for _ in list(_rows(point))[1:]]
-    return "\n".join(output)
-
-
-def _rows(point: Stoppoint) -> Iterator[Row]:
-    afterwards = "del" if point.temporary else "dis" if point.once else "keep"
-    opening = (point.number, point.kind, afterwards, "y" if point.enabled else "n")
-    if not isinstance(point, Breakpoint):
-        yield False, (*opening, "", point.what)
-    elif len(point.sites) == 1 and not point.disabled_sites:
-        yield False, (*opening, *_site_cells(point.sites[0]))
-    else:
-        yield False, (*opening, "<MULTIPLE>" if point.sites else "<PENDING>", point.what)
-        for number, site in enumerate(point.sites, 1):
-            enabled = "n" if site in point.disabled_sites else "y" if point.enabled else "y-"
-            yield False, (f"{point.number}.{number}", "", "", enabled, *_site_cells(site))
-
-
-def _site_cells(site: Site) -> tuple[str, str]:
-    return "host" if site.unit is None else "device", f"in {site.function} at {site.place}"
-
-
-def _details(point: Stoppoint) -> Iterator[str]:
-    if point.condition:
-        yield f"\tstop only if {point.condition}"
-    if isinstance(point, Breakpoint):
-        narrowed = {"thread": point.thread, "lane": point.lane}
-        yield from (
-            f"\tstop only in {word} {number}" for word, number in narrowed.items() if number is not None
-        )
-    if point.hits:
-        noun = "catchpoint" if isinstance(point, Catchpoint) else "breakpoint"
-        yield f"\t{noun} already hit {counted_plainly(point.hits, 'time')}"
-    if point.ignore:
-        yield f"\tignore next {point.ignore} hits"
-    lines = [f"printf {point.arguments}"] if isinstance(point, Dprintf) else point.commands
-    yield from (f"        {line}" for line in lines)

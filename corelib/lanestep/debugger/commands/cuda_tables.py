@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from lanestep.debugger.codemap import kernel_name
 from lanestep.debugger.commands.registry import command
 from lanestep.debugger.commands.tables import Row, table
-from lanestep.debugger.commands.workitems import cuda_filter, warps_on
+from lanestep.debugger.commands.workitems import cuda_filter, warp_number
 from lanestep.debugger.ids import thread_positions
 from lanestep.debugger.sources import file_label
 from lanestep.machine.coordinates import flatten, parenthesised
@@ -201,7 +201,7 @@ def warps(session: Session, text: str) -> None:
 def lanes(session: Session, text: str) -> None:
     """List the focused wave's lanes, each with its own pc."""
     focused = session.focus.require_wave()
-    chosen = _chosen(session, text, sm=focused.unit, warp=warps_on(session, focused.unit).index(focused))
+    chosen = _chosen(session, text, sm=focused.unit, warp=warp_number(session, focused))
     for wave, warp, mask in chosen:
         pcs, items, places, active = (
             wave.lane_pcs(),

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 def _apply(session: Session) -> None:
     if not session.is_live:
         return
-    inspector, history = session.inspector, session.machine.history
-    if history and history.in_past:
+    inspector = session.inspector
+    if session.is_in_past:
         session.settings[CHECKS.name] = "on" if inspector.checks else "off"
         session.settings[PROFILE.name] = "on" if inspector.profiling else "off"
         raise CommandError('The checks and the profile follow the present. "record goto end" returns to it.')
@@ -111,7 +111,7 @@ def go_to_finding(session: Session, text: str) -> None:
 
 
 def _is_remembered(session: Session, finding: Finding) -> bool:
-    history = session.machine.history if session.is_live else None
+    history = session.history
     return bool(history and finding.moment and history.start.clock <= finding.moment.clock)
 
 

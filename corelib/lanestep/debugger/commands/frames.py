@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.commands.arguments import count, integer, take_flags
+from lanestep.debugger.commands.arguments import count, integer
 from lanestep.debugger.commands.registry import CommandError, command
-from lanestep.debugger.commands.threads import apply_to_each
 from lanestep.debugger.locations import names_function
 from lanestep.debugger.stack import StackFrame, focused_stack, show_frame
 
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
     from lanestep.debugger.session import Session
 
 
-def _stack(session: Session) -> list[StackFrame]:
+def require_stack(session: Session) -> list[StackFrame]:
     if session.focus.wave:
         session.focus.frame()
     if frames := focused_stack(session):
@@ -24,7 +22,7 @@ def _stack(session: Session) -> list[StackFrame]:
     raise CommandError("No stack.")
 
 
-def _innermost_or_outermost(frames: list[StackFrame], number: int) -> list[StackFrame]:
+def innermost_or_outermost(frames: list[StackFrame], number: int) -> list[StackFrame]:
     return frames[:number] if number >= 0 else frames[number:]
 
 
@@ -33,8 +31,8 @@ def backtrace(session: Session, text: str) -> None:
     """Show the focused lane's own stack: all of it, the innermost N frames, or the outermost N.
     `full` adds each frame's locals."""
     text, full = re.subn(r"(?:^|\s)-?full\b", "", text)
-    frames = _stack(session)
-    shown = _innermost_or_outermost(frames, integer(session, text.strip())) if text.strip() else frames
+    frames = require_stack(session)
+    shown = innermost_or_outermost(frames, integer(session, text.strip())) if text.strip() else frames
     with session.focus.kept():
         for frame in shown:
             session.console.say(frame.numbered)
@@ -48,7 +46,7 @@ def backtrace(session: Session, text: str) -> None:
 @command("frame", group="Stack", usage="[LEVEL | function NAME]", aliases=("f",))
 def frame(session: Session, text: str) -> None:
     """Focus a frame, or show the focused one."""
-    frames = _stack(session)
+    frames = require_stack(session)
     if named := re.fullmatch(r"function\s+(.+)", text):
         levels = [frame.level for frame in frames if names_function(named[1], frame.function)]
         if not levels:
@@ -75,34 +73,17 @@ def down(session: Session, text: str) -> None:
 
 
 def _move(session: Session, by: int, at_end: str) -> None:
-    level = min(max(session.focus.level + by, 0), len(_stack(session)) - 1)
+    level = min(max(session.focus.level + by, 0), len(require_stack(session)) - 1)
     if by and level == session.focus.level:
         raise CommandError(at_end)
     session.focus.level = level
     show_frame(session)
 
 
-@command("frame apply", group="Stack", usage="{all | N | -N} [-q] [-c] [-s] COMMAND")
-def frame_apply(session: Session, text: str) -> None:
-    """Run a command in every frame, the innermost N, or the outermost N."""
-    found = re.fullmatch(r"(all|-?[0-9]{1,9})\s+(.+)", text)
-    if not found:
-        raise CommandError('Please specify "all" or a count, and then a command.')
-    flags, line = take_flags(found[2], "q", "c", "s")
-    frames = _stack(session)
-
-    def visit() -> Iterator[str]:
-        for frame in frames if found[1] == "all" else _innermost_or_outermost(frames, int(found[1])):
-            session.focus.level = frame.level
-            yield frame.numbered
-
-    apply_to_each(session, visit(), flags, line)
-
-
 @command("info frame", group="Stack", aliases=("info f",), host=True)
 def info_frame(session: Session, text: str) -> None:
     """Describe the focused frame."""
-    frames, level = _stack(session), session.focus.level
+    frames, level = require_stack(session), session.focus.level
     lines = [f"Stack level {level}, pc = {session.focus.frame().pc} in {frames[level]}"]
     lines += [f" called by {caller}" for caller in frames[level + 1 : level + 2]]
     lines += [f" caller of {callee}" for callee in frames[max(level - 1, 0) : level]]

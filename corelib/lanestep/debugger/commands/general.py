@@ -18,6 +18,7 @@ from lanestep.debugger.commands.registry import (
     commands_under,
     complete_line,
 )
+from lanestep.debugger.expressions.tokens import unescape
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
@@ -109,8 +110,9 @@ def source(session: Session, text: str) -> None:
 @command("echo", group="Session", usage="TEXT")
 def echo(session: Session, text: str) -> None:
     """Print text, with C's escapes such as `\\n`."""
-    escapes = {"n": "\n", "t": "\t", "\\": "\\", '"': '"', " ": " ", "": ""}
-    session.console.show(re.sub(r'\\(.?)|"', lambda found: escapes.get(found[1] or "", found[0]), text))
+    # As in GDB, a last backslash only protects the spaces before it.
+    text = re.sub(r"(\\.)|\\$", r"\1", text)
+    session.console.show(unescape(text).decode(errors="replace"))
 
 
 @command("show commands", group="Session", aliases=("history",))

@@ -15,6 +15,7 @@ from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 from lanestep.errors import LanestepError
+from lanestep.wording import did_you_mean
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
@@ -183,12 +184,11 @@ def find_command(line: str) -> tuple[Command, str]:
     if node.matches(word):
         names = ", ".join(name for name in _words(node) if name.startswith(word))
         raise CommandError(f'Ambiguous {what} "{word}": {names}.')
-    advice = (
-        _INSTEAD.get(f"{node.name}{word}")
-        or _suggestion(node, word)
-        or f'Try "{f"help {node.name}".rstrip()}".'
-    )
-    raise CommandError(f'Undefined {what}: "{word}".  {advice}')
+    if instead := _INSTEAD.get(f"{node.name}{word}"):
+        raise CommandError(f'Undefined {what}: "{word}".  {instead}')
+    advice = did_you_mean(word.lower(), _words(node), lambda close: node.children[close].name)
+    advice = advice or f'  Try "{f"help {node.name}".rstrip()}".'
+    raise CommandError(f'Undefined {what}: "{word}".{advice}')
 
 
 def commands_under(line: str) -> list[Command]:
@@ -201,13 +201,6 @@ def commands_under(line: str) -> list[Command]:
 
 def _words(node: _Node) -> list[str]:
     return sorted(word for word, child in node.children.items() if len(word) > 2 or child.name.endswith(word))
-
-
-def _suggestion(node: _Node, word: str) -> str:
-    import difflib
-
-    close = difflib.get_close_matches(word.lower(), _words(node), n=1, cutoff=0.7)
-    return f'Did you mean "{node.children[close[0]].name}"?' if close else ""
 
 
 def complete_line(session: Session, line: str) -> list[str]:

@@ -141,7 +141,7 @@ def _stop_in_present(session: Session) -> Stop:
 def info_history(session: Session, text: str) -> None:
     """Say how far back the history reaches, where in it the device stands, and what memory it takes."""
     no_arguments(text)
-    say, history = session.console.say, session.machine.history if session.is_live else None
+    say, history = session.console.say, session.history
     if history is None:
         say("No history is being kept." if session.is_live else "The program is not being run.")
         return

@@ -115,21 +115,24 @@ def _arrives(session: Session, stop: Stop) -> bool:
     return arrived
 
 
-def warps_on(session: Session, unit: int) -> list[Wave]:
-    """A unit's resident waves. cuda-gdb's warp number is a place in this list."""
+def _warps_on(session: Session, unit: int) -> list[Wave]:
     return [wave for wave in session.machine.waves() if wave.unit == unit]
+
+
+def warp_number(session: Session, wave: Wave) -> int:
+    """cuda-gdb's number for a wave: its place among the resident ones of its unit."""
+    return [other.id for other in _warps_on(session, wave.unit)].index(wave.id)
 
 
 def _cuda_focus(session: Session) -> dict[str, str]:
     wave, lane = session.focus.require_wave(), session.focus.lane
-    warp = [other.id for other in warps_on(session, wave.unit)].index(wave.id)
     software = (
         wave.dispatch.id - 1,
         wave.dispatch.id,
         parenthesised(wave.block),
         parenthesised(wave.thread_idx(lane)),
     )
-    values = (*software, 0, wave.unit, warp, lane)
+    values = (*software, 0, wave.unit, warp_number(session, wave), lane)
     return {word: f"{word} {value}" for word, value in zip((*_SOFTWARE, *_HARDWARE), values, strict=True)}
 
 
@@ -155,8 +158,7 @@ def cuda(session: Session, text: str) -> None:
     if by_hardware and parts.keys() & set(_SOFTWARE):
         raise CommandError("Give either kernel, block and thread, or sm, warp and lane.")
     wave, lane = _by_hardware(session, parts) if by_hardware else _by_software(session, parts)
-    session.focus.select(wave, lane)
-    session.focus.chosen_lanes[wave.id] = lane
+    session.focus.choose(wave, lane)
     session.console.say(f"[Switching focus to CUDA {', '.join(_cuda_focus(session).values())}]")
     show_frame(session)
 
@@ -189,9 +191,9 @@ def _by_software(session: Session, parts: Coordinates) -> tuple[Wave, int]:
 def _by_hardware(session: Session, parts: Coordinates) -> tuple[Wave, int]:
     focused = session.focus.wave
     unit = parts.get("sm", (focused.unit if focused else 0,))[0]
-    here = [wave.id for wave in warps_on(session, focused.unit)].index(focused.id) if focused else 0
+    here = warp_number(session, focused) if focused else 0
     warp, lane = parts.get("warp", (here,))[0], parts.get("lane", (session.focus.lane,))[0]
-    waves = warps_on(session, unit)
+    waves = _warps_on(session, unit)
     if warp >= len(waves) or lane not in lanes_of(waves[warp].used):
         raise CommandError("Invalid coordinates. CUDA focus unchanged.")
     return waves[warp], lane

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -34,6 +33,7 @@ from lanestep.ir.source_types import (
     SourceType,
 )
 from lanestep.lowering.program import Space
+from lanestep.wording import did_you_mean
 
 if TYPE_CHECKING:
     from lanestep.lowering.program import Register, Variable
@@ -145,7 +145,7 @@ class Compiler(Operations):
         if name in functions.FUNCTIONS:
             return functions.call(self, name, [self.term(argument) for argument in call.arguments])
         if name.startswith("$") or self._scope.find(syntax.Name(tuple(name.split("::")))) is None:
-            raise UnknownNameError(name, _suggestion(name, list(functions.FUNCTIONS)))
+            raise UnknownNameError(name, did_you_mean(name, functions.FUNCTIONS))
         raise ExpressionError(f"Expressions cannot call the program's functions, such as {name}.")
 
     def _builtin(self, name: str) -> Term:
@@ -178,7 +178,7 @@ class Compiler(Operations):
         if spelled in MACROS:
             return Term.of(MACROS[spelled])
         known = [*(symbol.name for symbol in self._scope.variables), *BUILTINS]
-        raise UnknownNameError(spelled, _suggestion(spelled, known))
+        raise UnknownNameError(spelled, did_you_mean(spelled, known))
 
     def _input(self, source: Variable | Register) -> str:
         known = next((name for name, bound in self.inputs.items() if bound is source), None)
@@ -280,8 +280,3 @@ class Compiler(Operations):
 
 def _register_type(register: Register) -> Integer:
     return LONG if register.bits > 32 else INT
-
-
-def _suggestion(name: str, known: list[str]) -> str:
-    close = difflib.get_close_matches(name, known, n=1, cutoff=0.75)
-    return f'  Did you mean "{close[0]}"?' if close else ""

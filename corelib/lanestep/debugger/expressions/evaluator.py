@@ -23,18 +23,17 @@ from lanestep.debugger.values.formats import (
     format_value,
     pointee_label,
 )
-from lanestep.debugger.values.objects import MemoryObject, memory_objects
 from lanestep.debugger.values.printf import printed
 from lanestep.debugger.values.scalars import scalar_of
 from lanestep.debugger.values.tree import Node, ValueNode
-from lanestep.debugger.values.value import Held, InMemory, Value
+from lanestep.debugger.values.value import Value
 from lanestep.debugger.values.viewpoint import Viewpoint
 from lanestep.ir.source_types import INT, UNSIGNED_LONG, VOID, Record, Signature, SourceType
 from lanestep.machine.masks import has_lane
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
-    from lanestep.lowering.program import Frame, Function, Program
+    from lanestep.lowering.program import Frame, Program
     from lanestep.machine.loading import Probe
     from lanestep.machine.waves import Wave
 
@@ -191,73 +190,17 @@ class Evaluator(Extension):
             f"{each.name}={format_argument(variable_value(each, at))}" for each in scope.arguments
         )
 
-    def returned(self, wave: Wave, lane: int, function: Function) -> str:
-        """What `finish` says of a function that has just returned."""
-        if function.subprogram is None:
-            return ""
-        image = self.session.machine.image
-        info = image.debug_info(function.unit)
-        signature = info.type(info.node(function.subprogram).link("type"))
-        assert isinstance(signature, Signature)
-        type_ = signature.result
-        storage: Held | InMemory
-        if function.results:
-            data, registers = bytearray(type_.size), iter(function.results)
-            for start, leaf in image.modules[function.unit].signatures[function.symbol].type.leaves:
-                for offset in range(0, leaf.stored_size, 8):
-                    bits, size = wave.read_lane(next(registers), lane), min(leaf.stored_size - offset, 8)
-                    data[start + offset : start + offset + size] = bits.to_bytes(8, "little")[:size]
-            storage = Held((bytes(data),))
-        elif not (isinstance(type_.resolved, Record) and type_.resolved.members and function.parameters):
-            return ""
-        elif function.cycle is None:  # The caller passed the result's address first.
-            storage = InMemory(wave.read_lane(function.parameters[0], lane))
-        else:
-            return f"Value returned has type: {type_}. Cannot determine contents"
-        return f"Value returned is {self.record(Value(type_, self.viewpoint(wave, lane), storage))}"
-
     def variables(self) -> list[tuple[Symbol, Value]]:
         """Those of the focused frame, innermost block first."""
         self.session.focus.frame()
         at = self.here()
         return [(symbol, variable_value(symbol, at)) for symbol in self.scope(at).variables]
 
-    def roots(self) -> list[Node]:
-        """The focused frame's arguments, captures and locals, outermost first, then the shared arrays."""
-        at = self.here()
-        scope = self.scope(at)
-        if not isinstance(scope, KernelScope):
-            return []
-        locals_ = [symbol for symbol in scope.variables if symbol.role == "local"]
-        locals_.sort(key=lambda symbol: len(scope.info.scopes(symbol.scope)))
-        captures = [symbol for symbol in scope.variables if symbol.role == "capture"]
-        nodes: list[Node] = []
-        for symbol in (*scope.arguments, *captures, *locals_, *scope.shared_arrays()):
-            is_hidden = symbol.role != "shared" and scope.find_local(symbol.name) is not symbol
-            expression = f"{symbol.name} (hidden {len(nodes)})" if is_hidden else symbol.name
-            nodes.append(
-                ValueNode(symbol.name, expression, symbol.role, variable_value(symbol, at), symbol.ready)
-            )
-        return nodes
-
     def node(self, text: str) -> Node:
         try:
             return ValueNode(text, text, "expression", self.evaluate(text))
         except ExpressionError as error:
             return Node(text, text, "expression", f"<{error}>")
-
-    def memory_objects(self) -> list[MemoryObject]:
-        """The focused workgroup's shared arrays, then every live allocation."""
-        at = self.here()
-        scope = self.scope(at)
-        shared = scope.shared_arrays() if isinstance(scope, KernelScope) else []
-        witnesses = [variable_value(symbol, at) for symbol in scope.global_variables()]
-        for frame in reversed(at.wave.frames(at.lane) if at.wave and at.frame else ()):
-            there = Viewpoint(at.machine, at.wave, at.lane, frame)
-            witnesses += [
-                variable_value(symbol, there) for symbol in self.scope(there).variables if symbol.ready
-            ]
-        return memory_objects(at, [(symbol.name, variable_value(symbol, at)) for symbol in shared], witnesses)
 
     def describe_address(self, address: int, wave: Wave) -> str:
         """`flags+16`, or failing that the number."""

@@ -14,17 +14,18 @@ from lanestep.debugger.expressions.terms import Term, Text, Wording
 from lanestep.debugger.values.errors import ExpressionError
 from lanestep.debugger.values.scalars import Scalar
 from lanestep.ir.source_types import BFLOAT, DOUBLE, FLOAT, HALF, INT, UNSIGNED, Array, Float
+from lanestep.lowering.isa import MATH1, MATH2
 from lanestep.wording import counted_plainly
 
 _LONG_LONG, _UNSIGNED_LONG_LONG = INTEGERS["long long"], INTEGERS["unsigned long long"]
 
 #: Math functions by their number of arguments. Each also has a form that ends in `f`.
-_LIBRARY = {
-    1: "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 exp10 expm1 log log2 log10 "
-    "log1p cbrt erf erfc lgamma tgamma logb",
-    2: "pow atan2 hypot fmod remainder nextafter",
+_LIBRARY = {1: MATH1, 2: MATH2}
+_INTRINSICS = {
+    1: ["sqrt", "floor", "ceil", "trunc", "round", "rint"],
+    2: ["copysign", "fmin", "fmax"],
+    3: ["fma"],
 }
-_INTRINSICS = {1: "sqrt floor ceil trunc round rint", 2: "copysign fmin fmax", 3: "fma"}
 _INTRINSIC_NAMES = {"fmin": "minnum", "fmax": "maxnum"}
 
 
@@ -140,7 +141,7 @@ FUNCTIONS: dict[str, tuple[int, Callable[..., Operand]]] = {
         f"{name}{suffix}": (count, partial(_math, name, table is _INTRINSICS, forced))
         for table in (_LIBRARY, _INTRINSICS)
         for count, names in table.items()
-        for name in names.split()
+        for name in names
         for suffix, forced in (("", None), ("f", FLOAT))
     },
     "isnan": (1, _isnan),

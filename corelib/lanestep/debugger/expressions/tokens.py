@@ -30,7 +30,7 @@ _FLOAT = re.compile(
 )
 _FLOAT_SUFFIXES = {"": DOUBLE, "l": DOUBLE, "f": FLOAT, "f16": HALF, "bf16": BFLOAT}
 _ESCAPE = re.compile(rb"\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)")
-NAMED_ESCAPES = dict(zip(b"abefnrtv", b"\a\b\x1b\f\n\r\t\v", strict=True))
+_NAMED_ESCAPES = dict(zip(b"abefnrtv", b"\a\b\x1b\f\n\r\t\v", strict=True))
 
 
 class Token(NamedTuple):
@@ -86,11 +86,16 @@ def _escaped_byte(match: re.Match[bytes]) -> bytes:
     body = match[1]
     if body[0] in b"01234567":
         return bytes([int(body, 8) % 256])
-    return bytes([int(body[1:], 16) if len(body) > 1 else NAMED_ESCAPES.get(body[0], body[0])])
+    return bytes([int(body[1:], 16) if len(body) > 1 else _NAMED_ESCAPES.get(body[0], body[0])])
+
+
+def unescape(text: str) -> bytes:
+    """`text` with C's escapes carried out."""
+    return _ESCAPE.sub(_escaped_byte, text.encode(errors="replace"))
 
 
 def unquote(text: str) -> bytes:
-    return _ESCAPE.sub(_escaped_byte, text[1:-1].encode(errors="replace"))
+    return unescape(text[1:-1])
 
 
 def character_literal(text: str) -> Literal:

@@ -14,9 +14,9 @@ from lanestep.debugger.running.waiting import waiting_stop, what_it_waits_for
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.findings.finding import Kind
 from lanestep.findings.render import render_finding
+from lanestep.findings.words import launch_shape
 from lanestep.host import tables
 from lanestep.host.outcomes import Crashed, Exited, FailedCall, Found, Launched, Paused, signal_name
-from lanestep.machine.coordinates import parenthesised
 from lanestep.machine.events import Event, EventKind, Fault
 from lanestep.machine.masks import has_lane, lowest_lane
 from lanestep.machine.waves import WaveState
@@ -111,9 +111,8 @@ def _launch_stop(session: Session, dispatch: Dispatch) -> Stop | None:
         return None
     launch, launched = dispatch.launch, session.launches[dispatch]
     row = session.launches.row(dispatch)
-    shape = f"<<<{parenthesised(launch.grid)}, {parenthesised(launch.block)}>>>"
     where = f", launched at {launched.origin}" if launched.origin else ""
-    what = f"dispatch {dispatch.id} of {kernel_name(launch.kernel)}, {shape}{where}"
+    what = f"dispatch {dispatch.id} of {kernel_name(launch.kernel)}, {launch_shape(launch)}{where}"
     first = next((wave.id for wave in session.machine.waves() if wave.dispatch.id == dispatch.id), None)
     stop = _caught(session, "dispatch", kernel_name(launch.kernel), what, first)
     if stop is None and everywhere:

@@ -21,17 +21,12 @@ class Reporter:
         """Remember what the user has been shown, so that the next stop says only what has changed."""
         session, focus = self._session, self._session.focus
         self._thread = (focus.thread, focus.lane) if focus.wave_id else None
-        if focus.wave:
-            self._frame = [
-                (frame.function.entry, place and frame.pc)
-                for place, frame in enumerate(focus.frames()[focus.level :])
-            ]
+        if focus.wave and (frames := focus.frames()[focus.level :]):
+            self._frame = frames[0].function.entry, [caller.pc for caller in frames[1:]]
+        elif focus.is_on_host:
+            self._frame = [frame.function for frame in session.host.frames(focus.host_thread)]
         else:
-            self._frame = (
-                [frame.function for frame in session.host.frames(focus.host_thread)]
-                if session.is_live
-                else None
-            )
+            self._frame = None
 
     def report(self, stop: Stop) -> None:
         session, say = self._session, self._session.console.say
@@ -63,7 +58,6 @@ class Reporter:
         focus = self._session.focus
         focus.chosen_lanes.clear()
         if wave := stop.wave and self._session.find_wave(stop.wave):
-            focus.select(wave, stop.lane)
-            focus.chosen_lanes[wave.id] = focus.lane
+            focus.choose(wave, stop.lane)
         elif focus.wave_id is not None:
             focus.select_host()

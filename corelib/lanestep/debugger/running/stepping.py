@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import CommandError
+from lanestep.debugger.running.returned import returned_text
 from lanestep.debugger.stops import Stop, StopKind
 
 if TYPE_CHECKING:
@@ -116,7 +117,7 @@ class LaneStepper:
         callee = self._frames()[-depth]
         if stop := self._return_to(depth - 1):
             return stop
-        returned = self._session.evaluator.returned(self._wave, self._lane, callee.function)
+        returned = returned_text(self._session, self._wave, self._lane, callee.function)
         return replace(self._arrived(), after=returned)
 
     def until(self, sites: list[Site], in_recursive_calls: bool) -> Stop:

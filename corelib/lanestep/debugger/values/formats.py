@@ -104,7 +104,7 @@ def _float(type_: Float, number: float, brief: bool) -> str:
 
 
 def _with_letter(type_: Scalar, number: Number, letter: str) -> str:
-    """As in GDB 7 and 8.1 onwards, the integer letters show a float's bits."""
+    """The integer letters show a float's bits."""
     if letter == "f":
         return _float(type_, number, False) if isinstance(type_, Float) else str(number)
     if letter == "c":

@@ -1,0 +1,1 @@
+"""Snapshots of a session, for the panes."""

@@ -6,12 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.commands.display import Displays
+from lanestep.debugger.displays import Displays
 from lanestep.debugger.hostcode.side import HostThread
 from lanestep.debugger.launches import DispatchRow
 from lanestep.debugger.sources import SourceLine
 from lanestep.debugger.stack import StackFrame, focused_stack
 from lanestep.debugger.views.code import DisassemblyView, RegistersView, disassembly_view, registers_view
+from lanestep.debugger.views.data import objects_in_view, variable_nodes
 from lanestep.debugger.views.device import OccupancyView, occupancy_view, resources_in_use, waves_per_unit
 from lanestep.debugger.views.status import Progress, StatusView, status_view
 from lanestep.debugger.views.threads import LineLanes, ThreadsView, wave_lanes_by_line
@@ -83,9 +84,9 @@ class Views:
             return []
         if session.focus.wave is None:
             return session.host.variables()
-        return (
-            session.evaluator.roots() + session.extension(Displays).nodes() if session.focus.frames() else []
-        )
+        if not session.focus.frames():
+            return []
+        return variable_nodes(session.evaluator) + session.extension(Displays).nodes()
 
     def registers(self) -> RegistersView | None:
         return registers_view(self._session)
@@ -133,7 +134,7 @@ class Views:
 
     def memory_objects(self) -> list[MemoryObject]:
         """Like variables, these read on demand."""
-        return self._session.evaluator.memory_objects() if self._session.is_live else []
+        return objects_in_view(self._session.evaluator) if self._session.is_live else []
 
     def address_of_elements(self, expression: str) -> int:
         """Where an array lies or a pointer points; for anything else its own address, or 0."""

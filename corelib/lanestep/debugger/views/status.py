@@ -90,5 +90,5 @@ def status_view(session: Session) -> StatusView:
         function,
         place,
         device,
-        session.machine.history.behind if session.is_in_past and session.machine.history else 0,
+        history.behind if (history := session.history) and history.in_past else 0,
     )
