@@ -13,6 +13,7 @@ from lanestep.debugger.console import Channel
 from lanestep.findings.render import render_note
 from lanestep.host.execution import Execution, Settings
 from lanestep.host.machine_run import MachineRun
+from lanestep.text import read_at_most
 from lanestep.toolchain import build
 
 if TYPE_CHECKING:
@@ -133,13 +134,9 @@ class ProgramTarget(Target):
 
 def _read_input(name: str) -> bytes:
     try:
-        with open(name, "rb") as file:
-            data = file.read(LARGEST_INPUT + 1)
+        return read_at_most(name, LARGEST_INPUT)
     except OSError as error:
         raise CommandError(f"{name}: {error.strerror}.") from None
-    if len(data) > LARGEST_INPUT:
-        raise CommandError(f"{name}: at most {LARGEST_INPUT >> 20} MiB can be fed to the program.")
-    return data
 
 
 def _decoded_into(session: Session) -> Callable[[bytes, int], None]:

@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 from lanestep.errors import UsageError
 from lanestep.machine.coordinates import Triple
+from lanestep.text import read_text
 from lanestep.toolchain.build import File, language_of
 from lanestep.toolchain.source import Target
 
@@ -174,16 +175,13 @@ def _unknown_device(given: str) -> str:
 
 def _read_table(path: str) -> Table:
     try:
-        with open(path, "rb") as file:
-            data = file.read(LARGEST_FILE + 1)
+        text = read_text(path, LARGEST_FILE)
     except OSError as error:
         raise _BadProfile(f"cannot be read: {error.strerror}") from None
-    if len(data) > LARGEST_FILE:
-        raise _BadProfile(f"is larger than the limit of {LARGEST_FILE >> 10} KiB")
-    if b"\0" in data:
+    if "\0" in text:
         raise _BadProfile("is not UTF-8 text (was it saved as UTF-16?)")
     try:
-        return tomllib.loads(data.decode("utf-8-sig", "replace"))
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise _BadProfile(f"is not valid TOML: {error}") from None
 

@@ -13,6 +13,7 @@ from lanestep.toolchain.source import SUFFIXES, Language
 
 Action = Literal["link", "compile", "preprocess", "dependencies", "archive", "device link", "shared"]
 
+_LARGEST_RESPONSE_FILE = 1 << 24
 _MOST_RESPONSE_FILES = 1000
 
 # nvcc's long names, and other spellings of the same thing.
@@ -293,6 +294,6 @@ class _Parser:
                 f"{path}: more than {_MOST_RESPONSE_FILES} response files; does one name itself?"
             )
         try:
-            self._rest.extendleft(reversed(shlex.split(read_text(path))))
+            self._rest.extendleft(reversed(shlex.split(read_text(path, _LARGEST_RESPONSE_FILE))))
         except (OSError, ValueError) as error:
             raise UsageError(f"cannot read the options in {path}: {error}") from None
