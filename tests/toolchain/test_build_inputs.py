@@ -1,12 +1,13 @@
 """Files as people really have them: any language, any name, and what cannot be built."""
 
 import os
+import shutil
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lanestep.text import printable, read_lines
+from lanestep.text import printable, read_at_most, read_lines
 from lanestep.toolchain.build import build, language_of
 from lanestep.toolchain.source import Target
 
@@ -46,7 +47,7 @@ def test_cuda_sees_its_own_macros_and_not_hips(tmp_path):
 
 
 def test_odd_names_and_encodings_build_cache_and_run(cli, tmp_path, monkeypatch):
-    folder = tmp_path / os.fsdecode('it\'s [a] "café" #$ '.encode() + b"\xe9")
+    folder = tmp_path / os.fsdecode('it\'s [a] "café" #$ \\ \\x\n'.encode() + b"\xe9")
     folder.mkdir()
     monkeypatch.chdir(folder)
     (folder / "a b.h").write_bytes(
@@ -61,9 +62,25 @@ def test_odd_names_and_encodings_build_cache_and_run(cli, tmp_path, monkeypatch)
     told = []
     built = build(["-main.cu"], Target("sm_90", 32), progress=told.append)
     assert not told and built.sources == [folder / "-main.cu", folder / "a b.h"]
+    assert {line.file for line in built.units[0].assembly("_Z1kv")} - {None} == {str(folder / "-main.cu")}
     assert "call i32 @_Z4linev" in built.units[0].ir(False)
     (folder / "a b.h").write_text("")
     assert built.changed_sources() == [folder / "a b.h"]
+
+
+@pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
+def test_odd_names_break_on_both_sides(cli, tmp_path):
+    name = os.fsdecode(b'a\\b \\351 "\xe9" [\xc3\xa9]')
+    (tmp_path / name).mkdir()
+    (tmp_path / name / "a.h").write_text("__global__ void k(int *o) {\n  *o = 1;\n}\n")
+    (tmp_path / name / f"{name}.cu").write_text(
+        '#include "a.h"\nint main() {\n  int *d;\n  cudaMalloc(&d, 4);\n  k<<<1, 1>>>(d);\n}\n'
+    )
+    commands = ["-ex", "break 5", "-ex", "break a.h:2", "-ex", "run", "-ex", "continue"]
+    done = cli("debug", "--batch", *commands, f"./{name}/{name}.cu", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "\n5\t  k<<<" in done.stdout and "\n2\t  *o = 1;" in done.stdout
+    assert '"\\xe9" [é].cu:5' in done.stdout
 
 
 @pytest.mark.parametrize(
@@ -106,6 +123,11 @@ def test_printable_text_holds_no_control(text):
     shown = printable(text)
     assert not any((ord(c) < 32 and c not in "\t\n") or 127 <= ord(c) < 160 for c in shown)
     assert printable(shown) == shown
+
+
+def test_a_file_without_end_is_refused():
+    with pytest.raises(OSError, match="larger than the limit of 1 KiB"):
+        read_at_most("/dev/zero", 1024)
 
 
 def test_lines_are_numbered_as_clang_does(tmp_path):

@@ -37,6 +37,14 @@ def quoted(word: object) -> str:
     return f'"{escaped.decode()}"'
 
 
+def _decoded(line: bytes) -> str:
+    """GDB writes bytes past ASCII in octal, and pygdbmi would leave a path's that way if it is not UTF-8."""
+    escape = rb"\\(?:\\|([23][0-7]{2}))"
+    return os.fsdecode(
+        re.sub(escape, lambda found: bytes([int(found[1], 8)]) if found[1] else found[0], line)
+    )
+
+
 class MachineInterface:
     """`on_notice(name, results)` is called on the thread that reads GDB, so it must not make requests."""
 
@@ -90,7 +98,7 @@ class MachineInterface:
             assert process.stdout
             for line in process.stdout:
                 if line.endswith(b"\n"):  # else GDB was ended in mid-line
-                    self._take(parse_response(line[:-1].decode(errors="replace")))
+                    self._take(parse_response(_decoded(line[:-1])))
         self._answers.put({"token": None, "message": "error", "payload": {"msg": "gdb has ended."}})
         self._on_notice("gone", {})
 

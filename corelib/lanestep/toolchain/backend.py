@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from lanestep.toolchain import cache
 from lanestep.toolchain.compilation import for_front_end
-from lanestep.toolchain.flatten import unescape
 from lanestep.toolchain.paths import is_user_file
 from lanestep.toolchain.source import Target
 from lanestep.toolchain.tools import clang, run_tool
@@ -108,13 +107,19 @@ def _function_bodies(assembly: str) -> dict[str, str]:
     }
 
 
+def _unquoted(path: str) -> str:
+    """The assembler's strings have C's escapes."""
+    return os.fsdecode(path.encode().decode("unicode_escape").encode("latin-1"))
+
+
 def listing(assembly: str, kernel: str) -> list[AssemblyLine]:
     """One kernel's part of a unit's assembly, without directives; empty if the back end refused it."""
     named = re.findall(r'^\t\.file\t(\d+) (?:"(.*?)" )?"(.*?)"(?: md5.*)?$', assembly, re.M)
     # Paths are relative to the compiler's working directory, which is the folder of file 0.
     base = next((folder for number, folder, _ in named if number == "0"), "")
     files = {
-        number: os.path.normpath(unescape(os.path.join(base, folder, name))) for number, folder, name in named
+        number: os.path.normpath(_unquoted(os.path.join(base, folder, name)))
+        for number, folder, name in named
     }
     lines, file, line = [], None, None
     for text in _function_bodies(assembly).get(kernel, "").split("\n"):

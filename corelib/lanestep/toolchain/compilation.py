@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from lanestep.toolchain import cache
 from lanestep.toolchain.inputs import Inputs, collect_inputs, file_digest, read_dependency_file
@@ -14,6 +15,14 @@ from lanestep.toolchain.system import INCLUDE_VARIABLES
 from lanestep.toolchain.tools import Argument, Outcome, clang, run_tool
 
 SEARCH_OPTIONS = ("-I", "-isystem", "-iquote", "-idirafter")
+_LAYOUT = 2  # of a product's folder
+
+
+class Report(NamedTuple):
+    """What a run of clang says beside its output. `listed` are the files that it read, as it found them."""
+
+    warnings: str
+    listed: list[str]
 
 
 class Product:
@@ -41,7 +50,8 @@ class Product:
     @property
     def prerequisites(self) -> list[str]:
         """Every file that was read, spelled as clang found it."""
-        return read_dependency_file((self.entry.path / "rule").read_bytes())
+        listed: list[str] = json.loads((self.entry.path / "listed.json").read_bytes())
+        return listed
 
 
 class Compilation:
@@ -50,7 +60,8 @@ class Compilation:
     def __init__(self, arguments: Sequence[str], cwd: str, stdin: bytes = b"") -> None:
         self.arguments, self.cwd, self.stdin = arguments, cwd, stdin
         environment = [os.environ.get(name) for name in INCLUDE_VARIABLES]
-        self._key = cache.digest(arguments, cwd, stdin, environment, cache.stamp(zig_directory() / "zig"))
+        compiler = cache.stamp(zig_directory() / "zig")
+        self._key = cache.digest(_LAYOUT, arguments, cwd, stdin, environment, compiler)
         self._manifest = cache.root() / f"{self._key}.json"
         self._product = self._look_up()
 
@@ -76,31 +87,34 @@ class Compilation:
 
     def _compile(self, folder: Path) -> Product:
         start = time.time_ns()
-        warnings = self._run(folder)
-        files = read_dependency_file((folder / "rule").read_bytes())
+        warnings, files = self._run(folder)
         read = [path for path in map(self._absolute, files) if self._was_read(path)]
         inputs = collect_inputs(read, files, map(self._absolute, self._search_path()))
         fingerprint = inputs.fingerprint()
         digests = {os.path.normpath(path): file_digest(path) for path in inputs.user_files}
         (folder / "files.json").write_text(json.dumps(digests))
+        (folder / "listed.json").write_text(json.dumps(files))
         (folder / "warnings").write_text(warnings, encoding="utf-8")
         if not inputs.settled_before(start):
             return Product(cache.publish(folder, os.urandom(16).hex()))
         cache.write_file(self._manifest, json.dumps(inputs).encode())
         return Product(cache.publish(folder, cache.digest(self._key, fingerprint)))
 
-    def _run(self, folder: Path) -> str:
-        """Leaves the files `output` and `rule` in `folder`, and returns the warnings."""
+    def _run(self, folder: Path) -> Report:
+        """Leaves the file `output` in `folder`."""
         return self._run_clang(folder, [])
 
-    def _run_clang(self, folder: Path, extra: Sequence[str]) -> str:
+    def _run_clang(self, folder: Path, extra: Sequence[str]) -> Report:
         # The driver's own -MD writes nothing for a device pass.
         rule = ["-dependency-file", str(folder / "rule"), "-MT", "output", "-sys-header-deps"]
         command = clang(*self.arguments, *extra, *for_front_end(*rule), "-o", folder / "output")
         outcome = run_tool(command, stdin=self.stdin, cwd=self.cwd)
         if not outcome.succeeded:
             outcome = self._retry_respelled(command, outcome)
-        return outcome.checked().messages
+        return Report(outcome.checked().messages, self._listed((folder / "rule").read_bytes()))
+
+    def _listed(self, rule: bytes) -> list[str]:
+        return read_dependency_file(rule, [*self.arguments, *self._search_path()])
 
     def _retry_respelled(self, command: list[Argument], outcome: Outcome) -> Outcome:
         """Runs a failed command again, for as long as it blames another file that can be respelled."""

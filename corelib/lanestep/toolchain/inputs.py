@@ -109,8 +109,16 @@ def dependency_rule(targets: Iterable[str], prerequisites: Iterable[str]) -> byt
     return os.fsencode(" \\\n  ".join([" ".join(targets) + ":", *map(for_make, prerequisites)]) + "\n")
 
 
-def read_dependency_file(rule: bytes) -> list[str]:
-    """The prerequisites in the one Makefile rule that clang wrote."""
-    prerequisites = os.fsdecode(rule).partition(":")[2].replace("\\\n", " ")
-    words = re.findall(r"(?:\\ |[^ \n])+", prerequisites)
-    return [re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in words]
+def read_dependency_file(rule: bytes, given: Iterable[str]) -> list[str]:
+    """The prerequisites in the one Makefile rule that clang wrote, when it was `given` these paths."""
+    prerequisites = os.fsdecode(rule).partition(":")[2].replace("\\\n", " ").removesuffix("\n")
+    words = re.findall(r"(?:\\ |[^ ])+", prerequisites)
+    # Clang lists a backslash as a slash, and leaves out a leading `./`.
+    starts = {re.sub(r"^(\./+)+|/+$", "", start) for path in given for start in (path, os.path.dirname(path))}
+    altered = sorted((start for start in starts if "\\" in start), key=len, reverse=True)
+    return [_restored(re.sub(r"\\([ #])|\$(\$)", r"\1\2", word), altered) for word in words]
+
+
+def _restored(listed: str, starts: Iterable[str]) -> str:
+    start = next((each for each in starts if f"{listed}/".startswith(each.replace("\\", "/") + "/")), "")
+    return start + listed[len(start) :]

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from lanestep.errors import BuildError
 from lanestep.toolchain import cache
-from lanestep.toolchain.compilation import SEARCH_OPTIONS, Compilation, Product, for_front_end
-from lanestep.toolchain.inputs import dependency_rule, read_dependency_file
+from lanestep.toolchain.compilation import SEARCH_OPTIONS, Compilation, Product, Report, for_front_end
 
 _COMMENT = rb"/\*.*?\*/|//(?:[^\r\n\\]|\\(?![ \t]*[\r\n]))*(?=[\r\n])"
 _INCLUDE = rb"\#[ \t]*include[ \t]*(<[\w./+-]+>)(?=[ \t]*(?:[\r\n]|/[/*]))"
@@ -33,16 +32,15 @@ class PreambleCompilation(Compilation):
     which their guards then skip. Users' headers may have no guard, so one among them rules precompiling out.
     """
 
-    def _run(self, folder: Path) -> str:
+    def _run(self, folder: Path) -> Report:
         # Any error is reported by the plain compilation, in the terms of the source alone.
         with contextlib.suppress(BuildError):
             if found := self._precompiled():
                 precompiled, header = found
-                warnings = self._run_clang(folder, for_front_end("-include-pch", str(precompiled.path)))
-                read = [*read_dependency_file((folder / "rule").read_bytes()), *precompiled.prerequisites]
-                real = [path for path in dict.fromkeys(read) if path not in (header, str(precompiled.path))]
-                (folder / "rule").write_bytes(dependency_rule(["output"], real))
-                return warnings
+                report = self._run_clang(folder, for_front_end("-include-pch", str(precompiled.path)))
+                read = dict.fromkeys([*report.listed, *precompiled.prerequisites])
+                real = [path for path in read if path not in (header, str(precompiled.path))]
+                return report._replace(listed=real)
         return super()._run(folder)
 
     def _precompiled(self) -> tuple[Product, str] | None:

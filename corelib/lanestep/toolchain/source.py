@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from lanestep.errors import BuildError
 from lanestep.toolchain import cache
-from lanestep.toolchain.compilation import SEARCH_OPTIONS, Compilation
+from lanestep.toolchain.compilation import SEARCH_OPTIONS, Compilation, Report
 from lanestep.toolchain.inputs import file_digest
 from lanestep.toolchain.tools import clang, run_tool
 
@@ -149,11 +149,9 @@ class _HeaderScan(Compilation):
                 options += [option, value]
         super().__init__([*options, name], cwd)
 
-    def _run(self, folder: Path) -> str:
+    def _run(self, folder: Path) -> Report:
         # Without the system's macros an #if may fail; the real compilation reports what is really wrong.
-        rule = run_tool(clang(*self.arguments), cwd=self.cwd).output
-        (folder / "rule").write_bytes(rule)
-        return ""
+        return Report("", self._listed(run_tool(clang(*self.arguments), cwd=self.cwd).output))
 
     def _was_read(self, path: str) -> bool:
         return os.path.exists(path)
