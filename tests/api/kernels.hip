@@ -55,6 +55,8 @@ __global__ void greet(int times) { printf("héllo %d\n", times); }
 __global__ void kind(int *out, int) { *out = 1; }
 __global__ void kind(int *out, double) { *out = 2; }
 
+template <class T> __global__ void store(double *out, T value) { *out = value; }
+
 namespace linear {
 template <class T, int Offset = 0>
 __global__ void __launch_bounds__(64) scale(T factor, T *data) {

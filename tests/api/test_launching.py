@@ -130,6 +130,27 @@ def test_wrong_names_and_shapes_are_explained(module):
         lanestep.load("missing.hip")
 
 
+def test_a_module_lists_its_kernels(module):
+    assert "saxpy" in list(module) and "linear::scale" in module and "saxby" not in module
+
+
+def test_shapes_may_be_numpys(module):
+    y = floats()
+    module.saxpy[np.array([2, 1]), np.int32(64)](1, y, y, 100)
+    np.testing.assert_array_equal(y, 2 * floats())
+
+
+def test_a_wide_integer_makes_a_wide_template_parameter(module):
+    out = np.zeros(1)
+    module.store[1, 1](out, 2**40)
+    assert out[0] == 2**40
+
+
+def test_a_wrong_time_limit_is_refused_even_if_the_kernel_is_brief(module):
+    with pytest.raises(ValueError, match="positive number of seconds"):
+        module.greet[1, 1](1, timeout=-1)
+
+
 def test_a_fault_raises_its_finding_and_changes_nothing(module):
     x, y = floats(), floats()
     with pytest.raises(lanestep.KernelError, match="out-of-bounds") as caught:

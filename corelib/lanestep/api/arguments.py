@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import numbers
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,8 @@ from lanestep.ir.source_types import (
     SourceType,
     Typedef,
 )
+
+Size = SupportsIndex | Sequence[SupportsIndex]
 
 _NATURAL = {bool: np.dtype(bool), int: np.dtype("i4"), float: np.dtype("f8")}
 _BYTES = (np.dtype("i1"), np.dtype("u1"), np.dtype("S1"))
@@ -112,6 +115,17 @@ class Arguments:
             groups[-1].append(each)
             end = max(end, each.start + each.array.nbytes)
         return groups
+
+
+def axes_of(what: str, size: Size) -> list[int]:
+    """The one to three numbers of a grid, a block or a place in one."""
+    try:
+        axes = [operator.index(each) for each in np.atleast_1d(np.array(size, object))]
+    except (TypeError, ValueError):
+        axes = []
+    if not 0 < len(axes) <= 3:
+        raise TypeError(f"the {what} must be an integer or up to three of them, not {size!r}")
+    return axes
 
 
 def _described(value: object) -> str:

@@ -161,4 +161,6 @@ def _spelling(value: object, numbers_count: bool) -> str:
         return "{}"
     if isinstance(value, np.generic) and (element := _C_TYPES.get(value.dtype.str[1:])):
         return f"({element})0"
+    if type(value) is int and not -(2**31) <= value < 2**31:
+        return "0L" if value < 2**63 else "0UL"
     return {bool: "false", int: "0", float: "0.0"}.get(type(value), "{}")

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
+from lanestep.api.arguments import Size, axes_of
 from lanestep.api.errors import KernelError
 from lanestep.debugger.console import Channel
 from lanestep.debugger.expressions.search import Search
@@ -48,7 +50,8 @@ def debug(
     if not files or isinstance(args, str) or isinstance(flags, str):
         raise TypeError("debug takes source files, and args and flags as lists of strings")
     profile = profile_for(device, files, flags)
-    session = Session(ProgramTarget(profile, files, flags, args, Settings(seed=seed)))
+    arguments = [os.fsdecode(each) for each in args]
+    session = Session(ProgramTarget(profile, files, flags, arguments, Settings(seed=seed)))
     session.build()
     return Debugger(session, check)
 
@@ -110,9 +113,10 @@ class Debugger:
         """Run until the focused lane's function returns."""
         return self._until_stop("finish")
 
-    def goto(self, block: int | Sequence[int], thread: int | Sequence[int] = 0) -> None:
+    def goto(self, block: Size, thread: Size = 0) -> None:
         """Focus a work-item, running on until it exists."""
-        self.execute(f"goto block {_coordinates(block)} thread {_coordinates(thread)}")
+        block_at, thread_at = parenthesised(axes_of("block", block)), parenthesised(axes_of("thread", thread))
+        self.execute(f"goto block {block_at} thread {thread_at}")
 
     def __getitem__(self, expression: str) -> Numbers:
         """The expression in each lane of the focused wave, masked where a lane has no value.
@@ -171,10 +175,6 @@ class Debugger:
             screen.load()(self.session)
             return
         raise UsageError("the screen is not installed")
-
-
-def _coordinates(position: int | Sequence[int]) -> str:
-    return parenthesised(position if isinstance(position, Sequence) else [position])
 
 
 class _Collector(Extension):

@@ -6,13 +6,13 @@ import difflib
 import operator
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lanestep.api.arguments import Arguments
+from lanestep.api.arguments import Arguments, Size, axes_of
 from lanestep.api.compiled import Compiled, Overload, SourceFile, spellings
 from lanestep.api.launching import Call, Variables, writable_variables
 from lanestep.debugger.values.scalars import storage_dtype
@@ -26,8 +26,6 @@ from lanestep.toolchain.demangle import demangle
 
 if TYPE_CHECKING:
     from lanestep.api.debugging import LaunchDebugger
-
-Size = SupportsIndex | Sequence[SupportsIndex]
 
 
 def load(
@@ -47,9 +45,15 @@ def load(
     """
     if isinstance(flags, str):
         raise TypeError("flags must be a list of strings, such as ['-DTILE=16']")
+    _check_timeout(timeout)
     profile = profile_for(device, [path], flags)
     source = SourceFile(os.path.abspath(path), profile.build_target, flags)
     return Module(source, _Device(profile, seed, jobs or len(os.sched_getaffinity(0))), check, timeout)
+
+
+def _check_timeout(timeout: float | None) -> None:
+    if timeout is not None and not 0 < timeout <= threading.TIMEOUT_MAX:
+        raise ValueError(f"timeout must be a positive number of seconds, or None, not {timeout}")
 
 
 class _Device:
@@ -84,16 +88,21 @@ class Module:
 
     def __getitem__(self, name: str) -> Kernel:
         if name not in self._kernels:
-            known = self._source.plain.overloads
-            if not any(overload.answers_to(name) for overload in known) and not self._source.has_template(
-                name
-            ):
-                names = list(dict.fromkeys(overload.name for overload in known))
+            if name not in self:
+                names = list(self)
                 close = difflib.get_close_matches(name, names, n=1)
                 advice = f"did you mean {close[0]}?" if close else f"it has {', '.join(names) or 'none'}"
                 raise KeyError(f"{os.path.basename(self._source.path)} has no kernel {name}: {advice}")
             self._kernels[name] = Kernel(self, name)
         return self._kernels[name]
+
+    def __contains__(self, name: str) -> bool:
+        known = self._source.plain.overloads
+        return any(overload.answers_to(name) for overload in known) or self._source.has_template(name)
+
+    def __iter__(self) -> Iterator[str]:
+        """The names of the kernels that have code. A template has none until the file instantiates it."""
+        return iter(dict.fromkeys(overload.name for overload in self._source.plain.overloads))
 
     def __getattr__(self, name: str) -> Kernel:
         if name.startswith("__") or "_source" not in vars(self):
@@ -104,10 +113,7 @@ class Module:
             raise AttributeError(error.args[0]) from None
 
     def __dir__(self) -> list[str]:
-        names = (
-            overload.name.partition("<")[0].rpartition("::")[2] for overload in self._source.plain.overloads
-        )
-        return sorted({"variable", *names})
+        return sorted({"variable", *(name.partition("<")[0].rpartition("::")[2] for name in self)})
 
     def __repr__(self) -> str:
         return f"<lanestep module {self._source.path!r} on {self._device.profile.name}>"
@@ -181,13 +187,7 @@ def _fitting(
 
 
 def _dim3(what: str, size: Size) -> Triple:
-    try:
-        axes = [operator.index(each) for each in (size if isinstance(size, Sequence) else [size])]
-    except TypeError:
-        axes = []
-    if not 0 < len(axes) <= 3:
-        raise TypeError(f"the {what} must be an integer or up to three of them, not {size!r}")
-    x, y, z = (*axes, 1, 1)[:3]
+    x, y, z = (*axes_of(what, size), 1, 1)[:3]
     return x, y, z
 
 
@@ -220,6 +220,7 @@ class Launcher:
         `check` looks for races, uninitialised values and bad barriers too. `timeout` is in seconds.
         `screen` opens the full-screen debugger at the kernel's first line.
         """
+        _check_timeout(timeout)
         if screen:
             with self.debug(*values, check=check, cluster=cluster, cooperative=cooperative) as debugger:
                 debugger.open_screen()
