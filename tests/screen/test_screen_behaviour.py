@@ -166,3 +166,18 @@ async def test_no_sequence_of_keys_breaks_the_frame():
             )
             await user.settle()
             assert [cell_len(line) for line in user.lines] == [width] * height
+
+
+@asynchronous
+async def test_threads_counts_a_wave_that_ends_before_its_workgroup():
+    async with debugging(TOUR) as user:
+        await user.command("next 1000", "info threads")
+        assert "0 queued, 1 finished" in user.transcript
+        assert "✓ 1 wave finished" in user.text
+
+
+@asynchronous
+async def test_the_next_workgroup_may_be_another_dispatchs():
+    async with debugging(["streams.hip"]) as user:
+        await user.press("}")
+        assert user.bench.status.function == "second"

@@ -67,7 +67,7 @@ def test_a_lane_strip_tells_states_apart_without_colour():
 def test_a_folded_sparkline_keeps_the_one_lane_that_stands_out():
     values = np.ones(64, np.float32)
     values[[9, 50]] = 1e38, np.nan
-    assert plain(sparkline(values, np.ones(64, bool), 8)) == "▁▇▁▁▁▁!▁"
+    assert plain(sparkline(np.ma.masked_array(values), 8)) == "▁▇▁▁▁▁!▁"
 
 
 @given(st.lists(st.text('a1 /*"\\#{}()\t', max_size=12), min_size=1, max_size=80))

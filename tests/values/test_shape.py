@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from lanestep.debugger.values.shape import Kind, shape_of, sparkline
+from lanestep.debugger.values.levels import sparks
+from lanestep.debugger.values.shape import Kind, shape_of
 
 LANES = np.arange(64)
 
@@ -50,14 +51,14 @@ def test_no_lanes_have_no_shape():
 
 def test_sparkline_marks_gaps_and_nans():
     numbers = np.ma.masked_array([0, 7, np.nan, 3, 1], [0, 0, 0, 1, 0])
-    assert sparkline(numbers, 64) == "▁█! ▂"
+    assert sparks(numbers, 1) == [(0, 0), (1, 7), (2, -1), None, (4, 1)]
 
 
 @given(arrays(st.sampled_from(["i1", "u8", "i8", "f2", "f4", "f8", "?"]), 32), arrays(bool, 32))
 def test_a_shape_never_lies(data, mask):
     numbers = np.ma.masked_array(data, mask)
     shape = shape_of(numbers)
-    assert len(sparkline(numbers, 10)) == 10
+    assert [cell is None for cell in sparks(numbers, 4)] == mask.reshape(8, 4).all(axis=1).tolist()
     assert (shape is None) == mask.all()
     if shape and shape.kind is not Kind.VARIED:
         for lane in set(np.flatnonzero(~mask).tolist()) - {*shape.outliers, *shape.nans, *shape.infinities}:

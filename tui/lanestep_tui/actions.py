@@ -6,12 +6,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.stops import State
-from lanestep.debugger.views.status import StatusView
 from lanestep.machine.coordinates import parenthesised
 from lanestep.machine.masks import lanes_of
-from lanestep_tui.bars import TROUBLE
 from lanestep_tui.drawing.inks import DARK, LIGHT
-from lanestep_tui.keys import Key, all_keys_of, key
+from lanestep_tui.keys import Key, key
 from lanestep_tui.overlays.help import Help
 from lanestep_tui.overlays.palette import open_palette
 from lanestep_tui.panes.catalog import PANES
@@ -137,7 +135,7 @@ class Focusing(_Keys):
             return
         start = waves.find(lane.wave) if lane else None
         row = 0 if start is None else (start + step) % len(waves)
-        while whole_group and start is not None and row != start and waves.group[row] == waves.group[start]:
+        while whole_group and start is not None and row != start and waves.share_group(row, start):
             row = (row + step) % len(waves)
         self.bench.select(f"thread {waves.thread[row]}")
 
@@ -202,8 +200,7 @@ class Looking(_Keys):
     @key("y")
     def why(self) -> None:
         """Say whether work still advances, and where it goes (`why`)."""
-        self.bench.pane(ConsolePane).begin("")
-        self.bench.run("why")
+        self.bench.pane(ConsolePane).consult("why")
 
     @key("K", "check for races")
     def toggle_checks(self) -> None:
@@ -310,52 +307,6 @@ for _kind in PANES:
     _hint = "command" * (_kind is ConsolePane)
     setattr(Showing, _name, Key((_kind.hotkey,), _kind.title, partial(_show, _name), _hint, anytime=True))
 
-_FIRST_HINTS = ("next", "step", "continue", "break", "←→:lane", "[ ]:wave", "command", "back", "pane", "zoom")
-
 
 class Actions(Running, GoingBack, Focusing, Looking, Showing, Arranging):
-    """All of them, and what the screen does by itself after a command."""
-
-    def hints(self) -> list[Key]:
-        """The footer's keys for the program's state, the most useful first."""
-        bench = self.bench
-        if bench.running:
-            wanted = ["pause", "input", "pane", "zoom"]
-        elif bench.status.state is not State.STOPPED:
-            wanted = [
-                "restart",
-                *["check for races"] * (not bench.is_on("checks")),
-                "break",
-                "command",
-                "pane",
-                "zoom",
-                "palette",
-            ]
-        else:
-            wanted = [
-                *_FIRST_HINTS,
-                "run to cursor",
-                "finish",
-                "print",
-                "go to",
-                "find lanes",
-                "palette",
-                "restart",
-            ]
-        return [self.hinted(hint) for hint in [*wanted, "help", "quit"]]
-
-    def hinted(self, hint: str) -> Key:
-        return next(each for each in all_keys_of(Actions) if each.hint == hint)
-
-    def react(self, before: StatusView, error: str) -> None:
-        """Bring forward the pane that explains what has just happened."""
-        bench, now = self.bench, self.bench.status
-        if bench.prompt or bench.overlay is not None:
-            return
-        needs_room = error and ("\n" in error.strip() or now.state is State.NOT_STARTED)
-        if now.stop is not before.stop and now.stop and now.stop.kind in TROUBLE:
-            bench.focus("findings")
-        elif needs_room or (now.state is State.EXITED is not before.state):
-            bench.focus("console")
-        elif now.stop is not before.stop and bench.focused in ("console", "findings"):
-            bench.focus("source")
+    """All of them. Each base is a section of the help, under its docstring."""

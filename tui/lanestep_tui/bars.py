@@ -6,13 +6,13 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lanestep.debugger.stops import State, StopKind
+from lanestep.debugger.stops import State
 from lanestep.machine.coordinates import parenthesised
 from lanestep.machine.masks import has_lane
 from lanestep.wording import counted
 from lanestep_tui.drawing.charts import lane_strip
 from lanestep_tui.drawing.spans import Line, Span, backed, clickable, first_fitting, fit, spread, width_of
-from lanestep_tui.keys import Key, find_key, keys_of
+from lanestep_tui.keys import Key, all_keys_of, find_key, keys_of
 from lanestep_tui.panes.base import Pane
 from lanestep_tui.prompt import Prompt
 
@@ -20,8 +20,14 @@ if TYPE_CHECKING:
     from lanestep_tui.workbench import Workbench
 
 HEADER_HEIGHT = 2
-TROUBLE = (StopKind.FAULT, StopKind.HANG, StopKind.FINDING)
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+#: The footer's keys in each state of the program, by their hints, the most useful first.
+_WHILE_RUNNING = ("pause", "input", "pane", "zoom")
+_WHILE_STOPPED = (
+    "next", "step", "continue", "break", "←→:lane", "[ ]:wave", "command", "back", "pane", "zoom",
+    "run to cursor", "finish", "print", "go to", "find lanes", "palette", "restart",
+)  # fmt: skip
+_WITH_NO_RUN = ("restart", "check for races", "break", "command", "pane", "zoom", "palette")
 
 
 def header(bench: Workbench) -> list[Line]:
@@ -58,7 +64,7 @@ def _state(bench: Workbench) -> Line:
         )
     if status.behind:
         return _badge("◀◀ PAST", "waiting", f"{summary} · {counted(status.behind, 'instruction')} ago")
-    if status.stop and status.stop.kind in TROUBLE:
+    if status.stop and status.stop.is_trouble:
         return _badge(
             f"✗ {status.stop.kind.name}", "bad", summary.removeprefix(f"{status.stop.kind.value}: ")
         )
@@ -113,17 +119,28 @@ def footer(bench: Workbench) -> Line:
     if bench.overlay is None and not bench.prompt:
         *shared, help_, quit_ = (
             _hint(bench, bench.actions, each)
-            for each in bench.actions.hints()
+            for each in _offered(bench)
             if not find_key(owner, each.names[0])
         )
         hints, last = (hints if not bench.running else []) + shared, help_ + quit_
     elif bench.overlay is None:
-        last = _hint(bench, bench.actions, bench.actions.hinted("interrupt" if bench.running else "f2:zoom"))
+        last = _hint(bench, bench.actions, _hinted(bench, "interrupt" if bench.running else "f2:zoom"))
     line: Line = []
     for hint in hints:
         if width_of(line + hint + last) <= width:
             line += hint
     return backed(spread(line, last, width), "on-bar")
+
+
+def _offered(bench: Workbench) -> list[Key]:
+    is_stopped = bench.status.state is State.STOPPED
+    hints = _WHILE_RUNNING if bench.running else _WHILE_STOPPED if is_stopped else _WITH_NO_RUN
+    needless = "check for races" if bench.is_on("checks") else None
+    return [_hinted(bench, hint) for hint in (*hints, "help", "quit") if hint != needless]
+
+
+def _hinted(bench: Workbench, hint: str) -> Key:
+    return next(each for each in all_keys_of(type(bench.actions)) if each.hint == hint)
 
 
 def _hint(bench: Workbench, owner: object, binding: Key) -> Line:

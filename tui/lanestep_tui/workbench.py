@@ -15,7 +15,8 @@ from lanestep.debugger.console import Channel
 from lanestep.debugger.session import Session
 from lanestep.debugger.sources import SourceLine
 from lanestep.debugger.stops import State
-from lanestep.debugger.views.status import Progress
+from lanestep.debugger.views.status import Progress, StatusView
+from lanestep.debugger.views.threads import Column
 from lanestep_tui.actions import Actions
 from lanestep_tui.bars import HEADER_HEIGHT
 from lanestep_tui.drawing.inks import DARK, LIGHT
@@ -113,6 +114,12 @@ class Workbench:
         """Move the debugger's focus. The panes show the result, so the console is spared it."""
         self.worker.submit(lambda: [self.session.output_of(line) for line in lines])
 
+    def select_first(self, threads: Column) -> None:
+        if len(threads):
+            self.select(f"thread {threads[0]}")
+        else:
+            self.say("No wave is resident there.")
+
     def pause(self) -> None:
         self._typed_ahead.clear()
         self.worker.pause()
@@ -129,13 +136,26 @@ class Workbench:
         for pane in self.panes.values():
             pane.stale = True
         error, self._error = self._error, ""
-        self.actions.react(before, error)
+        self._bring_forward(before, error)
         if error and self.focused != "console":
             self.say(error.partition("\n")[0], "bad")
         while self._typed_ahead and not self.worker.busy:
             for slot in self.slots():
                 self.front(slot).refresh()
             self._act(self._typed_ahead.popleft()[1])
+
+    def _bring_forward(self, before: StatusView, error: str) -> None:
+        """Focus the pane that explains what has just happened."""
+        now = self.status
+        if self.prompt or self.overlay is not None:
+            return
+        needs_room = error and ("\n" in error.strip() or now.state is State.NOT_STARTED)
+        if now.stop is not before.stop and now.stop and now.stop.is_trouble:
+            self.focus("findings")
+        elif needs_room or (now.state is State.EXITED is not before.state):
+            self.focus("console")
+        elif now.stop is not before.stop and self.focused in ("console", "findings"):
+            self.focus("source")
 
     def tick(self) -> None:
         if self.worker.pausing:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from math import prod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from lanestep.debugger.codemap import kernel_name
 from lanestep.debugger.ids import dispatch_path
@@ -26,6 +26,14 @@ KEPT_SAMPLES = 256
 _FIRST_INTERVAL = 256
 
 
+class WaveCounts(NamedTuple):
+    """A resident workgroup may have finished waves."""
+
+    resident: int
+    queued: int
+    finished: int
+
+
 @dataclass(frozen=True)
 class DispatchRow:
     """One launch at one moment. `grid`, `cluster` and the four counts are in workgroups."""
@@ -40,9 +48,7 @@ class DispatchRow:
     finished: int
     resident: int
     queued: int
-    waves_per_group: int
-    #: Waves that are resident, queued and finished. A resident workgroup may have finished ones.
-    waves: Triple
+    waves: WaveCounts
     #: What keeps the queued workgroups waiting, such as "VGPRs"; empty if none waits.
     limit: str
 
@@ -129,8 +135,7 @@ class LaunchRecord:
             finished,
             resident,
             queued,
-            self.waves_per_group,
-            (live_waves, self._waves_in_first(self.total) - placed, placed - live_waves),
+            WaveCounts(live_waves, self._waves_in_first(self.total) - placed, placed - live_waves),
             self._limit(resident, shares_device) if queued else "",
         )
 

@@ -56,3 +56,8 @@ class Stop:
     commands: tuple[str, ...] = ()
     first: str = ""
     findings: tuple[Finding, ...] = ()
+
+    @property
+    def is_trouble(self) -> bool:
+        """Whether a bug of the program's caused it."""
+        return self.kind in (StopKind.FAULT, StopKind.HANG, StopKind.FINDING)

@@ -1,0 +1,1 @@
+"""Styled text, themes, charts and highlighting."""

@@ -1,16 +1,12 @@
 """Pictures one or a few lines high. Each tells its states apart by glyph as well as by colour."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import groupby
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from lanestep_tui.drawing.inks import HEAT_LEVELS
+from lanestep.debugger.values.levels import bar, sparks
+from lanestep.debugger.values.shape import Numbers
 from lanestep_tui.drawing.spans import Line, Span
 
-LEVELS = "▁▂▃▄▅▆▇█"
 _LEFT_DOTS, _RIGHT_DOTS = (0, 0x40, 0x44, 0x46, 0x47), (0, 0x80, 0xA0, 0xB0, 0xB8)
 #: One short of a full block, so that the sparklines of neighbouring rows do not touch.
 _TALLEST_SPARK = 6
@@ -39,7 +35,7 @@ def _shifted(pick: Callable[[int], object], start: int) -> Callable[[int], objec
     return lambda column: pick(start + column)
 
 
-def lanes_per_cell(lanes: int, room: int) -> int:
+def _lanes_per_cell(lanes: int, room: int) -> int:
     """The smallest power of two that gets `lanes` into `room` cells."""
     per_cell = 1
     while lanes > per_cell * max(room, 1):
@@ -57,7 +53,7 @@ def lane_strip(
     pick: Callable[[int], object] | None = None,
 ) -> Line:
     """A wave's lanes, from its masks, several to a cell if need be; a click calls `pick` with a lane."""
-    per_cell = lanes_per_cell(lanes, room)
+    per_cell = _lanes_per_cell(lanes, room)
     whole = (1 << per_cell) - 1
     glyphs = []
     for first in range(0, lanes, per_cell):
@@ -81,64 +77,32 @@ def stacked_bar(parts: Sequence[tuple[float, Glyph]], width: int) -> Line:
     return [Span(glyph * size, ink) for size, (_, (glyph, ink)) in zip(sizes, parts, strict=True)]
 
 
-def levels_of(values: NDArray[Any], low: float, high: float) -> list[int]:
-    """Each value's place from `low` (0) to `high` (HEAT_LEVELS - 1); -1 where it is not finite."""
-    with np.errstate(all="ignore"):
-        numbers = values.astype(np.float64)
-        # Halved first, so that the span of huge values stays finite.
-        shares = (numbers / 2 - low / 2) / ((high / 2 - low / 2) or 1.0)
-        levels = np.clip(np.nan_to_num(shares) * HEAT_LEVELS, 0, HEAT_LEVELS - 1).astype(np.int64)
-    return list(np.where(np.isfinite(numbers), levels, -1).tolist())
-
-
-def finite_range(values: NDArray[Any], tail: float = 0) -> tuple[float, float]:
-    """The least and the greatest finite value, after leaving out a share `tail` of them at each end."""
-    with np.errstate(all="ignore"):
-        numbers = values.astype(np.float64)
-    finite = np.sort(numbers[np.isfinite(numbers)])
-    cut = int(finite.size * tail)
-    cut = cut if finite.size and finite[cut] < finite[-1 - cut] else 0
-    return (float(finite[cut]), float(finite[-1 - cut])) if finite.size else (0.0, 0.0)
-
-
 def heat_glyph(level: int) -> Glyph:
     """A level as both height and colour."""
-    return ("!", "bad bold") if level < 0 else (LEVELS[level], f"heat{level}")
+    return bar(level), "bad bold" if level < 0 else f"heat{level}"
 
 
 def sparkline(
-    values: NDArray[Any],
-    shown: NDArray[np.bool_],
+    numbers: Numbers,
     room: int,
     focus: int | None = None,
-    flagged: Iterable[int] = (),
+    flagged: Collection[int] = (),
     pick: Callable[[int], object] | None = None,
 ) -> Line:
-    """A value across lanes. Where lanes share a cell, the one that stands out most is drawn."""
-    levels = levels_of(values, *finite_range(values[shown]))
-    present = np.flatnonzero(shown).tolist()
-    usual = sorted(levels[lane] for lane in present)[len(present) // 2] if present else 0
-    odd = set(flagged)
-    per_cell = lanes_per_cell(len(levels), room)
-    drawn: dict[int, int] = {}
-    for index, lanes in groupby(present, key=lambda lane: lane // per_cell):
-        drawn[index] = max(lanes, key=lambda lane: (levels[lane] < 0, lane in odd, abs(levels[lane] - usual)))
-    glyphs = []
-    for index in range(len(levels) // per_cell):
-        lane = drawn.get(index)
-        if lane is None:
+    """A value across lanes; a click calls `pick` with the lane that is drawn there."""
+    per_cell = _lanes_per_cell(len(numbers), room)
+    glyphs, lanes = [], []
+    for index, spark in enumerate(sparks(numbers, per_cell, flagged)):
+        lanes.append(spark.lane if spark else index * per_cell)
+        if spark is None:
             glyphs.append(ENDED)
-        elif levels[lane] < 0:
-            glyphs.append(heat_glyph(-1))
+        elif spark.level < 0:
+            glyphs.append(heat_glyph(spark.level))
         else:
             has_focus = focus is not None and focus // per_cell == index
-            glyphs.append(
-                (
-                    LEVELS[min(levels[lane], _TALLEST_SPARK)],
-                    "bad" if lane in odd else "focus" if has_focus else "shape",
-                )
-            )
-    return runs(glyphs, (lambda index: pick(drawn.get(index, index * per_cell))) if pick else None)
+            ink = "bad" if spark.lane in flagged else "focus" if has_focus else "shape"
+            glyphs.append((bar(min(spark.level, _TALLEST_SPARK)), ink))
+    return runs(glyphs, (lambda index: pick(lanes[index])) if pick else None)
 
 
 def area_chart(values: Sequence[float], top: float, height: int, ink: str) -> list[Line]:

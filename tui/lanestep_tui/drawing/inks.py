@@ -8,9 +8,11 @@ from functools import cache
 from rich.style import Style
 from textual.color import Color
 
+from lanestep.debugger.values.levels import BARS
+
 DARK = "dark"
 LIGHT = "light"
-HEAT_LEVELS = 8
+HEAT_LEVELS = len(BARS)
 
 _COLOURS = {
     # name: (dark, light)

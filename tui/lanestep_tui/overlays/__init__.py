@@ -1,0 +1,1 @@
+"""What opens on top of the panes: help, the palette and the file picker."""

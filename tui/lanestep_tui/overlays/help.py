@@ -23,6 +23,8 @@ SYMBOLS = (
     ("▁▃▆█ !", "shape", "A value across the lanes; ! is NaN or infinity"),
     ("✗", "bad", "A finding"),
 )
+#: The symbols come early, after the focused pane's keys and three more sections.
+_SYMBOLS_AFTER = 3
 
 
 def key_sections(actions: type) -> list[tuple[str, str, list[Key]]]:
@@ -51,7 +53,7 @@ class Help(Listing):
             for each in keys:
                 self._entry(" ".join(each.shown), "accent bold", each.help.replace("`", ""))
             self.lines.append([])
-            if number == 3:
+            if number == _SYMBOLS_AFTER:
                 self.lines.append([Span(" Symbols", "focus bold")])
                 for symbol in SYMBOLS:
                     self._entry(*symbol)

@@ -64,5 +64,4 @@ class AssemblyPane(Pane):
     @key("enter", "GPU assembly")
     def real_assembly(self) -> None:
         """Show the real AMDGPU assembly for the focused line (`disassemble /gpu`)."""
-        self.bench.pane(ConsolePane).begin("")
-        self.bench.run("disassemble /gpu")
+        self.bench.pane(ConsolePane).consult("disassemble /gpu")

@@ -105,11 +105,12 @@ class Pane:
                 with reporting(self.session):
                     if resized:
                         self.resized()
-                    self._drawn, self._failed = self._body(height), False
+                    self._drawn, self._failed = self.body(height), False
         lines = [fit(line, width) for line in (self._drawn + [[]] * height)[:height]]
         return [inked(line, "faint") for line in lines] if self.bench.running and not self.moving else lines
 
-    def _body(self, height: int) -> list[Line]:
+    def body(self, height: int) -> list[Line]:
+        """The heading and the rows in sight. A pane whose layout depends on its height extends this."""
         heading = self.heading()[: max(0, height - 1)]
         self._heading_height = len(heading)
         if self.height != height - len(heading):

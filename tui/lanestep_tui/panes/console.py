@@ -52,7 +52,7 @@ class ConsolePane(Pane):
     def __len__(self) -> int:
         return len(self._entries)
 
-    def _body(self, height: int) -> list[Line]:
+    def body(self, height: int) -> list[Line]:
         # Lines wrap, so the rows are laid out upwards from the last one in sight.
         self._dropped, self._entries = self.bench.transcript.entries()
         self._room = height
@@ -115,6 +115,11 @@ class ConsolePane(Pane):
         self.bench.prompt = Prompt(
             label, submit, self.bench.back, text, complete=self._complete, history=self._history
         )
+
+    def consult(self, line: str) -> None:
+        """Run a command whose answer needs room to be read."""
+        self.begin("")
+        self.bench.run(line)
 
     def load(self) -> None:
         if self.focused and self.bench.prompt and not self._reading_input:

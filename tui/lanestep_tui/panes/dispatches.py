@@ -112,11 +112,7 @@ class DispatchesPane(Pane):
         """Focus the first resident wave of this dispatch."""
         if self._rows:
             waves = self.session.views.threads()
-            threads = waves.thread[waves.dispatch == self._rows[self.cursor][1].id]
-            if len(threads):
-                self.bench.select(f"thread {threads[0]}")
-            else:
-                self.bench.say("None of its waves is resident.")
+            self.bench.select_first(waves.thread[waves.dispatch == self._rows[self.cursor][1].id])
 
 
 def _size(extents: Triple) -> str:

@@ -30,10 +30,12 @@ class MemoryPane(Pane):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._objects: list[MemoryObject] = []
+        self._longest_name = 0
         self._grid: Grid | None = None
 
     def load(self) -> None:
         self._objects = self.session.views.memory_objects()
+        self._longest_name = max((len(each.name) for each in self._objects), default=0)
         if grid := self._grid:
             same = next((each for each in self._objects if each.address == grid.object.address), None)
             if same:
@@ -41,12 +43,12 @@ class MemoryPane(Pane):
             else:
                 self._grid = None
 
-    def _body(self, height: int) -> list[Line]:
+    def body(self, height: int) -> list[Line]:
         if grid := self._grid:
             grid.lay_out(self.width, self.cursor, self.top, height)
             if grid.row != self.cursor:
                 self.go_to(grid.row)
-        return super()._body(height)
+        return super().body(height)
 
     def __len__(self) -> int:
         return self._grid.rows if self._grid else len(self._objects)
@@ -58,10 +60,9 @@ class MemoryPane(Pane):
         if self._grid:
             return self._grid.line(index)
         each = self._objects[index]
-        names = min(max(len(each.name) for each in self._objects), self.width // 3)
         return [
             Span(" "),
-            *cell(each.name, names, "accent"),
+            *cell(each.name, min(self._longest_name, self.width // 3), "accent"),
             *cell(f" {each.element}[{each.count}]", 22),
             *cell(each.kind, 8, "keyword"),
             *cell(each.origin, 20),

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lanestep.debugger.values.formats import format_number
+from lanestep.debugger.values.levels import finite_range, levels_of
 from lanestep.debugger.values.objects import MemoryObject
 from lanestep.debugger.values.scalars import Scalar
 from lanestep.ir.source_types import Float
 from lanestep.machine.occupancy import ceil_div
-from lanestep_tui.drawing.charts import Glyph, finite_range, levels_of, runs
+from lanestep_tui.drawing.charts import Glyph, runs
 from lanestep_tui.drawing.spans import Line, Span
 
 #: Each level is a denser shade as well as a hotter colour.

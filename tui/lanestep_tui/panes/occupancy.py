@@ -65,7 +65,7 @@ class OccupancyPane(Listing):
             self._unit = int(self._waves.unit[row])
         self._thread = status.thread
 
-    def _body(self, height: int) -> list[Line]:
+    def body(self, height: int) -> list[Line]:
         if progress := self.bench.progress:
             self._view = replace(
                 self._view,
@@ -75,7 +75,7 @@ class OccupancyPane(Listing):
             )
             self._waves = None
         self.lines = self._two_columns(height) if self.width >= TWO_COLUMNS else self._one_column(height)
-        return super()._body(height)
+        return super().body(height)
 
     def _one_column(self, height: int) -> list[Line]:
         gauges, unit = self._gauges(self.width), self._simds(self.width)
@@ -239,11 +239,7 @@ class OccupancyPane(Listing):
     def focus_unit(self) -> None:
         """Focus the selected unit's first wave."""
         waves = self.session.views.threads()
-        threads = waves.thread[waves.unit == self._unit]
-        if len(threads):
-            self.bench.select(f"thread {threads[0]}")
-        else:
-            self.bench.say("No wave is resident there.")
+        self.bench.select_first(waves.thread[waves.unit == self._unit])
 
 
 def _unit_glyph(waves: int, full: int) -> Glyph:

@@ -12,7 +12,6 @@ from lanestep.debugger.views.catalog import BreakpointRow
 from lanestep.debugger.views.threads import LineLanes
 from lanestep.findings.profile import Counts
 from lanestep.findings.render import short_path
-from lanestep_tui.bars import TROUBLE
 from lanestep_tui.drawing.charts import heat_glyph
 from lanestep_tui.drawing.inks import HEAT_LEVELS
 from lanestep_tui.drawing.spans import Line, Span, backed, between, brief, fit, inked, spread, width_of
@@ -121,7 +120,7 @@ class SourcePane(Pane):
         if here:
             line = backed(
                 fit(line, self.width),
-                "on-alarm" if status.stop and status.stop.kind in TROUBLE else "on-here",
+                "on-alarm" if status.stop and status.stop.is_trouble else "on-here",
             )
         return line
 

@@ -79,7 +79,7 @@ class ThreadsPane(Pane):
             dispatch = self._waves.dispatches[subject]
             if dispatch.done:
                 return spread([Span(f"✓ {dispatch.name}", "dim")], [Span(" finished", "faint")], self.width)
-            resident = Span(f" {counted(dispatch.waves[0], 'wave')} resident", "active")
+            resident = Span(f" {counted(dispatch.waves.resident, 'wave')} resident", "active")
             return spread([Span(fold, "dim"), Span(dispatch.name, "bold")], [resident], self.width)
         wave = self._waves.row(subject)
         cluster, _, group = wave.position.rpartition("/")
@@ -98,10 +98,8 @@ class ThreadsPane(Pane):
 
     def _absent(self, dispatch: DispatchRow, kind: Kind) -> Line:
         if kind is Kind.FINISHED:
-            return [
-                Span(f" ✓ {counted(dispatch.finished * dispatch.waves_per_group, 'wave')} finished", "dim")
-            ]
-        queued, limit = f"{dispatch.queued * dispatch.waves_per_group:,}", Span(dispatch.limit, "changed")
+            return [Span(f" ✓ {counted(dispatch.waves.finished, 'wave')} finished", "dim")]
+        queued, limit = f"{dispatch.waves.queued:,}", Span(dispatch.limit, "changed")
         return first_fitting(
             self.width,
             [Span(f" … {queued} waves queued for ", "dim"), limit],
@@ -137,8 +135,8 @@ class ThreadsPane(Pane):
 
     def legend(self) -> Line:
         running = [row for row in self._waves.dispatches if not row.done]
-        queued = sum(row.queued * row.waves_per_group for row in running)
-        finished = sum(row.finished * row.waves_per_group for row in running)
+        queued = sum(row.waves.queued for row in running)
+        finished = sum(row.waves.finished for row in running)
         parts = [Span(f"{len(self._waves):,} resident", "dim")] if running else []
         parts += [
             Span(f", {waves:,} {word}", "dim")

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from lanestep.debugger.stops import State
 from lanestep.debugger.values.shape import Kind, Shape
 from lanestep.debugger.values.tree import Node
@@ -61,7 +59,7 @@ class VariablesPane(Pane):
     def load(self) -> None:
         status, session = self.bench.status, self.session
         kept = self._node and self._node.expression
-        self._roots, self._rows = [], []
+        self._roots, self._rows = [], []  # in case the view fails
         self._roots = session.views.variables()
         viewer = (status.thread, status.device and status.device.lane, status.function, status.level)
         if viewer != self._viewer:
@@ -170,8 +168,7 @@ class VariablesPane(Pane):
         while odd and len(summary) > room - cells - 1 and ", " in summary:
             summary = summary.partition(", ")[2]
         words = Span(summary, "bad bold" if odd else "dim")
-        present = ~np.ma.getmaskarray(numbers)
-        picture = sparkline(numbers.data, present, cells, lane.lane, odd, self.bench.actions.select_lane)
+        picture = sparkline(numbers, cells, lane.lane, odd, self.bench.actions.select_lane)
         return [*picture, Span(" "), words]
 
     def _lane_row(self, lanes: range, texts: list[str], shape: Shape | None) -> Line:
@@ -203,8 +200,8 @@ class VariablesPane(Pane):
     def legend(self) -> Line:
         return [Span(self._legend, "dim")] if self._legend else []
 
-    def _body(self, height: int) -> list[Line]:
-        body = super()._body(height)
+    def body(self, height: int) -> list[Line]:
+        body = super().body(height)
         node = self._node
         self._legend = node.type_name if node and self.focused else self.bench.status.function
         return body

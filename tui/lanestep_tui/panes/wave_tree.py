@@ -77,7 +77,7 @@ class WaveTree:
             self._add(Kind.DISPATCH, np.array([number]))
             if not self.is_open(Kind.DISPATCH, number):
                 continue
-            self._add(Kind.FINISHED, np.full(min(dispatch.finished, 1), number))
+            self._add(Kind.FINISHED, np.full(min(dispatch.waves.finished, 1), number))
             self._add(Kind.QUEUED, np.full(min(dispatch.queued, 1), number))
             rows = np.flatnonzero(keep & (waves.dispatch == dispatch.id))
             if by_place:

@@ -14,8 +14,9 @@ from lanestep.debugger.extensions import Extension
 from lanestep.debugger.ids import lane_target_id
 from lanestep.debugger.values.errors import ExpressionError
 from lanestep.debugger.values.formats import format_bare, format_brief
+from lanestep.debugger.values.levels import bar, sparks
 from lanestep.debugger.values.scalars import scalar_of
-from lanestep.debugger.values.shape import Kind, sparkline
+from lanestep.debugger.values.shape import Kind
 from lanestep.debugger.values.tree import shape_of_value
 from lanestep.debugger.values.value import Value
 from lanestep.machine.masks import has_lane, lanes_of, lowest_lane, ranges_text
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 MOST_WAVES_LISTED = 20
 _GRID_WIDTH = 72
+_SPARK_WIDTH = 32
 
 
 def _lane_texts(value: Value, letter: str) -> tuple[dict[int, str], dict[int, str]]:
@@ -49,8 +51,9 @@ def _heading(expression: str, value: Value) -> str:
     shape = None if numbers is None else shape_of_value(value, numbers)
     if numbers is None or shape is None:
         return f"{expression}:"
-    bars = f"  {sparkline(numbers, 32).rstrip()}" if shape.kind is Kind.VARIED else ""
-    return f"{expression}: {shape.summary}{bars}"
+    cells = sparks(numbers, len(numbers) // _SPARK_WIDTH, shape.outliers) if shape.kind is Kind.VARIED else []
+    bars = "".join(bar(cell.level) if cell else " " for cell in cells)
+    return f"{expression}: {shape.summary}  {bars}".rstrip()
 
 
 def _grid(texts: dict[int, str], used: int, active: int) -> list[str]:

@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lanestep.debugger.values.scalars import Number
 from lanestep.wording import plural
@@ -16,7 +15,6 @@ from lanestep.wording import plural
 #: Quoted, since importing numpy.ma would slow the start.
 Numbers: TypeAlias = "np.ma.MaskedArray[Any, np.dtype[Any]]"
 
-_BARS = "▁▂▃▄▅▆▇█"
 #: At most one lane in this many may differ from the rest and still count as an outlier.
 _OUTLIER_SHARE = 8
 #: Among varied numbers, an outlier lies this many times the spread of the middle ones beyond them.
@@ -162,22 +160,3 @@ def _pattern(kind: Kind, base: Number, step: Number, ordered: list[Number], poin
     if not base:
         return f"-{term}" if step < 0 else term
     return f"{_short(base)} {'-' if step < 0 else '+'} {term}"
-
-
-def sparkline(numbers: Numbers, width: int) -> str:
-    """One bar per lane, or per run of lanes if they do not fit. `!` is NaN or infinity, a space no value."""
-    with np.errstate(all="ignore"):
-        values: NDArray[np.float64] = numbers.data.astype(np.float64) / 2
-    present = ~np.ma.getmaskarray(numbers)
-    finite = values[present & np.isfinite(values)]
-    low, span = (finite.min(), np.ptp(finite)) if len(finite) else (0.0, 0.0)
-    bars = []
-    for run in np.array_split(np.arange(len(values)), min(width, len(values))):
-        cell = values[run[present[run]]]
-        if not len(cell):
-            bars.append(" ")
-        elif not np.isfinite(cell).all():
-            bars.append("!")
-        else:
-            bars.append(_BARS[round(((cell - low) / span).mean() * (len(_BARS) - 1)) if span else 0])
-    return "".join(bars)

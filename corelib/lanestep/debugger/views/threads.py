@@ -140,6 +140,9 @@ class ThreadsView:
         found = np.flatnonzero(self.id == wave_id)
         return int(found[0]) if len(found) else None
 
+    def share_group(self, row: int, other: int) -> bool:
+        return bool(self.dispatch[row] == self.dispatch[other] and self.group[row] == self.group[other])
+
     def row(self, row: int) -> WaveRow:
         record = self._table[row]
         launch = self._launches[int(self.dispatch[row])]
