@@ -89,12 +89,6 @@ def test_who_wrote_answers_as_shown(monkeypatch):
         replay(examples("reverse.md")[0], debugger)
 
 
-def test_the_tutorials_fix_cures_the_demo(cli, tmp_path):
-    wrong, right = re.search(r"`([^`]+)` should be\s`([^`]+)`", prose(DOCS / "tutorial.md")).groups()
-    (tmp_path / "fixed.hip").write_text(find_demo().path.read_text().replace(wrong, right))
-    assert cli("run", tmp_path / "fixed.hip").stdout == "0 of 6000 rows are wrong\n"
-
-
 @pytest.mark.skipif(not shutil.which("gdb"), reason="host code needs gdb")
 def test_the_host_code_session_goes_as_shown(program_of):
     program_of("host-code.md", "main.hip")

@@ -172,6 +172,7 @@ def test_a_script_as_windows_saves_it(tour, tmp_path):
     assert tour.value("$") == 190
     script.write_bytes(text.encode("utf-16"))
     assert "UTF-16" in tour.error(f"source {script}")
+    assert "limit of 16 MiB" in tour.error("source /dev/zero")
     script.write_text(f"source {script}")
     assert "nested at most" in tour.error(f"source {script}")
 

@@ -1,3 +1,5 @@
+import pytest
+
 from lanestep.debugger.stops import State
 from lanestep.debugger.views.threads import Activity, LineLanes
 from tests.debugger.driving import MARKS, TOUR
@@ -72,3 +74,16 @@ def test_occupancy_marks_the_limit_and_its_history_is_the_same_in_every_run(grid
     histories = [(debugger("run"), debugger.session.views.occupancy().history)[1] for _ in range(2)]
     assert histories[0] == histories[1]
     assert (histories[0][0][1], histories[0][-1][1]) == (2048, 0)
+
+
+@pytest.mark.parametrize(("bound", "advised"), [("", True), ("__launch_bounds__(64)", False)])
+def test_advice_on_occupancy_keeps_within_the_launch_bound(debug, tmp_path, bound, advised):
+    source = tmp_path / "bounded.hip"
+    source.write_text(
+        "#include <hip/hip_runtime.h>\n"
+        f"__global__ void {bound} idle() {{ extern __shared__ int s[]; s[0] = 1; }}\n"
+        "int main() { idle<<<1, 64, 16384>>>(); hipDeviceSynchronize(); }\n"
+    )
+    debugger = debug(source)
+    assert ("threads per workgroup" in debugger("start", "info occupancy")) is advised
+    assert ("threads per workgroup" in " ".join(debugger.session.views.occupancy().gains)) is advised

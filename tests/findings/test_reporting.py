@@ -100,6 +100,11 @@ def test_a_bad_suppression_is_refused_by_line(tmp_path, text, complaint):
         rules(tmp_path, text)
 
 
+def test_endless_suppressions_are_refused():
+    with pytest.raises(UsageError, match="limit of 1 MiB"):
+        load_suppressions("/dev/zero")
+
+
 def test_a_suppressed_finding_leaves_the_programs_own_status(cli, tmp_path):
     (tmp_path / "known").write_text("race race-shared-raw.cu:10\n")
     done, findings = check(cli, tmp_path, BUGS / "race-shared-raw.cu", "--suppressions", tmp_path / "known")

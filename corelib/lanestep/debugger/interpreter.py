@@ -118,9 +118,7 @@ class Interpreter:
 
 def _read_script(path: Path) -> str:
     try:
-        if path.stat().st_size > LARGEST_SCRIPT:
-            raise CommandError(f"{path}: a script may have at most {LARGEST_SCRIPT >> 20} MiB.")
-        text = read_text(path)
+        text = read_text(path, LARGEST_SCRIPT)
     except OSError as error:
         raise CommandError(f"{path}: {error.strerror}.") from None
     except ValueError as error:

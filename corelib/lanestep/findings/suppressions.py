@@ -9,8 +9,9 @@ from pathlib import Path
 
 from lanestep.errors import UsageError
 from lanestep.findings.finding import Finding, Kind, Place
-from lanestep.text import read_lines
+from lanestep.text import read_text
 
+LARGEST_FILE = 1 << 20
 _RULE = re.compile(r"(?P<kind>\S+)\s+(?P<file>.+?)(?::(?P<first>\d{1,9})(?:-(?P<last>\d{1,9}))?)?")
 _COMMENT = re.compile(r"(^|\s)#.*")
 
@@ -32,10 +33,10 @@ class Suppression:
 
 def load_suppressions(path: str | Path) -> list[Suppression]:
     try:
-        written = read_lines(path)
+        text = read_text(path, LARGEST_FILE)
     except OSError as error:
         raise UsageError(f"cannot read the suppressions in {path}: {error.strerror}") from None
-    lines = (_COMMENT.sub("", line).strip() for line in written)
+    lines = (_COMMENT.sub("", line).strip() for line in text.split("\n"))
     return [_parse(line, f"{path}:{number}") for number, line in enumerate(lines, 1) if line]
 
 

@@ -141,9 +141,14 @@ def info_occupancy(session: Session, text: str) -> None:
         raise CommandError("No kernel has been launched yet.")
     rows = {row.id: row for row in session.launches.rows()}
     for each in shown:
-        launch = each.launch
+        launch, kernel = each.launch, each.launch.kernel
         session.console.say(rows[each.id].line(rows[each.id].counts))
         lines = describe(
-            session.profile, launch.kernel.usage, each.threads, launch.dynamic_shared, each.cluster_size
+            session.profile,
+            kernel.usage,
+            each.threads,
+            launch.dynamic_shared,
+            each.cluster_size,
+            kernel.max_threads,
         )
         session.console.say("\n".join(lines))

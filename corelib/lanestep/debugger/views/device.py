@@ -75,7 +75,9 @@ def occupancy_view(session: Session) -> OccupancyView:
         ", ".join(describe_usage(profile, launch.kernel.usage, launch.dynamic_shared)),
         gauges(profile, launched.fit),
         limit_names(profile, launched.fit),
-        gains(profile, launch.kernel.usage, launched.threads, launch.dynamic_shared),
+        gains(
+            profile, launch.kernel.usage, launched.threads, launch.dynamic_shared, launch.kernel.max_threads
+        ),
         units,
         in_use,
         history,
