@@ -1,5 +1,6 @@
 """The checks, `finding`, `why` and the profile at the debugger's console."""
 
+import lanestep
 from tests.findings.bugs import BUGS
 
 RACES = BUGS / "planted" / "race-workgroup.cu"
@@ -35,3 +36,15 @@ def test_why_at_a_hang_says_where_the_waves_are(cli):
     assert done.returncode == 66
     assert "528 resident, 528 queued" in done.stdout
     assert "528 waves polling at" in done.stdout
+
+
+def test_findings_and_the_profile_quote_the_text_that_was_built(tmp_path):
+    source = tmp_path / "scale.cu"
+    source.write_text((BUGS / "oob-global-off-by-one.cu").read_text())
+    with lanestep.debug(source) as debugger:
+        debugger.execute("set profile on")
+        debugger.execute("start")
+        source.write_text("// Edited.\n" * 30)
+        for command in ("continue", "info findings 1", "finding 1", "info profile"):
+            answer = debugger.execute(command)
+            assert "x[i] *= factor;" in answer and "Edited" not in answer

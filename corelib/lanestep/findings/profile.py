@@ -6,11 +6,12 @@ import os
 from dataclasses import dataclass, field
 
 from lanestep.findings.finding import Place
-from lanestep.findings.render import source_line
+from lanestep.findings.render import Reader, lines_on_disk, source_line
 from lanestep.text import printable
 
 _HEADINGS = ("instructions", "share", "active", "waiting", "atomics", "segments", "conflicts")
 _SOURCE_WIDTH = 60
+_MOST_LINES = 12
 
 
 @dataclass
@@ -65,7 +66,7 @@ class Profile:
         return lines
 
 
-def render_profile(profile: Profile, most_lines: int = 12) -> str:
+def render_profile(profile: Profile, read: Reader = lines_on_disk) -> str:
     """A table for each kernel: its totals, then its busiest lines."""
     if not profile.kernels:
         return "No kernel has run with the profile on."
@@ -75,11 +76,11 @@ def render_profile(profile: Profile, most_lines: int = 12) -> str:
         busiest = sorted(kernel.lines.items(), key=lambda item: -item[1].instructions)
         # A line that waits or conflicts matters even where it is not among the busiest.
         chosen = [
-            item for n, item in enumerate(busiest) if n < most_lines or _stands_out(item[1], kernel.total)
+            item for n, item in enumerate(busiest) if n < _MOST_LINES or _stands_out(item[1], kernel.total)
         ]
         rows = [[*_HEADINGS, "line"], [*_cells(kernel.total, kernel.total), "all lines"]]
         for (file, line), counts in chosen:
-            source = source_line(Place(file, line)).strip().expandtabs(1)[:_SOURCE_WIDTH]
+            source = source_line(Place(file, line), read).strip().expandtabs(1)[:_SOURCE_WIDTH]
             rows.append([*_cells(counts, kernel.total), f"{os.path.basename(file)}:{line}  {source}"])
         widths = [max(len(row[column]) for row in rows) for column in range(len(_HEADINGS))]
         launches = f"{kernel.launches:,} launch{'es' * (kernel.launches != 1)}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 from lanestep.findings.finding import Finding, Note, Place
@@ -11,6 +11,8 @@ from lanestep.text import printable, read_lines
 
 Role = Literal["plain", "place", "error", "note", "gutter", "mark"]
 Line = list[tuple[Role, str]]
+#: Gives a file's lines. Whoever has kept the text that was built should quote that, not the disk's.
+Reader = Callable[[str], Sequence[str]]
 
 _ANSI: dict[Role, str] = {
     "place": "1",
@@ -22,7 +24,15 @@ _ANSI: dict[Role, str] = {
 _SOURCE_WIDTH = 160
 
 
-def finding_lines(finding: Finding, reopen: str = "") -> list[Line]:
+def lines_on_disk(file: str) -> list[str]:
+    """Empty if the file has gone."""
+    try:
+        return read_lines(file)
+    except OSError:
+        return []
+
+
+def finding_lines(finding: Finding, reopen: str = "", read: Reader = lines_on_disk) -> list[Line]:
     """A finding as lines of (role, printable text), for any medium to style."""
     first = finding.places[0] if finding.places else None
     lines = [_heading(first, "error", f"error[{finding.kind}]", with_repeats(finding))]
@@ -30,7 +40,7 @@ def finding_lines(finding: Finding, reopen: str = "") -> list[Line]:
     for place in finding.places:
         if shown and place.file != shown.file:
             lines.append([("gutter", "      --> "), ("place", _position(place))])
-        lines += _excerpt(place)
+        lines += _excerpt(place, source_line(place, read))
         shown = place
     lines += [[("note", "  note: "), ("plain", detail)] for detail in finding.details]
     if finding.fix:
@@ -40,9 +50,11 @@ def finding_lines(finding: Finding, reopen: str = "") -> list[Line]:
     return [[(role, printable(text)) for role, text in line] for line in lines]
 
 
-def render_finding(finding: Finding, reopen: str = "", color: bool = False) -> str:
+def render_finding(
+    finding: Finding, reopen: str = "", color: bool = False, read: Reader = lines_on_disk
+) -> str:
     """A finding as text with no final newline. `reopen` is the command that debugs it."""
-    return "\n".join(_paint(line, color) for line in finding_lines(finding, reopen))
+    return "\n".join(_paint(line, color) for line in finding_lines(finding, reopen, read))
 
 
 def render_note(note: Note, color: bool = False) -> str:
@@ -56,12 +68,8 @@ def short_path(file: str) -> str:
     return file.removeprefix(os.path.join(os.getcwd(), ""))
 
 
-def source_line(place: Place) -> str:
-    """The text of a place's line; empty if the file has gone."""
-    try:
-        lines = read_lines(place.file)
-    except OSError:
-        return ""
+def source_line(place: Place, read: Reader) -> str:
+    lines = read(place.file)
     return lines[place.line - 1] if 0 < place.line <= len(lines) else ""
 
 
@@ -74,8 +82,7 @@ def _heading(place: Place | None, role: Role, title: str, message: str) -> Line:
     return [("place", f"{where}: "), (role, f"{title}: "), ("place", message)]
 
 
-def _excerpt(place: Place) -> Iterator[Line]:
-    text = source_line(place)
+def _excerpt(place: Place, text: str) -> Iterator[Line]:
     # clang counts columns in bytes
     before = text.encode()[: place.column - 1].decode(errors="ignore") if place.column else ""
     indent = len(printable((before or text[: len(text) - len(text.lstrip())]).expandtabs(4)))

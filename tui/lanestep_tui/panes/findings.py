@@ -49,7 +49,7 @@ class FindingsPane(Listing):
     def resized(self) -> None:
         self.lines, self._owners = [], []
         for finding in self._findings:
-            for parts in finding_lines(finding):
+            for parts in finding_lines(finding, read=self.session.sources.lines):
                 line = [Span(text, _INKS[role]) for role, text in parts]
                 if parts[0][0] != "gutter":
                     self.lines += _folded(line, self.width)

@@ -66,7 +66,7 @@ def info_findings(session: Session, text: str) -> None:
         number = _number(session, text)
         if number > len(findings):
             raise CommandError(f"No finding number {number}.")
-        session.console.say(render_finding(findings[number - 1]))
+        session.console.say(render_finding(findings[number - 1], read=session.sources.lines))
         return
     notes = session.inspector.report.notes if session.is_built else []
     lines = [_row(finding) for finding in findings] + [render_note(note) for note in notes]
@@ -139,7 +139,8 @@ def _run_to(session: Session, number: int, known: Finding | None) -> Stop:
 
 
 def _at(session: Session, finding: Finding, stop: Stop) -> Stop:
-    stop = replace(stop, summary=f"{finding.kind}: {finding.message}", first=render_finding(finding))
+    explanation = render_finding(finding, read=session.sources.lines)
+    stop = replace(stop, summary=f"{finding.kind}: {finding.message}", first=explanation)
     moment = finding.moment
     if moment and moment.clock != session.clock and _is_remembered(session, finding):
         with going_back(session) as journey:
@@ -169,4 +170,6 @@ def info_profile(session: Session, text: str) -> None:
     profile = session.inspector.profile() if session.is_built else None
     if not PROFILE.is_on(session) and not (profile and profile.kernels):
         raise CommandError('Nothing has been counted. Use "set profile on", and then "run" or "continue".')
-    session.console.say(render_profile(profile) if profile else "No kernel has run yet.")
+    session.console.say(
+        render_profile(profile, session.sources.lines) if profile else "No kernel has run yet."
+    )

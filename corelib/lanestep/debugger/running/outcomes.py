@@ -156,7 +156,7 @@ def _finding_stop(session: Session, found: Found) -> Stop:
         wave,
         lane,
         before=_as_signal(session, event),
-        first="\n".join(map(render_finding, found.findings)),
+        first="\n".join(render_finding(each, read=session.sources.lines) for each in found.findings),
         findings=tuple(found.findings),
     )
 
