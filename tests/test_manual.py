@@ -139,6 +139,15 @@ def test_the_example_finding_is_a_real_one(cli):
     assert report.replace(name, "scale.cu").replace("  // BUG", "").startswith(examples("checks.md")[1])
 
 
+def test_the_commands_that_open_the_checks_page_run(cli, tmp_path):
+    shutil.copy(ROOT / "tests" / "programs" / "bugs" / "race-shared-raw.cu", tmp_path / "reduce.cu")
+    lines = examples("checks.md")[0].splitlines()
+    runs = [cli(*shlex.split(line, comments=True)[1:], cwd=tmp_path) for line in lines]
+    assert [done.returncode for done in runs] == [66, 66, 0]
+    assert '"kind": "race"' in (tmp_path / "report.json").read_text()
+    assert "Profile:" in runs[-1].stderr
+
+
 def test_the_example_suppressions_load(tmp_path):
     (tmp_path / "rules").write_text(examples("checks.md")[2])
     assert [rule.kind for rule in load_suppressions(tmp_path / "rules")] == ["race", "barrier", None]
