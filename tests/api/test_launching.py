@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -149,6 +150,35 @@ def test_a_wide_integer_makes_a_wide_template_parameter(module):
 def test_a_wrong_time_limit_is_refused_even_if_the_kernel_is_brief(module):
     with pytest.raises(ValueError, match="positive number of seconds"):
         module.greet[1, 1](1, timeout=-1)
+
+
+def test_templates_are_found_however_they_are_written_and_from_any_directory(tmp_path, monkeypatch):
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include" / "kernels.cuh").write_text(
+        "#define FILL(name) template <class T> __global__ void fill_##name(T *out) { *out = 1; }\n"
+        "FILL(one)\n"
+        "template <int N = int{2}> /* adds; twice */ __global__ void add(int *out) { *out += N; }\n"
+        "template <class T> __device__ T helper(T value) { return value; }\n"
+    )
+    (tmp_path / "a.cu").write_text('#include "kernels.cuh"\n')
+    monkeypatch.chdir(tmp_path)
+    module, out = lanestep.load("a.cu", flags=["-I", Path("include")]), np.zeros(1, np.int32)
+    monkeypatch.chdir("/")
+    module.fill_one[1, 1](out)
+    module.add[1, 1](out)
+    assert out[0] == 3 and "helper" not in module
+
+
+def test_an_edit_and_a_full_device_are_named(tmp_path):
+    (tmp_path / "small.toml").write_text('extends = "mi300x"\nmemory_bytes = "1 MiB"\n')
+    (tmp_path / "a.hip").write_text("__global__ void k(float *out) { *out = 1; }\n")
+    module = lanestep.load(tmp_path / "a.hip", device=tmp_path / "small.toml")
+    with pytest.raises(MemoryError, match="'out' needs 4,194,304 bytes, more than small has"):
+        module.k[1, 1](floats(1 << 20))
+    (tmp_path / "a.hip").unlink()
+    with pytest.raises(lanestep.KernelError) as caught:
+        module.k[1, 1](None)
+    assert "has changed since it was built" in caught.value.__notes__[0]
 
 
 def test_a_fault_raises_its_finding_and_changes_nothing(module):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 import operator
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, SupportsIndex
@@ -115,6 +116,13 @@ class Arguments:
             groups[-1].append(each)
             end = max(end, each.start + each.array.nbytes)
         return groups
+
+
+def words_of(what: str, words: Sequence[str | os.PathLike[str]]) -> list[str]:
+    """Part of a command line."""
+    if isinstance(words, str):
+        raise TypeError(f"{what} must be a list of strings, such as {words.split()}")
+    return [os.fsdecode(word) for word in words]
 
 
 def axes_of(what: str, size: Size) -> list[int]:

@@ -14,12 +14,13 @@ from lanestep.errors import BuildError
 from lanestep.ir.debuginfo import DebugInfo
 from lanestep.ir.reader import Module
 from lanestep.ir.source_types import Signature, SourceType
-from lanestep.text import read_text
 from lanestep.toolchain import cache
-from lanestep.toolchain.build import Build, Purpose, build
-from lanestep.toolchain.source import Target
+from lanestep.toolchain.build import Build, Purpose, build, preprocessed
+from lanestep.toolchain.carried import is_binary
+from lanestep.toolchain.source import Target, anchored
 
-_TEMPLATE_HEADING = re.compile(r"\btemplate\s*<[^{;]*")
+# Up to the body or the semicolon. A default argument may have braces of its own.
+_TEMPLATE_HEADING = re.compile(rb"\btemplate\s*<(?:[^{;]++|\{[^{};]*\}(?=\s*[,>)]))*+")
 _C_TYPES = {
     "b1": "bool",
     "f2": "__half",
@@ -88,16 +89,22 @@ class Compiled:
 
 class SourceFile:
     def __init__(self, path: str, target: Target, flags: Sequence[str]) -> None:
-        self.path, self._target, self._flags = path, target, list(flags)
-        self.plain = Compiled(build([path], target, flags, host=False, purpose=Purpose.DEBUG))
+        self.path, self._target, self._flags = path, target, anchored(flags)
+        self.plain = Compiled(build([path], target, self._flags, host=False, purpose=Purpose.DEBUG))
+        self._templates = self._find_templates()
 
-    @cached_property
-    def _templates(self) -> set[str]:
+    def _find_templates(self) -> list[str]:
         """A template has no code until it is used, so only the source can tell that it is there."""
-        text = "\n".join(map(read_text, self.plain.build.sources))
-        return {
-            name for heading in _TEMPLATE_HEADING.findall(text) for name in re.findall(r"(\w+)\s*\(", heading)
-        }
+        if is_binary(self.path) or not any(
+            b"template" in each.read_bytes() for each in self.plain.build.sources
+        ):
+            return []
+        text = preprocessed(self.path, self._target, self._flags)
+        return (
+            text.entry.derived("templates", lambda: _kernel_templates(text.path.read_bytes()))
+            .decode()
+            .split()
+        )
 
     def has_template(self, name: str) -> bool:
         is_a_name = re.fullmatch(r"([\w:]+)(<[^;{}#\"\n]*>)?", name.strip())
@@ -139,6 +146,12 @@ class SourceFile:
         return Compiled(
             build([entry.path / file], self._target, flags, host=False, purpose=Purpose.DEBUG), entry
         )
+
+
+def _kernel_templates(text: bytes) -> bytes:
+    """The names that may be those of kernel templates, with spaces between."""
+    headings = [each for each in _TEMPLATE_HEADING.findall(text) if b"__attribute__((global))" in each]
+    return b" ".join(name for heading in headings for name in re.findall(rb"(\w+)\s*\(", heading))
 
 
 def _base(name: str) -> str:

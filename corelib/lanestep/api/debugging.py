@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from lanestep.api.arguments import Size, axes_of
+from lanestep.api.arguments import Size, axes_of, words_of
 from lanestep.api.errors import KernelError
 from lanestep.debugger.console import Channel
 from lanestep.debugger.expressions.search import Search
@@ -40,18 +39,18 @@ class WorkItem(NamedTuple):
 
 def debug(
     *files: File,
-    args: Sequence[str] = (),
+    args: Sequence[File] = (),
     device: File | None = None,
-    flags: Sequence[str] = (),
+    flags: Sequence[File] = (),
     check: bool = False,
     seed: int = 0,
 ) -> Debugger:
     """A whole program under the debugger, built and not yet started. Raises BuildError."""
-    if not files or isinstance(args, str) or isinstance(flags, str):
-        raise TypeError("debug takes source files, and args and flags as lists of strings")
-    profile = profile_for(device, files, flags)
-    arguments = [os.fsdecode(each) for each in args]
-    session = Session(ProgramTarget(profile, files, flags, arguments, Settings(seed=seed)))
+    if not files:
+        raise TypeError("debug takes at least one source file")
+    options, arguments = words_of("flags", flags), words_of("args", args)
+    profile = profile_for(device, files, options)
+    session = Session(ProgramTarget(profile, files, options, arguments, Settings(seed=seed)))
     session.build()
     return Debugger(session, check)
 

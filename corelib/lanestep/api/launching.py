@@ -59,7 +59,7 @@ class Call:
         variables: Variables,
     ) -> None:
         self.inspector, self.machine = inspector, inspector.machine
-        self._arguments, self._variables = arguments, variables
+        self._build, self._arguments, self._variables = overload.compiled.build, arguments, variables
         self._kernel = kernel = self.machine.image.kernel(0, overload.symbol)
         self._shape = replace(shape, launch_bound=kernel.max_threads, kernel_cluster=kernel.cluster_dims)
         if refusal := judge(self.machine.profile, kernel.usage, self._shape):
@@ -76,13 +76,22 @@ class Call:
             self.machine.memory.write(address, data.data)
             self.inspector.copied(operation, address, None, data.size)
 
+    def _allocate(self, name: str, size: int) -> Allocation:
+        memory = self.machine.memory
+        try:
+            return memory.allocate(size, Kind.DEVICE, name)
+        except MemoryError:
+            fits_device = memory.device_used + size <= memory.device_bytes
+            where = "this machine" if fits_device else self.machine.profile.name
+            raise MemoryError(f"argument '{name}' needs {size:,} bytes, more than {where} has free") from None
+
     def _place_arrays(self) -> list[bytearray]:
         """The parameters' bytes. Arrays that overlap share an allocation, so that they alias there too."""
         values = [bytearray(value) for value in self._arguments.values]
         self._addresses = []
         for group in self._arguments.overlapping():
             first, end = group[0], max(each.start + each.array.nbytes for each in group)
-            self._allocations.append(self.machine.memory.allocate(end - first.start, Kind.DEVICE, first.name))
+            self._allocations.append(self._allocate(first.name, end - first.start))
             for each in group:
                 self._addresses.append(address := self._allocations[-1].address + each.start - first.start)
                 values[each.parameter][each.offset : each.offset + 8] = address.to_bytes(8, "little")
@@ -144,7 +153,10 @@ class Call:
             self.release()
         if findings:
             self.inspector.finish()
-            raise KernelError(findings)
+            error = KernelError(findings)
+            for warning in self._build.edit_warnings():
+                error.add_note(warning)
+            raise error
 
     def _findings(self, runner: MachineRun, timeout: float | None) -> list[Finding]:
         findings: list[Finding] = []

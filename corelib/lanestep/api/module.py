@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from lanestep.api.arguments import Arguments, Size, axes_of
+from lanestep.api.arguments import Arguments, Size, axes_of, words_of
 from lanestep.api.compiled import Compiled, Overload, SourceFile, spellings
 from lanestep.api.launching import Call, Variables, writable_variables
 from lanestep.debugger.values.scalars import storage_dtype
@@ -32,7 +32,7 @@ def load(
     path: File,
     *,
     device: File | None = None,
-    flags: Sequence[str] = (),
+    flags: Sequence[File] = (),
     check: bool = False,
     timeout: float | None = None,
     seed: int = 0,
@@ -43,11 +43,10 @@ def load(
     `flags` are the compiler's, such as `["-DTILE=16", "-Iinclude"]`. `check` and `timeout` are the defaults
     of its launches. `seed` chooses another schedule, and `jobs` limits the threads used.
     """
-    if isinstance(flags, str):
-        raise TypeError("flags must be a list of strings, such as ['-DTILE=16']")
+    options = words_of("flags", flags)
     _check_timeout(timeout)
-    profile = profile_for(device, [path], flags)
-    source = SourceFile(os.path.abspath(path), profile.build_target, flags)
+    profile = profile_for(device, [path], options)
+    source = SourceFile(os.path.abspath(path), profile.build_target, options)
     return Module(source, _Device(profile, seed, jobs or len(os.sched_getaffinity(0))), check, timeout)
 
 

@@ -61,6 +61,13 @@ class Build:
         """The user's files that no longer hold what was compiled."""
         return [Path(path) for path, digest in self._files.items() if file_digest(path) != digest]
 
+    def edit_warnings(self) -> list[str]:
+        """What to say beside a report that quotes the sources as they are now."""
+        return [
+            f"{path} has changed since it was built, so the lines shown may not be those that ran"
+            for path in self.changed_sources()
+        ]
+
 
 def language_of(files: Sequence[File], flags: Sequence[str] = ()) -> Literal["hip", "cuda"]:
     """The language that a build of these files would have. It decides the default device."""
@@ -91,7 +98,7 @@ def build(
         return _open_program(program, target, purpose, report)
     sources = _open_sources(files, flags)
     if not host:
-        sources = [each if each.has_device_code else each._replace(language="hip") for each in sources]
+        sources = [_with_device_code(source) for source in sources]
     gpu_sources = [source for source in sources if source.has_device_code]
     device_passes = [device_pass(source, target) for source in gpu_sources]
     if len(gpu_sources) > 1 and "-fgpu-rdc" not in flags:
@@ -124,6 +131,16 @@ def build(
         side_by_side([device_side, host_side])
     read = dict(item for each in host_passes + device_passes for item in each.product().user_files.items())
     return Build(linked[0].path / name, units, read, linked[0]) if host else Build(None, units, read)
+
+
+def preprocessed(file: File, target: Target, flags: Sequence[str]) -> Product:
+    """The text that a build of the file's device code compiles."""
+    (source,) = map(_with_device_code, _open_sources([file], flags))
+    return Compilation(["-E", "-P", *device_pass(source, target).arguments], source.cwd).product()
+
+
+def _with_device_code(source: Source) -> Source:
+    return source if source.has_device_code else source._replace(language="hip")
 
 
 def _linked_program(files: Sequence[File], flags: Sequence[str]) -> str | None:

@@ -78,11 +78,18 @@ def open_source(
     _check_readable(name)
     if name.startswith(("-", "@")):
         name = f"./{name}"
-    cwd, separated = os.getcwd(), tuple(separate_values(flags))
+    cwd, separated = _working_directory(), tuple(separate_values(flags))
     presumed = presumed or SUFFIXES.get(os.path.splitext(name)[1], "c++")
     language = _language_of(name, presumed, separated, cwd, for_nvcc or calls_cuda(name))
     tag = cache.digest(os.path.abspath(name), file_digest(name), separated, language)
     return Source(name, language, separated, cwd, f"lanestep:{tag}")
+
+
+def _working_directory() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        raise BuildError("the working directory has been deleted: change to another") from None
 
 
 def separate_values(flags: Sequence[str]) -> Iterator[str]:
@@ -95,6 +102,16 @@ def separate_values(flags: Sequence[str]) -> Iterator[str]:
             continue
         value = flag[len(option) :].removeprefix("=") or next(remaining, "")
         yield from ("-idirafter" if option in SEARCH_OPTIONS and _is_toolkit(value) else option, value)
+
+
+def anchored(flags: Sequence[str]) -> list[str]:
+    """The flags with their paths made absolute, so that they mean the same after a change of directory."""
+    return [
+        os.path.join(_working_directory(), flag)
+        if option in SEARCH_OPTIONS or (option == "-include" and os.path.exists(flag))
+        else flag
+        for option, flag in itertools.pairwise(("", *separate_values(flags)))
+    ]
 
 
 def _is_toolkit(folder: str) -> bool:
