@@ -60,6 +60,18 @@ def test_a_program_carries_its_sources_to_another_device(tool, made, tmp_path):
         away.rename(made)
 
 
+def test_a_finding_in_a_source_that_has_changed_says_so(cli, tmp_path):
+    source = (
+        "__global__ void k(int *o) { *o = 1; }\nint main(int n, char **) { if (n > 1) k<<<1, 1>>>(0); }\n"
+    )
+    (tmp_path / "a.cu").write_text(source)
+    assert cli("cc", "a.cu", cwd=tmp_path).returncode == 0
+    (tmp_path / "a.cu").write_text(f"\n{source}")
+    assert cli("run", "a.out", cwd=tmp_path).stderr == ""
+    done = cli("check", "--keep-going", "a.out", "--", "fault", cwd=tmp_path)
+    assert done.returncode == 66 and "a.cu has changed since it was built" in done.stderr
+
+
 def test_sources_that_share_device_code_need_no_flag(cli):
     sources = ["launch.cu", "scale.cu", "sum.cu", "main.cpp", "number.c"]
     done = cli("run", "-Iinclude", "-fopenmp", *sources, "--", "2", cwd=PROJECT)

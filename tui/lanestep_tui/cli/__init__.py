@@ -1,13 +1,14 @@
 """The command line: finds the subcommand, and turns its failure into a message and an exit status."""
 
 import atexit
+import contextlib
 import gc
 import importlib
 import os
 import signal
 import sys
 
-from lanestep.errors import LanestepError, UsageError
+from lanestep.errors import BuildError, LanestepError, UsageError
 from lanestep.text import printable
 
 # Each is a module of this package with `main(argv) -> int`.
@@ -27,19 +28,63 @@ def main(argv: list[str] | None = None) -> int:
     # Looking for cycles among the modules' objects, as they load and at exit, is a fifth of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    _fill_closed_streams()
     try:
         status = _dispatch(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()
     except LanestepError as error:
-        print(f"lanestep: {printable(str(error))}", file=sys.stderr)
+        _complain(str(error))
         return error.status
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except BrokenPipeError:
-        # The reader has left, as `head` does. Python would fail again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
+        return 128 + signal.SIGPIPE  # The reader has left, as `head` does.
+    except (OSError, MemoryError) as error:
+        _complain(_describe_refusal(error))
+        return BuildError.status
+    finally:
+        _drop_unwritable_output()
     return status
+
+
+def _fill_closed_streams() -> None:
+    """Else the next file to be opened would get a standard stream's number, and be read or written as it."""
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:
+            os.set_inheritable(number := os.open(os.devnull, os.O_RDWR), True)
+            setattr(sys, name, os.fdopen(number, "r" if name == "stdin" else "w"))
+
+
+def _drop_unwritable_output() -> None:
+    """Python would fail again when it flushes at exit."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _complain(message: str) -> None:
+    with contextlib.suppress(OSError):
+        print(f"lanestep: {printable(message)}", file=sys.stderr)
+
+
+def _describe_refusal(error: OSError | MemoryError) -> str:
+    """What the system has denied us. Device memory is one huge sparse file, which two limits forbid."""
+    import errno
+    import resource
+
+    number = error.errno if isinstance(error, OSError) else errno.ENOMEM
+    text = os.strerror(number) if number else str(error)
+    if name := getattr(error, "filename", None):
+        return f"{name}: {text}"
+    limits = {errno.ENOMEM: (resource.RLIMIT_AS, "-v"), errno.EFBIG: (resource.RLIMIT_FSIZE, "-f")}
+    if number in limits and resource.getrlimit(limits[number][0])[0] != resource.RLIM_INFINITY:
+        option = limits[number][1]
+        return (
+            f"{text}: the simulator reserves far more than it uses, so it needs `ulimit {option} unlimited`"
+        )
+    return text
 
 
 def _dispatch(argv: list[str]) -> int:

@@ -14,9 +14,7 @@ def main(argv: list[str]) -> int:
     parser = Parser("check", "Run a program and report its faults, races, uninitialised values and hangs.")
     add_run_options(parser)
     parser.add_argument("--json", metavar="PATH", type=Path, help="also write the findings to PATH")
-    parser.add_argument(
-        "--keep-going", action="store_true", help="accepted as for `run`: a check always does"
-    )
+    parser.add_argument("--keep-going", action="store_true", help="changes nothing: a check always goes on")
     options = parser.parse(argv)
     if options.json:
         if any(options.json.resolve() == Path(file).resolve() for file in options.files):

@@ -62,6 +62,9 @@ def drive(options: argparse.Namespace, checks: bool, keep_going: bool = True) ->
             from lanestep.findings.profile import render_profile
 
             _say(render_profile(inspector.profile()))
+    if inspector.report.findings or inspector.report.notes or options.profile or status > 128:
+        for warning in build.edit_warnings():
+            _say_note(Note(warning))
     return status or (FINDING_STATUS if inspector.report.findings else 0), inspector.report
 
 
