@@ -169,8 +169,6 @@ def test_the_example_command_works():
     """In a process of its own, since a command stays registered."""
     script = [
         "import sys",
-        "from lanestep.debugger.commands.registry import command",
-        "from lanestep.debugger.session import Session",
         "from lanestep_tui.cli.debug import open_session",
         *examples("commands.md", "python"),
         "print(open_session(sys.argv[1:]).output_of('info clock'), end='')",

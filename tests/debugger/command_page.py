@@ -20,9 +20,13 @@ CLOSING = '''\
 ## Adding a command
 
 Every module in `corelib/lanestep/debugger/commands/` is loaded, and registers its own commands. The
-docstring is the help. Raise `CommandError` to fail.
+docstring is the help. Raise `registry.CommandError` to fail.
 
 ```python
+from lanestep.debugger.commands.registry import command
+from lanestep.debugger.session import Session
+
+
 @command("info clock", group="Device")
 def info_clock(session: Session, text: str) -> None:
     """Show how many wave instructions have run."""

@@ -6,12 +6,8 @@ import textwrap
 
 import pytest
 
-from lanestep.debugger.sources import SourceLine
 from lanestep.demos.registry import FOLDER
 from lanestep_tui.actions import Actions
-from lanestep_tui.drawing.spans import Line, Span
-from lanestep_tui.keys import key
-from lanestep_tui.panes.base import Pane
 from tests.screen.driving import MEDIUM, SMALL, WIDE, asynchronous, debugging, demo_arguments
 from tests.screen.keys_page import keys_page
 from tests.support import DOCS, examples
@@ -47,7 +43,7 @@ async def test_the_tutorial_shows_what_it_says(size, monkeypatch):
 @asynchronous
 async def test_the_example_pane_works():
     (example,) = examples("screen.md", "python")
-    names = {"Pane": Pane, "Line": Line, "Span": Span, "key": key, "SourceLine": SourceLine}
+    names = {}
     exec(textwrap.dedent(example), names)
     async with debugging(["tour.hip", "--device", "vega64"]) as user:
         user.bench.overlay = names["FilesPane"](user.bench)
