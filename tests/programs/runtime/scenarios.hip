@@ -36,6 +36,8 @@ __global__ void measure(int *out) {
   atomicMax(&out[1], blockIdx.x * 1000 + threadIdx.x);
 }
 
+__global__ void take_heap(int *got) { *got = (size_t)malloc(1 << 20) > 1; }
+
 template <class T> T *zeroed(hipError_t (*allocate)(void **, size_t) = hipMalloc, size_t count = 2) {
   void *pointer;
   allocate(&pointer, count * sizeof(T));
@@ -150,6 +152,14 @@ const std::map<std::string, void (*)()> scenarios = {
        int *values = zeroed<int>();
        hipDeviceReset();
        say(hipFree(values));
+     }},
+    {"limit-after-reset",
+     [] {
+       hipDeviceSetLimit(hipLimitMallocHeapSize, 1024);
+       hipDeviceReset();
+       int *got = zeroed<int>();
+       take_heap<<<1, 1>>>(got);
+       printf("%d\n", fetch(got));
      }},
     {"third-file", [] { write(atoi(getenv("FILE")), "passed", 6); }},
     {"exit-in-kernel",

@@ -368,5 +368,6 @@ def reset(call: Call) -> Waits:
     for allocation in runtime.device.allocations.values():
         _release(runtime, call.channel, allocation, call.origin)
     runtime.device = DeviceState(runtime.profile)
+    runtime.device.impose_limits(runtime.machine)
     runtime.handles.clear()
     runtime.machine.image.reset_variables(call.origin)

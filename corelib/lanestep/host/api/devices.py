@@ -9,6 +9,7 @@ from lanestep.host.calls import ApiError, Call, Waits, answers, check_flags, nee
 
 if TYPE_CHECKING:
     from lanestep.host.api.allocation import Pool
+    from lanestep.machine.machine import Machine
     from lanestep.machine.memory import Allocation
     from lanestep.machine.profiles import Profile
 
@@ -34,6 +35,9 @@ class DeviceState:
         self.pool_of: dict[int, Pool] = {}
         self.default_pool = self.current_pool = 0
         self.greatest_priority, self.least_priority = (-5, 0) if profile.vendor == "nvidia" else (-1, 1)
+
+    def impose_limits(self, machine: Machine) -> None:
+        machine.stack_limit, machine.heap_limit = self.limits[_STACK_LIMIT], self.limits[_HEAP_LIMIT]
 
 
 def _properties(call: Call) -> dict[str, int | bytes | tuple[int, ...]]:
@@ -197,15 +201,11 @@ def _check_limit(limit: int) -> None:
 @answers("DeviceSetLimit", "ThreadSetLimit")
 def set_limit(call: Call, limit: int, value: int) -> None:
     _check_limit(limit)
-    machine = call.runtime.machine
     most = {_STACK_LIMIT: _MOST_STACK, _HEAP_LIMIT: call.runtime.profile.memory_bytes}.get(limit, value)
     if value > most:
         raise ApiError("InvalidValue", f"That limit can be at most {most:,} bytes, not {value:,}.")
     call.runtime.device.limits[limit] = value
-    if limit == _STACK_LIMIT:
-        machine.stack_limit = value
-    elif limit == _HEAP_LIMIT:
-        machine.heap_limit = value
+    call.runtime.device.impose_limits(call.runtime.machine)
 
 
 @answers("DeviceGetLimit", "ThreadGetLimit")
