@@ -84,13 +84,13 @@ def test_a_kernel_that_the_back_end_refuses_still_has_its_size(unit):
 
 def test_assembly_carries_the_users_lines(unit):
     barrier = next(line for line in unit.assembly("tiled") if line.text == "s_barrier")
-    assert barrier.file == str(unit.source)
+    assert [barrier.file] == list(unit.front_end.user_files)
     assert "__syncthreads" in SOURCE.split("\n")[barrier.line - 1]
 
 
 def test_a_large_unit_gives_the_same_answers_kernel_by_kernel(unit, monkeypatch):
     monkeypatch.setattr("lanestep.toolchain.unit._LARGE_IR_BYTES", 0)
-    large = build([unit.source], unit.target, host=False).units[0]
+    large = build(list(unit.front_end.user_files), unit.target, host=False).units[0]
     for kernel in ("tiled", "speaks"):
         assert large.resources(kernel) == unit.resources(kernel)
         assert {each.line for each in large.assembly(kernel)} == {each.line for each in unit.assembly(kernel)}

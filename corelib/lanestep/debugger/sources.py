@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from lanestep.debugger.commands.registry import CommandError
-from lanestep.findings.render import short_path
-from lanestep.text import lines_of, read_lines
+from lanestep.findings.render import lines_on_disk, short_path
+from lanestep.text import lines_of
 
 
 def file_label(file: str) -> str:
@@ -51,7 +51,7 @@ class Sources:
     def lines(self, file: str) -> list[str]:
         """A file's lines (line 1 is index 0); none if it cannot be read."""
         if file not in self._lines:
-            self._lines[file] = _read_lines(file)
+            self._lines[file] = lines_on_disk(file)
         return self._lines[file]
 
     def text(self, place: SourceLine) -> str:
@@ -92,10 +92,3 @@ class Sources:
                 if start < place.line <= end:
                     return new_start + min(place.line - start, max(new_end - new_start, 1))
         return place.line
-
-
-def _read_lines(file: str) -> list[str]:
-    try:
-        return read_lines(file)
-    except OSError:
-        return []

@@ -39,7 +39,6 @@ class FailedCall(NamedTuple):
 
     origin: Origin
     error: str
-    reason: str
 
 
 class Crashed(NamedTuple):

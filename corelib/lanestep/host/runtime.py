@@ -205,4 +205,4 @@ class Runtime:
         if error.reason:
             self.note(f"{error.subject or origin.call} failed with {name}\n{error.reason}", origin, name)
         if self.report_failed_calls and error.name != "NotReady":
-            self.outcomes.append(FailedCall(origin, name, error.reason))
+            self.outcomes.append(FailedCall(origin, name))

@@ -38,7 +38,6 @@ class DeviceUnit:
 
     def __init__(self, index: int, source: Source, target: Target, front_end: Product) -> None:
         self.index = index
-        self.source: Path = source.path
         self.language = source.language
         self.tag = source.tag  # how the fat binary that the host registers begins
         self.relocatable = source.relocatable
