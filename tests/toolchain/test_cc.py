@@ -1,5 +1,6 @@
 """`lanestep cc` in the place of hipcc and nvcc."""
 
+import json
 import os
 import shlex
 import shutil
@@ -70,6 +71,13 @@ def test_a_finding_in_a_source_that_has_changed_says_so(cli, tmp_path):
     assert cli("run", "a.out", cwd=tmp_path).stderr == ""
     done = cli("check", "--keep-going", "a.out", "--", "fault", cwd=tmp_path)
     assert done.returncode == 66 and "a.cu has changed since it was built" in done.stderr
+    assert "1 | __global__ void k(" in done.stderr
+
+
+def test_the_documented_ci_loop(tool, made):
+    loop = next(block for block in examples("building.md", "sh") if block.startswith("for device"))
+    tool("sh", "-ec", loop, cwd=made)
+    assert json.loads((made / "findings-rx6900xt.json").read_text())["findings"] == []
 
 
 def test_sources_that_share_device_code_need_no_flag(cli):

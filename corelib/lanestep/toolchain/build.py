@@ -62,9 +62,9 @@ class Build:
         return [Path(path) for path, digest in self._files.items() if file_digest(path) != digest]
 
     def edit_warnings(self) -> list[str]:
-        """What to say beside a report that quotes the sources as they are now."""
+        """What to say beside a report that names lines."""
         return [
-            f"{path} has changed since it was built, so the lines shown may not be those that ran"
+            f"{path} has changed since it was built, and the line numbers are the build's"
             for path in self.changed_sources()
         ]
 

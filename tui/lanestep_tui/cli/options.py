@@ -119,9 +119,14 @@ def prepare(options: argparse.Namespace, purpose: Purpose, host: bool = True) ->
         return profile, build(options.files, profile.build_target, options.flags, host, progress, purpose)
 
 
+def on_terminal() -> bool:
+    """Whether stderr can show colour, and a line that is drawn again."""
+    return sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+
+
 @contextlib.contextmanager
 def progress_line() -> Iterator[Progress | None]:
-    if not sys.stderr.isatty():
+    if not on_terminal():
         yield None
         return
 

@@ -5,7 +5,7 @@ import contextlib
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from lanestep.findings.finding import FINDING_STATUS, Finding, Note
 from lanestep.findings.report import Report
@@ -13,8 +13,8 @@ from lanestep.findings.suppressions import load_suppressions
 from lanestep.host.execution import Execution, Settings
 from lanestep.host.outcomes import Crashed, Exited, Found, Paused, describe_signal
 from lanestep.text import printable
-from lanestep.toolchain.build import Purpose
-from lanestep_tui.cli.options import Parser, add_program_options, prepare
+from lanestep.toolchain.build import Build, Purpose
+from lanestep_tui.cli.options import Parser, add_program_options, on_terminal, prepare
 
 _MOST_FRAMES = 12
 
@@ -54,14 +54,14 @@ def drive(options: argparse.Namespace, checks: bool, keep_going: bool = True) ->
         build, profile, [options.files[0], *options.arguments], settings, on_note=_say_note
     ) as execution:
         with _progress(execution), _handling_signals(execution):
-            status, unsaid = _run_to_the_end(execution, options, keep_going)
+            status, unsaid = _run_to_the_end(execution, build, options, keep_going)
         inspector = execution.inspector
         inspector.finish()
-        _say_findings(unsaid, options, checks)
+        _say_findings(unsaid, build, options, checks)
         if options.profile:
             from lanestep.findings.profile import render_profile
 
-            _say(render_profile(inspector.profile()))
+            _say(render_profile(inspector.profile(), _lines_as_built(build)))
     if inspector.report.findings or inspector.report.notes or options.profile or status > 128:
         for warning in build.edit_warnings():
             _say_note(Note(warning))
@@ -69,7 +69,7 @@ def drive(options: argparse.Namespace, checks: bool, keep_going: bool = True) ->
 
 
 def _run_to_the_end(
-    execution: Execution, options: argparse.Namespace, keep_going: bool
+    execution: Execution, build: Build, options: argparse.Namespace, keep_going: bool
 ) -> tuple[int, list[Finding]]:
     """The status, and the findings that wait to be shown: under the checks, all, so that counts are whole."""
     unsaid: list[Finding] = []
@@ -80,7 +80,7 @@ def _run_to_the_end(
                 if fatal or execution.settings.checks:
                     unsaid += findings
                 else:
-                    _say_findings(findings, options, checks=False)
+                    _say_findings(findings, build, options, checks=False)
                 if fatal or not keep_going:
                     return FINDING_STATUS, unsaid
             case Crashed() as crash:
@@ -120,19 +120,15 @@ def _handling_signals(execution: Execution) -> Iterator[None]:
 
 
 def _progress(execution: Execution) -> contextlib.AbstractContextManager[object]:
-    if not _on_terminal():
+    if not on_terminal():
         return contextlib.nullcontext()
     from lanestep_tui.cli.progress import ProgressLine
 
     return ProgressLine(execution)
 
 
-def _on_terminal() -> bool:
-    return sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-
-
 def _in_color() -> bool:
-    return _on_terminal() and not os.environ.get("NO_COLOR")
+    return on_terminal() and not os.environ.get("NO_COLOR")
 
 
 def _say(text: str) -> None:
@@ -145,12 +141,19 @@ def _say_note(note: Note) -> None:
     _say(render_note(note, _in_color()))
 
 
-def _say_findings(findings: list[Finding], options: argparse.Namespace, checks: bool) -> None:
+def _say_findings(findings: list[Finding], build: Build, options: argparse.Namespace, checks: bool) -> None:
     for finding in findings:
         from lanestep.findings.render import render_finding
         from lanestep.findings.reopen import reopen_command
 
-        _say(render_finding(finding, reopen_command(finding, _same_run(options), checks), _in_color()) + "\n")
+        reopen = reopen_command(finding, _same_run(options), checks)
+        _say(render_finding(finding, reopen, _in_color(), _lines_as_built(build)) + "\n")
+
+
+def _lines_as_built(build: Build) -> Callable[[str], list[str]]:
+    from lanestep.debugger.sources import Sources
+
+    return Sources((), build.carried).lines
 
 
 def _say_crash(crash: Crashed) -> None:
