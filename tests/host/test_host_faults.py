@@ -33,11 +33,20 @@ def test_a_free_after_a_reset_is_only_a_note(scenario):
     assert "hipDeviceReset has freed that memory already" in done.stderr
 
 
+def test_a_reset_brings_back_the_default_limits(scenario):
+    assert scenario("limit-after-reset").stdout == "1\n"
+
+
 def test_check_sees_a_read_of_managed_memory_that_comes_before_the_synchronisation(scenario, marked):
     done = scenario("early-read", command="check")
     assert done.returncode == 66
     assert "error[race]" in done.stderr
     assert f"{marked('early-read').partition(':')[2]} |" in done.stderr
+
+
+def test_a_calls_parameters_may_lie_in_managed_memory_that_check_is_guarding(scenario):
+    done = scenario("managed-parameters", command="check")
+    assert (done.returncode, done.stdout) == (0, "hipSuccess\nhipSuccess\n3\n"), done.stderr
 
 
 def test_a_leak_is_a_note_of_check_alone(scenario, marked):

@@ -1,5 +1,6 @@
 """`lanestep cc` in the place of hipcc and nvcc."""
 
+import json
 import os
 import shlex
 import shutil
@@ -58,6 +59,25 @@ def test_a_program_carries_its_sources_to_another_device(tool, made, tmp_path):
         assert tool("./app", "1", cwd=tmp_path, LANESTEP_DEVICE="a100").startswith("sm_80: 1 + 1 * 2 = 3")
     finally:
         away.rename(made)
+
+
+def test_a_finding_in_a_source_that_has_changed_says_so(cli, tmp_path):
+    source = (
+        "__global__ void k(int *o) { *o = 1; }\nint main(int n, char **) { if (n > 1) k<<<1, 1>>>(0); }\n"
+    )
+    (tmp_path / "a.cu").write_text(source)
+    assert cli("cc", "a.cu", cwd=tmp_path).returncode == 0
+    (tmp_path / "a.cu").write_text(f"\n{source}")
+    assert cli("run", "a.out", cwd=tmp_path).stderr == ""
+    done = cli("check", "--keep-going", "a.out", "--", "fault", cwd=tmp_path)
+    assert done.returncode == 66 and "a.cu has changed since it was built" in done.stderr
+    assert "1 | __global__ void k(" in done.stderr
+
+
+def test_the_documented_ci_loop(tool, made):
+    loop = next(block for block in examples("building.md", "sh") if block.startswith("for device"))
+    tool("sh", "-ec", loop, cwd=made)
+    assert json.loads((made / "findings-rx6900xt.json").read_text())["findings"] == []
 
 
 def test_sources_that_share_device_code_need_no_flag(cli):

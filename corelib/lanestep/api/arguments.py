@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import numbers
+import operator
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +28,8 @@ from lanestep.ir.source_types import (
     SourceType,
     Typedef,
 )
+
+Size = SupportsIndex | Sequence[SupportsIndex]
 
 _NATURAL = {bool: np.dtype(bool), int: np.dtype("i4"), float: np.dtype("f8")}
 _BYTES = (np.dtype("i1"), np.dtype("u1"), np.dtype("S1"))
@@ -112,6 +116,24 @@ class Arguments:
             groups[-1].append(each)
             end = max(end, each.start + each.array.nbytes)
         return groups
+
+
+def words_of(what: str, words: Sequence[str | os.PathLike[str]]) -> list[str]:
+    """Part of a command line."""
+    if isinstance(words, str):
+        raise TypeError(f"{what} must be a list of strings, such as {words.split()}")
+    return [os.fsdecode(word) for word in words]
+
+
+def axes_of(what: str, size: Size) -> list[int]:
+    """The one to three numbers of a grid, a block or a place in one."""
+    try:
+        axes = [operator.index(each) for each in np.atleast_1d(np.array(size, object))]
+    except (TypeError, ValueError):
+        axes = []
+    if not 0 < len(axes) <= 3:
+        raise TypeError(f"the {what} must be an integer or up to three of them, not {size!r}")
+    return axes
 
 
 def _described(value: object) -> str:

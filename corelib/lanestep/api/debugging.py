@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
+from lanestep.api.arguments import Size, axes_of, words_of
 from lanestep.api.errors import KernelError
 from lanestep.debugger.console import Channel
 from lanestep.debugger.expressions.search import Search
@@ -38,17 +39,18 @@ class WorkItem(NamedTuple):
 
 def debug(
     *files: File,
-    args: Sequence[str] = (),
+    args: Sequence[File] = (),
     device: File | None = None,
-    flags: Sequence[str] = (),
+    flags: Sequence[File] = (),
     check: bool = False,
     seed: int = 0,
 ) -> Debugger:
     """A whole program under the debugger, built and not yet started. Raises BuildError."""
-    if not files or isinstance(args, str) or isinstance(flags, str):
-        raise TypeError("debug takes source files, and args and flags as lists of strings")
-    profile = profile_for(device, files, flags)
-    session = Session(ProgramTarget(profile, files, flags, args, Settings(seed=seed)))
+    if not files:
+        raise TypeError("debug takes at least one source file")
+    options, arguments = words_of("flags", flags), words_of("args", args)
+    profile = profile_for(device, files, options)
+    session = Session(ProgramTarget(profile, files, options, arguments, Settings(seed=seed)))
     session.build()
     return Debugger(session, check)
 
@@ -110,9 +112,10 @@ class Debugger:
         """Run until the focused lane's function returns."""
         return self._until_stop("finish")
 
-    def goto(self, block: int | Sequence[int], thread: int | Sequence[int] = 0) -> None:
+    def goto(self, block: Size, thread: Size = 0) -> None:
         """Focus a work-item, running on until it exists."""
-        self.execute(f"goto block {_coordinates(block)} thread {_coordinates(thread)}")
+        block_at, thread_at = parenthesised(axes_of("block", block)), parenthesised(axes_of("thread", thread))
+        self.execute(f"goto block {block_at} thread {thread_at}")
 
     def __getitem__(self, expression: str) -> Numbers:
         """The expression in each lane of the focused wave, masked where a lane has no value.
@@ -171,10 +174,6 @@ class Debugger:
             screen.load()(self.session)
             return
         raise UsageError("the screen is not installed")
-
-
-def _coordinates(position: int | Sequence[int]) -> str:
-    return parenthesised(position if isinstance(position, Sequence) else [position])
 
 
 class _Collector(Extension):

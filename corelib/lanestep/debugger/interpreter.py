@@ -86,7 +86,7 @@ class Interpreter:
             self._repeat = (command.name if command.name == "list" else line) if command.repeats else ""
         self._depth += 1
         try:
-            if command.host and self._session.is_live and self._session.focus.wave_id is None:
+            if command.host and self._session.focus.is_on_host:
                 self._session.host.execute(command, text)
             else:
                 command.handler(self._session, text)
@@ -118,9 +118,7 @@ class Interpreter:
 
 def _read_script(path: Path) -> str:
     try:
-        if path.stat().st_size > LARGEST_SCRIPT:
-            raise CommandError(f"{path}: a script may have at most {LARGEST_SCRIPT >> 20} MiB.")
-        text = read_text(path)
+        text = read_text(path, LARGEST_SCRIPT)
     except OSError as error:
         raise CommandError(f"{path}: {error.strerror}.") from None
     except ValueError as error:

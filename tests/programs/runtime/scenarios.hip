@@ -36,6 +36,8 @@ __global__ void measure(int *out) {
   atomicMax(&out[1], blockIdx.x * 1000 + threadIdx.x);
 }
 
+__global__ void take_heap(int *got) { *got = (size_t)malloc(1 << 20) > 1; }
+
 template <class T> T *zeroed(hipError_t (*allocate)(void **, size_t) = hipMalloc, size_t count = 2) {
   void *pointer;
   allocate(&pointer, count * sizeof(T));
@@ -151,6 +153,14 @@ const std::map<std::string, void (*)()> scenarios = {
        hipDeviceReset();
        say(hipFree(values));
      }},
+    {"limit-after-reset",
+     [] {
+       hipDeviceSetLimit(hipLimitMallocHeapSize, 1024);
+       hipDeviceReset();
+       int *got = zeroed<int>();
+       take_heap<<<1, 1>>>(got);
+       printf("%d\n", fetch(got));
+     }},
     {"third-file", [] { write(atoi(getenv("FILE")), "passed", 6); }},
     {"exit-in-kernel",
      [] {
@@ -173,6 +183,7 @@ const std::map<std::string, void (*)()> scenarios = {
        wait(&status);
        printf("child %d, parent %d\n", WEXITSTATUS(status), fetch(value));
      }},
+    {"orphan", [] { std::thread([] { if (!fork()) printf("read %c\n", getchar()), exit(0); }).join(); }},
     {"stdin",
      [] {
        int *total = zeroed<int>();
@@ -222,6 +233,18 @@ const std::map<std::string, void (*)()> scenarios = {
        add<<<1, 4>>>(total, 1);
        printf("%d\n", *total); // early-read
        hipFree(total);
+     }},
+    {"managed-parameters",
+     [] {
+       struct Job { int *sum, one; void *arguments[2]; } *job;
+       hipMallocManaged(&job, sizeof *job);
+       *job = {nullptr, 1, {&job->sum, &job->one}};
+       int *other = zeroed<int>();
+       measure<<<1, 1>>>(other);
+       say(hipMalloc(&job->sum, sizeof(int)));
+       hipMemsetAsync(job->sum, 0, sizeof(int));
+       say(hipLaunchKernel((void *)add, 1, 3, job->arguments, 0, 0));
+       printf("%d\n", fetch(job->sum));
      }},
     {"leak",
      [] {
