@@ -169,6 +169,13 @@ def test_templates_are_found_however_they_are_written_and_from_any_directory(tmp
     assert out[0] == 3 and "helper" not in module
 
 
+def test_a_template_needs_no_header_and_may_have_quotes_in_its_path(tmp_path):
+    path, out = tmp_path / 'a "b".hip', floats(1)
+    path.write_text("template <class T> __global__ void k(T *out) { *out = 5; }\n")
+    lanestep.load(path).k[1, 1](out)
+    assert out[0] == 5
+
+
 def test_an_edit_and_a_full_device_are_named(tmp_path):
     (tmp_path / "small.toml").write_text('extends = "mi300x"\nmemory_bytes = "1 MiB"\n')
     (tmp_path / "a.hip").write_text("__global__ void k(float *out) { *out = 1; }\n")

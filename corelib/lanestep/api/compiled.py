@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -138,11 +139,16 @@ class SourceFile:
         return found
 
     def _with(self, code: str) -> Compiled:
-        file = "instance.cu" if self.plain.build.language == "cuda" else "instance.hip"
-        if "__half" in code:
-            code = f"#include <{'cuda_fp16.h' if file.endswith('cu') else 'hip/hip_fp16.h'}>\n{code}"
-        entry = cache.obtain(cache.digest(file, code), lambda folder: (folder / file).write_text(code))
-        flags = [*self._flags, "-include", self.path]
+        is_cuda = self.plain.build.language == "cuda"
+        file, prefix = ("instance.cu", "cuda") if is_cuda else ("instance.hip", "hip/hip")
+        headers = [f"{prefix}_runtime.h", *([f"{prefix}_fp16.h"] if "__half" in code else [])]
+        flags = self._flags
+        if '"' in self.path:  # Clang puts the path of an -include in quotes, and escapes nothing.
+            headers.insert(0, self.path)
+        else:
+            flags = [*flags, "-include", self.path]
+        text = os.fsencode("".join(f"#include <{header}>\n" for header in headers) + code)
+        entry = cache.obtain(cache.digest(file, text), lambda folder: (folder / file).write_bytes(text))
         return Compiled(
             build([entry.path / file], self._target, flags, host=False, purpose=Purpose.DEBUG), entry
         )
