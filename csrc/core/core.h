@@ -64,6 +64,8 @@ INLINE i64 plan_offset(const Plan *plan, u32 lane) {
   return plan->scattered ? plan->offsets[lane] : row_offset(plan, lane);
 }
 
+INLINE bool is_one_range(const Plan *plan, u64 size) { return !plan->broken && (u64)plan->stride <= size; }
+
 /* Calls `visit(offset, bytes)` on ranges that together are just what the lanes access. */
 #define EACH_RANGE(w, plan, lanes, size, visit) \
   if (lanes != low_bits(w->program->lanes) || plan->scattered || (u64)plan->stride > size) \
@@ -220,6 +222,8 @@ Status run_turn(Machine *m, Worker *worker, Group *group, i32 index, u64 *clock,
 void end_turn(State *state);
 
 /* parallel.c */
+/* Calls `work` on this thread, and at the same time on as many more as it can get, up to `most` in all. */
+void run_on_threads(u32 most, void *(*work)(void *), void *argument);
 /* False if threads would not help or could be noticed. */
 bool may_run_in_parallel(const Machine *m);
 /* False if the history could not replay what the threads have done. */
@@ -246,7 +250,11 @@ void will_store(const Wave *w, Window *window, uintptr_t origin, const Plan *pla
 bool start_footprints(Machine *m, u32 workers);
 /* Hears of each global object that an instruction reaches. True if such accesses are to be traced. */
 bool note_use(const Wave *w, const Window *window, bool write);
-void trace(const Wave *w, uintptr_t origin, const Plan *plan, u64 lanes, u64 size, bool write);
+INLINE Trail *trail_of(const Wave *w, const Instruction *ip, bool write) {
+  return &w->worker->trails[write][ip->aux % TRAILS];
+}
+void trace(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 lanes, u64 size, bool write);
+void complete_footprint(Worker *worker);
 /* True if no thread can have touched what another wrote. */
 bool end_footprints(Machine *m, u32 workers, Program *program, u64 dispatch);
 

@@ -40,9 +40,18 @@ INLINE bool may_need_saving(const Wave *w, const Instruction *ip, uintptr_t orig
 
 INLINE bool is_traced(const Wave *w, const Instruction *ip) { return UNLIKELY(w->windows[ip->aux].traced); }
 
+/* False if the access must be traced, and does not simply go on where the last one ended. */
+INLINE bool keeps_to_trail(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size, bool write) {
+  if (!is_traced(w, ip)) return true;
+  Trail *trail = trail_of(w, ip, write);
+  if (w->exec != ALL_LANES || !is_one_range(plan, size) || trail->end != origin + plan->lowest) return false;
+  trail->end += plan->span + size;
+  return true;
+}
+
 INLINE void announce_store(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size) {
   if (may_need_saving(w, ip, origin, plan, size)) will_store(w, w->windows + ip->aux, origin, plan, w->exec, size);
-  if (is_traced(w, ip)) trace(w, origin, plan, w->exec, size, true);
+  if (is_traced(w, ip)) trace(w, ip, origin, plan, w->exec, size, true);
 }
 
 /* The next waves mostly go on along the same rows, too many at once for the processor to notice. */
@@ -127,7 +136,7 @@ INLINE void prefetch_beyond(uintptr_t row, size_t stride) {
     const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
     u64 from; \
     if (origin && is_traced(w, ip)) { \
-      trace(w, origin, plan, lanes, bits / 8, false); \
+      trace(w, ip, origin, plan, lanes, bits / 8, false); \
       if (load##bits##_rows(values, origin, plan, lanes)) NEXT; \
     } \
     if (origin && lanes != ALL_LANES && __builtin_popcountll(lanes) > LANES / (plan->scattered ? 3 : 16)) { \
@@ -183,14 +192,15 @@ INLINE void prefetch_beyond(uintptr_t row, size_t stride) {
   static HANDLER(op_load##bits) { \
     const Plan *plan = REGISTER(Plan, w, ip->b); \
     const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
-    if (LIKELY(origin && !is_traced(w, ip) && load##bits##_rows(REGISTER(T, w, ip->dst), origin, plan, w->exec))) \
-      NEXT; \
+    if (LIKELY(origin && keeps_to_trail(w, ip, origin, plan, bits / 8, false) && \
+               load##bits##_rows(REGISTER(T, w, ip->dst), origin, plan, w->exec))) NEXT; \
     return other_load##bits(w, ip); \
   } \
   static HANDLER(op_store##bits) { \
     const Plan *plan = REGISTER(Plan, w, ip->b); \
     const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
-    if (LIKELY(origin && !is_traced(w, ip) && !may_need_saving(w, ip, origin, plan, bits / 8) && \
+    if (LIKELY(origin && !may_need_saving(w, ip, origin, plan, bits / 8) && \
+               keeps_to_trail(w, ip, origin, plan, bits / 8, true) && \
                store##bits##_rows(REGISTER(T, w, ip->c), origin, plan, w->exec))) NEXT; \
     return other_store##bits(w, ip); \
   } \

@@ -83,6 +83,7 @@ static void *work_through_queue(void *argument) {
     close_turns(stretch);
   }
   pthread_mutex_unlock(&stretch->lock);
+  if (stretch->machine->saved_pages) complete_footprint(worker);
   return NULL;
 }
 
@@ -114,17 +115,21 @@ bool may_run_in_parallel(const Machine *m) {
   return true;
 }
 
+void run_on_threads(u32 most, void *(*work)(void *), void *argument) {
+  pthread_t threads[MAX_WORKERS];
+  u32 others = 0;
+  while (others + 1 < most && !pthread_create(threads + others, NULL, work, argument)) others++;
+  work(argument);
+  while (others) pthread_join(threads[--others], NULL);
+}
+
 bool run_in_parallel(Machine *m) {
   Dispatch *dispatch = m->state->dispatches;
   const u32 wanted = MIN(m->jobs, m->state->resident_groups);
   if (m->saved_pages && !start_footprints(m, wanted)) return dispatch->serial_only = true;
   Stretch stretch = {m, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, NULL, 0, false};
-  pthread_t threads[MAX_WORKERS];
-  u32 others = 0;
   m->threaded = true;
-  while (others < wanted - 1 && !pthread_create(threads + others, NULL, work_through_queue, &stretch)) others++;
-  work_through_queue(&stretch);
-  while (others) pthread_join(threads[--others], NULL);
+  run_on_threads(wanted, work_through_queue, &stretch);
   m->threaded = false;
   if ((dispatch->serial_only = stretch.faulted)) close_out_of_order(m);
   m->serial_until = m->state->clock + 1;

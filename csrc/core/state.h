@@ -11,6 +11,7 @@
 #define MAX_WORKERS 64
 #define SIZE_CLASSES 256
 #define LAST_WRITES 1024
+#define TRAILS 16
 
 typedef struct Instruction Instruction;
 typedef struct Wave Wave;
@@ -129,10 +130,16 @@ typedef struct {
   uint64_t addresses[MAX_LANES];
 } Event;
 
+/* Bytes that an instruction has gone through in order, and that have yet to enter a footprint. */
+typedef struct {
+  uintptr_t start, end;
+} Trail;
+
 typedef struct {
   Machine *machine;
   uint32_t index;
   uint64_t clock_origin; /* the clock, less the running wave's own count */
+  Trail trails[2][TRAILS]; /* of loads, and of stores */
   Event event;
 } Worker;
 

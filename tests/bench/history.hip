@@ -60,6 +60,7 @@ int main(int, char **argv) {
   auto has = [&](const char *word) { return workload.find(word) != std::string::npos; };
   const int rounds = std::atoi(argv[2]), n = has("large") ? 1 << 26 : 1 << 22, blocks = n / 256;
   const size_t bytes = n * sizeof(float);
+  const bool has_reader = has("read"), has_news = has("new-copies");
   const dim3 tiles(128, 128), tile(16, 16);
   float *input = (float *)std::malloc(bytes), *x, *y;
   for (int i = 0; i < 1 << 22; i++) input[i] = i;
@@ -69,7 +70,7 @@ int main(int, char **argv) {
   hipMemcpy(x, input, bytes, hipMemcpyHostToDevice);
   if (has("managed")) std::memcpy(y, input, bytes);
   for (int round = 0; round < rounds; round++) {
-    for (int i = 0; has("new-copies") && i < n; i += 1024) input[i] = round;  // every page differs
+    for (int i = 0; has_news && i < n; i += 1024) input[i] = round;  // every page differs
     if (has("copies")) hipMemcpy(x, input, bytes, hipMemcpyHostToDevice);
     if (has("launches")) {
       for (int launch = 0; launch < 200; launch++) {
@@ -85,6 +86,6 @@ int main(int, char **argv) {
     else if (has("product")) product<<<dim3(20, 20), tile>>>(x, y, 320);
     else stream<<<blocks, 256>>>(x, y);
     hipDeviceSynchronize();
-    if (has("read")) std::memcpy(input, y, bytes);
+    for (int i = 0; has_reader && i < n; i += 16) input[0] += y[i];  // every cache line
   }
 }

@@ -67,6 +67,9 @@ class Process:
             except (OSError, ValueError) as error:
                 failures.append(error)
                 return
+            else:
+                # Opened before the process is waited for, and kept: it may be read at each launch.
+                self._stat = open(f"/proc/{self._child.pid}/stat", "rb", buffering=0)  # noqa: SIM115
             finally:
                 started.set()
             self.returncode = self._child.wait()
@@ -83,10 +86,11 @@ class Process:
 
     @property
     def status(self) -> Status:
-        fields = _status(f"{self.pid}/stat").rpartition(") ")[2].split()
-        if not fields:
+        try:
+            fields = os.pread(self._stat.fileno(), 1024, 0).rpartition(b") ")[2].split(maxsplit=18)
+        except ProcessLookupError:
             return Status(False, 0, 0)
-        return Status(fields[0] in "tT", int(fields[7]) + int(fields[9]), int(fields[17]))
+        return Status(fields[0] in b"tT", int(fields[7]) + int(fields[9]), int(fields[17]))
 
     def other_threads(self, known: Collection[int]) -> list[int]:
         """The ids of its threads, apart from `known`."""
@@ -110,6 +114,7 @@ class Process:
     def close(self) -> None:
         self.kill()
         self._companion.join()
+        self._stat.close()
         # Without this word, the processes that it has forked end when the socket closes.
         if self.returncode is not None and self.returncode >= 0:
             with contextlib.suppress(OSError):

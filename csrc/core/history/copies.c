@@ -2,15 +2,19 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "journal.h"
 
 #define CHUNK_BYTES ((size_t)2 << 20) /* a huge page, since page faults would cost more than the copying */
+#define COPIES_IN_CHUNK (CHUNK_BYTES / sizeof(Copy))
 #define SPINS_BEFORE_YIELDING 256
 
 typedef struct Chunk {
   struct Chunk *next;
-  Copy copies[CHUNK_BYTES / sizeof(Copy)];
+  Copy copies[COPIES_IN_CHUNK];
 } Chunk;
 
 _Static_assert(sizeof(Chunk) <= CHUNK_BYTES, "a chunk is one huge page");
@@ -39,45 +43,56 @@ static Copy *take_unused(Journal *j) {
     if (j->chunks) madvise(chunk, CHUNK_BYTES, MADV_HUGEPAGE); /* a small program stays small */
     chunk->next = j->chunks;
     j->chunks = chunk;
-    j->unused_copies = sizeof chunk->copies / sizeof(Copy);
+    j->unused_copies = COPIES_IN_CHUNK;
   }
-  return &j->chunks->copies[--j->unused_copies];
+  return &j->chunks->copies[COPIES_IN_CHUNK - j->unused_copies--];
 }
 
-static Copy *new_copy(Journal *j) {
+Copy *new_copy(Journal *j, size_t page) {
   lock(&j->lock);
   Copy *copy = j->bytes >= j->limit ? NULL : j->free_copies ? j->free_copies : take_unused(j);
-  if (copy && copy == j->free_copies) j->free_copies = copy->next_free, j->free_count--;
-  if (copy) j->bytes += sizeof(Copy);
+  if (copy && copy == j->free_copies) {
+    j->free_copies = copy->next_free;
+    j->free_count--;
+    if (j->free_copies) __builtin_prefetch(&j->free_copies->next_free, 1);
+  }
+  if (copy) {
+    copy->users = 1;
+    copy->page = page;
+    j->bytes += sizeof(Copy);
+    if (page != NO_PAGE) j->pages[page].last_copy = copy;
+  }
   unlock(&j->lock);
   return copy;
 }
 
-bool keep(Journal *j, const u8 *page, Copy *like, Copy **kept) {
-  if (like && __atomic_load_n(&like->users, __ATOMIC_ACQUIRE) && holds(like, page)) {
-    *kept = share(like);
-  } else if (holds(NULL, page)) {
-    *kept = NULL;
-  } else {
-    Copy *copy = new_copy(j);
-    if (!copy) return false;
-    memcpy(copy->bytes, page, PAGE_BYTES);
-    *kept = copy;
-    /* Only now, since another thread may be about to take it for its `like`. */
-    __atomic_store_n(&copy->users, 1, __ATOMIC_RELEASE);
-  }
+/* Most copies are never read, so they go past the cache. Arm's processors see to that by themselves. */
+void fill(Copy *copy, const u8 *bytes) {
+#ifdef __SSE2__
+  for (size_t n = 0; n < PAGE_BYTES / sizeof(__m128i); n++)
+    _mm_stream_si128((__m128i *)copy->bytes + n, _mm_loadu_si128((const __m128i *)bytes + n));
+#else
+  memcpy(copy->bytes, bytes, PAGE_BYTES);
+#endif
+}
+
+bool find_equal(const u8 *bytes, Copy *like, Copy **found) {
+  if (like && !holds(like, bytes)) like = NULL;
+  if (!like && !holds(NULL, bytes)) return false;
+  *found = share(like);
   return true;
 }
 
-bool keep_for_page(Journal *j, size_t page, const u8 *bytes, Copy **kept) {
-  Copy **last = &j->pages[page].last_kept;
-  if (!keep(j, bytes, *last, kept)) return false;
-  *last = *kept;
-  return true;
+bool keep(Journal *j, size_t page, const u8 *bytes, Copy *like, Copy **kept) {
+  if (find_equal(bytes, like, kept)) return true;
+  Copy *copy = new_copy(j, page);
+  if (copy) fill(*kept = copy, bytes);
+  return copy;
 }
 
 void release(Journal *j, Copy *copy) {
   if (!copy || --copy->users) return;
+  if (copy->page != NO_PAGE && j->pages[copy->page].last_copy == copy) j->pages[copy->page].last_copy = NULL;
   copy->next_free = j->free_copies;
   j->free_copies = copy;
   j->free_count++;

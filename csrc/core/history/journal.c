@@ -51,20 +51,27 @@ static void remove_entry(Journal *j, const Entry *entry) {
 }
 
 void save_page_as(Journal *j, size_t page, Copy *copy) {
-  if (add_entry(j, j->latest, page, copy)) __atomic_store_n(&j->saved_pages[page], 1, __ATOMIC_RELEASE);
+  if (add_entry(j, j->latest, page, copy)) j->saved_pages[page] = 1;
   else j->broken = true;
 }
 
 void save_page(Machine *m, size_t page) {
   Journal *j = m->journal;
   if (j->broken) return;
-  lock(&j->pages[page].lock);
-  Copy *copy;
+  PageInfo *info = &j->pages[page];
+  lock(&info->lock);
   if (!j->saved_pages[page]) {
-    if (keep_for_page(j, page, memory_page(m, page), &copy)) save_page_as(j, page, copy);
-    else j->broken = true;
+    Copy *copy;
+    const bool known = find_equal(memory_page(m, page), info->last_copy, &copy);
+    /* The copying comes last, since taking a lock would wait for it to finish. */
+    if ((known || (copy = new_copy(j, NO_PAGE))) && add_entry(j, j->latest, page, copy)) {
+      if (!known) fill(copy, memory_page(m, page));
+      __atomic_store_n(&j->saved_pages[page], 1, __ATOMIC_RELEASE);
+    } else {
+      j->broken = true;
+    }
   }
-  unlock(&j->pages[page].lock);
+  unlock(&info->lock);
 }
 
 /* Advances the window's count of saved pages. Once that covers it, stores need look no further. */
@@ -136,7 +143,7 @@ void ls_will_write(Machine *m, size_t offset, size_t size) { will_write(m, m->me
 
 static bool add_present(Machine *m, Snapshot *s, size_t page, Copy *like) {
   Copy *copy;
-  return keep(m->journal, memory_page(m, page), like, &copy) && add_entry(m->journal, s, page, copy);
+  return keep(m->journal, NO_PAGE, memory_page(m, page), like, &copy) && add_entry(m->journal, s, page, copy);
 }
 
 Snapshot *ls_snapshot(Machine *m) {
@@ -148,7 +155,7 @@ Snapshot *ls_snapshot(Machine *m) {
   s->arena_pages = pages;
   bool whole = true;
   for (size_t page = 0; whole && page < pages; page++)
-    whole = keep(j, arena_page(m, page), before && page < before->arena_pages ? before->arena[page] : NULL,
+    whole = keep(j, NO_PAGE, arena_page(m, page), before && page < before->arena_pages ? before->arena[page] : NULL,
                  &s->arena[page]);
   /* In the past, the pages that are still to change before the next snapshot are among these. */
   if (before != j->latest) EACH_ENTRY(entry, before) whole = whole && add_present(m, s, entry->page, entry->copy);
@@ -180,7 +187,7 @@ static bool save_present(Machine *m, const Snapshot *first, const Snapshot *end)
       if (j->saved_pages[entry->page]) continue;
       const size_t limit = j->limit;
       j->limit = SIZE_MAX;
-      j->saved_pages[entry->page] = add_present(m, j->latest, entry->page, j->pages[entry->page].last_kept);
+      j->saved_pages[entry->page] = add_present(m, j->latest, entry->page, j->pages[entry->page].last_copy);
       j->limit = limit;
       if (!j->saved_pages[entry->page]) return false;
     }

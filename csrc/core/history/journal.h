@@ -4,16 +4,18 @@
 #include "api.h"
 
 #define PAGE_BYTES ((size_t)1 << PAGE_SHIFT)
+#define NO_PAGE SIZE_MAX
 
 /* The contents of a page, shared by all that hold the same. NULL stands for zeros. */
 typedef struct Copy {
   _Alignas(64) u8 bytes[PAGE_BYTES];
   size_t users;
+  size_t page; /* of global memory that it was made for, or NO_PAGE */
   struct Copy *next_free;
 } Copy;
 
 typedef struct {
-  Copy *last_kept; /* a guess at what it holds, which may since have been freed or reused */
+  Copy *last_copy; /* while that lasts: a guess at what it holds */
   u32 entries;
   bool marked; /* clear between calls */
   bool lock;
@@ -44,10 +46,13 @@ INLINE void unlock(bool *flag) { __atomic_clear(flag, __ATOMIC_RELEASE); }
 const u8 *contents(const Copy *copy);
 bool holds(const Copy *copy, const u8 *page);
 Copy *share(Copy *copy);
-/* Sets `*kept` to a copy of the page, which is `like` if they are equal. False if there is no room. */
-bool keep(Journal *j, const u8 *page, Copy *like, Copy **kept);
-/* The same for a page of global memory, which is often what it was the last time. */
-bool keep_for_page(Journal *j, size_t page, const u8 *bytes, Copy **kept);
+/* NULL if there is no room. */
+Copy *new_copy(Journal *j, size_t page);
+void fill(Copy *copy, const u8 *bytes);
+/* Takes a share in `like` or in the page of zeros, if either holds those bytes. */
+bool find_equal(const u8 *bytes, Copy *like, Copy **found);
+/* The same, or else makes a copy. False if there is no room. */
+bool keep(Journal *j, size_t page, const u8 *bytes, Copy *like, Copy **kept);
 void release(Journal *j, Copy *copy);
 void free_copies(Journal *j);
 

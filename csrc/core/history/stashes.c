@@ -3,6 +3,9 @@
 
 #include "journal.h"
 
+#define PAGES_IN_LOT 128
+#define LOTS_FOR_A_THREAD 4
+
 struct Stash {
   size_t first_page, count;
   Copy *copies[];
@@ -12,22 +15,50 @@ struct Stash {
   for (size_t page = (offset) >> PAGE_SHIFT; page < pages_in((offset) + (size)); page++)
 #define COPY_OF(stash, page) (stash)->copies[(page) - (stash)->first_page]
 
+/* Work on each page of a range. Several threads draw more from memory than one can. */
+typedef struct Sweep {
+  void (*visit)(struct Sweep *, size_t page);
+  Machine *machine;
+  Stash *stash;
+  size_t offset, size;
+  void *results; /* one for each page */
+  bool lags, is_short; /* of room */
+  size_t next_lot;
+} Sweep;
+
+static size_t index_in(const Sweep *sweep, size_t page) { return page - (sweep->offset >> PAGE_SHIFT); }
+
+static void *sweep_lots(void *argument) {
+  Sweep *sweep = argument;
+  const size_t start = sweep->offset >> PAGE_SHIFT, end = pages_in(sweep->offset + sweep->size);
+  for (size_t first; (first = start + PAGES_IN_LOT * __atomic_fetch_add(&sweep->next_lot, 1, __ATOMIC_RELAXED)) < end;)
+    for (size_t page = first; page < MIN(first + PAGES_IN_LOT, end); page++) sweep->visit(sweep, page);
+  return NULL;
+}
+
+static void run_sweep(Sweep *sweep) {
+  const size_t threads = sweep->size / (LOTS_FOR_A_THREAD * PAGES_IN_LOT * PAGE_BYTES);
+  run_on_threads(MIN(threads, sweep->machine->jobs), sweep_lots, sweep);
+}
+
+static void take_page(Sweep *sweep, size_t page) {
+  Journal *j = sweep->machine->journal;
+  const u8 *bytes = memory_page(sweep->machine, page);
+  Copy **copy = &COPY_OF(sweep->stash, page);
+  /* After a fill, a page is like the one before. */
+  if (index_in(sweep, page) % PAGES_IN_LOT && !memcmp(bytes, bytes - PAGE_BYTES, PAGE_BYTES)) *copy = share(copy[-1]);
+  else if (!keep(j, page, bytes, j->pages[page].last_copy, copy)) sweep->is_short = true;
+}
+
 Stash *ls_stash(Machine *m, size_t offset, size_t size) {
-  const size_t first = offset >> PAGE_SHIFT;
-  Stash *stash = malloc(sizeof(Stash) + (pages_in(offset + size) - first) * sizeof(Copy *));
+  const size_t first = offset >> PAGE_SHIFT, count = pages_in(offset + size) - first;
+  Stash *stash = calloc(1, sizeof(Stash) + count * sizeof(Copy *));
   if (!stash) return NULL;
-  *stash = (Stash){first, 0};
-  Copy *before = NULL;
-  EACH_PAGE(page, offset, size) {
-    if (holds(before, memory_page(m, page))) { /* as after a fill */
-      m->journal->pages[page].last_kept = share(before);
-    } else if (!keep_for_page(m->journal, page, memory_page(m, page), &before)) {
-      ls_drop_stash(m, stash);
-      return NULL;
-    }
-    stash->copies[stash->count++] = before;
-  }
-  return stash;
+  *stash = (Stash){first, count};
+  Sweep sweep = {.visit = take_page, .machine = m, .stash = stash, .offset = offset, .size = size};
+  run_sweep(&sweep);
+  if (sweep.is_short) ls_drop_stash(m, stash);
+  return sweep.is_short ? NULL : stash;
 }
 
 void ls_drop_stash(Machine *m, Stash *stash) {
@@ -53,26 +84,32 @@ void ls_read_stash(const Stash *stash, size_t offset, size_t size, u8 *to) {
   }
 }
 
-void ls_refresh_stash(Machine *m, Stash *stash, size_t offset, size_t size) {
-  Journal *j = m->journal;
-  EACH_PAGE(page, offset, size) {
-    if (!j->saved_pages[page]) continue;
-    const Part part = part_in(page, offset, size);
-    Copy **copy = &COPY_OF(stash, page), *old = *copy;
-    if (old && old->users == 1) {
-      memcpy(old->bytes + part.from, memory_page(m, page) + part.from, part.size);
-      continue;
-    }
-    u8 mixed[PAGE_BYTES];
-    const u8 *bytes = memory_page(m, page);
-    if (part.size < PAGE_BYTES) {
-      memcpy(mixed, contents(old), PAGE_BYTES);
-      memcpy(mixed + part.from, bytes + part.from, part.size);
-      bytes = mixed;
-    }
-    if (keep_for_page(j, page, bytes, copy)) release(j, old);
-    else j->broken = true;
+/* Its result is the copy that the stash has given up. */
+static void refresh_page(Sweep *sweep, size_t page) {
+  Journal *j = sweep->machine->journal;
+  if (!j->saved_pages[page]) return;
+  const Part part = part_in(page, sweep->offset, sweep->size);
+  const u8 *bytes = memory_page(sweep->machine, page);
+  Copy **copy = &COPY_OF(sweep->stash, page), *old = *copy;
+  u8 mixed[PAGE_BYTES];
+  if (part.size < PAGE_BYTES) {
+    memcpy(mixed, contents(old), PAGE_BYTES);
+    memcpy(mixed + part.from, bytes + part.from, part.size);
+    bytes = mixed;
   }
+  if (old && old == j->pages[page].last_copy && old->users == 1) memcpy(old->bytes, bytes, PAGE_BYTES);
+  else if (keep(j, page, bytes, j->pages[page].last_copy, copy)) ((Copy **)sweep->results)[index_in(sweep, page)] = old;
+  else sweep->is_short = true;
+}
+
+void ls_refresh_stash(Machine *m, Stash *stash, size_t offset, size_t size) {
+  size_t count = pages_in(offset + size) - (offset >> PAGE_SHIFT);
+  Copy **given_up = calloc(count, sizeof(Copy *));
+  Sweep sweep = {.visit = refresh_page, .machine = m, .stash = stash, .offset = offset, .size = size, .results = given_up};
+  if (given_up) run_sweep(&sweep);
+  m->journal->broken |= !given_up || sweep.is_short;
+  while (given_up && count) release(m->journal, given_up[--count]);
+  free(given_up);
 }
 
 void ls_save_from_stash(Machine *m, const Stash *stash, size_t offset, size_t size) {
@@ -80,10 +117,13 @@ void ls_save_from_stash(Machine *m, const Stash *stash, size_t offset, size_t si
     if (!m->journal->saved_pages[page]) save_page_as(m->journal, page, share(COPY_OF(stash, page)));
 }
 
-size_t ls_find_page(const Machine *m, const Stash *stash, size_t offset, size_t end, bool lags, bool differing) {
-  EACH_PAGE(page, offset, end - offset) {
-    const bool differs = (lags && m->journal->saved_pages[page]) || !holds(COPY_OF(stash, page), memory_page(m, page));
-    if (differs == differing) return page << PAGE_SHIFT;
-  }
-  return end;
+static void compare_page(Sweep *sweep, size_t page) {
+  const Machine *m = sweep->machine;
+  ((u8 *)sweep->results)[index_in(sweep, page)] =
+      (sweep->lags && m->journal->saved_pages[page]) || !holds(COPY_OF(sweep->stash, page), memory_page(m, page));
+}
+
+void ls_compare_stash(Machine *m, Stash *stash, size_t offset, size_t size, bool lags, u8 *differing) {
+  run_sweep(&(Sweep){.visit = compare_page, .machine = m, .stash = stash, .offset = offset, .size = size,
+                     .results = differing, .lags = lags});
 }

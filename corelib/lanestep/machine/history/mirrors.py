@@ -13,7 +13,7 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from lanestep.ir.types import align_up
-from lanestep.machine._core import lib
+from lanestep.machine._core import ffi, lib
 from lanestep.machine.history.log import HostWrite
 from lanestep.machine.history.stashes import Stash
 from lanestep.machine.memory import Allocation
@@ -29,6 +29,14 @@ _MOST_PATIENCE = 64
 _FRESH = 1.0
 _WATCHED, _NEW = 1, 2
 _RUNS = re.compile(b"%c+|%c+" % (_WATCHED, _NEW))
+
+
+def _ranges(offset: int, states: bytes | bytearray) -> list[tuple[int, int, bool]]:
+    """The runs of pages from `offset` on that share a state other than 0, and whether that is _NEW."""
+    return [
+        (offset + run.start() * PAGESIZE, offset + run.end() * PAGESIZE, states[run.start()] == _NEW)
+        for run in _RUNS.finditer(states)
+    ]
 
 
 class Mirror:
@@ -55,10 +63,7 @@ class Mirror:
         new = int.from_bytes(table or bytes([_WATCHED]) * pages) & ~self._flags
         states = (self._flags + new * _NEW).to_bytes(pages)
         self._flags |= new
-        ranges = [
-            (self._offset + run.start() * PAGESIZE, self._offset + run.end() * PAGESIZE, run[0][0] == _NEW)
-            for run in _RUNS.finditer(states)
-        ]
+        ranges = _ranges(self._offset, states)
         self._watched = [(start, end) for start, end, _ in ranges]
         return ranges
 
@@ -75,9 +80,9 @@ class Mirror:
         self._looks += 1
         may_grow = has_faulted and self._size > _FEW
         for start, last, lags in self.watch_more(trust_table) if may_grow else self._steady_ranges():
-            end = start
-            while (first := lib.ls_find_page(core, stash, end, last, lags, True)) < last:
-                end = lib.ls_find_page(core, stash, first + PAGESIZE, last, lags, False)
+            differing = bytearray((last - start) // PAGESIZE)
+            lib.ls_compare_stash(core, stash, start, last - start, lags, ffi.from_buffer("uint8_t[]", differing))
+            for first, end, _ in _ranges(start, differing):
                 lib.ls_save_from_stash(core, stash, first, end - first)
                 address = self._address + first - self._offset
                 yield HostWrite(self._machine.clock, address, first, end - first, direct=True)
