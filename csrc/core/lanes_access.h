@@ -29,13 +29,21 @@ INLINE u8 *private_cell(const Wave *w, u64 offset, u32 lane) {
   return w->bases[SPACE_PRIVATE] + interleaved(offset, lane, LANES);
 }
 
+/* Of no more than a page's worth of bytes. */
+INLINE bool is_saved(const Machine *m, size_t offset, size_t size) {
+  return m->saved_pages[offset >> PAGE_SHIFT] & m->saved_pages[(offset + size - 1) >> PAGE_SHIFT];
+}
+
 /* Whether a store may reach a page that the journal has yet to save. */
 INLINE bool may_need_saving(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size) {
   if (LIKELY(!w->windows[ip->aux].journaled)) return false;
   const Machine *m = machine_of(w);
-  const size_t first = origin + plan->lowest - (uintptr_t)m->memory;
-  return plan->span + size > BIT(PAGE_SHIFT) || !m->saved_pages[first >> PAGE_SHIFT] ||
-         !m->saved_pages[(first + plan->span + size - 1) >> PAGE_SHIFT];
+  const size_t base = origin - (uintptr_t)m->memory;
+  if (plan->span + size <= BIT(PAGE_SHIFT)) return !is_saved(m, base + plan->lowest, plan->span + size);
+  const size_t row_bytes = (ROW_LANES - 1) * plan->stride + size;
+  bool saved = !plan->scattered && row_bytes <= BIT(PAGE_SHIFT);
+  EACH_ROW(row) saved = saved && is_saved(m, base + plan->rows[row], row_bytes);
+  return !saved;
 }
 
 INLINE bool is_traced(const Wave *w, const Instruction *ip) { return UNLIKELY(w->windows[ip->aux].traced); }

@@ -9,15 +9,15 @@
 #include "journal.h"
 
 #define CHUNK_BYTES ((size_t)2 << 20) /* a huge page, since page faults would cost more than the copying */
-#define COPIES_IN_CHUNK (CHUNK_BYTES / sizeof(Copy))
+#define COPIES_IN_CHUNK (CHUNK_BYTES / PAGE_BYTES)
 #define SPINS_BEFORE_YIELDING 256
 
 typedef struct Chunk {
   struct Chunk *next;
+  u8 *bytes;
+  size_t used;
   Copy copies[COPIES_IN_CHUNK];
 } Chunk;
-
-_Static_assert(sizeof(Chunk) <= CHUNK_BYTES, "a chunk is one huge page");
 
 void lock(bool *flag) {
   for (u32 spins = 0; __atomic_load_n(flag, __ATOMIC_RELAXED) || __atomic_test_and_set(flag, __ATOMIC_ACQUIRE);)
@@ -29,51 +29,13 @@ const u8 *contents(const Copy *copy) {
   return copy ? copy->bytes : zeros;
 }
 
-bool holds(const Copy *copy, const u8 *page) { return !memcmp(page, contents(copy), PAGE_BYTES); }
+bool holds(const Copy *copy, const u8 *bytes) {
+  return *(const u64 *)bytes == (copy ? copy->first_word : 0) && !memcmp(bytes, contents(copy), PAGE_BYTES);
+}
 
 Copy *share(Copy *copy) {
   if (copy) __atomic_add_fetch(&copy->users, 1, __ATOMIC_RELAXED);
   return copy;
-}
-
-static Copy *take_unused(Journal *j) {
-  if (!j->unused_copies) {
-    Chunk *chunk = aligned_alloc(CHUNK_BYTES, CHUNK_BYTES);
-    if (!chunk) return NULL;
-    if (j->chunks) madvise(chunk, CHUNK_BYTES, MADV_HUGEPAGE); /* a small program stays small */
-    chunk->next = j->chunks;
-    j->chunks = chunk;
-    j->unused_copies = COPIES_IN_CHUNK;
-  }
-  return &j->chunks->copies[COPIES_IN_CHUNK - j->unused_copies--];
-}
-
-Copy *new_copy(Journal *j, size_t page) {
-  lock(&j->lock);
-  Copy *copy = j->bytes >= j->limit ? NULL : j->free_copies ? j->free_copies : take_unused(j);
-  if (copy && copy == j->free_copies) {
-    j->free_copies = copy->next_free;
-    j->free_count--;
-    if (j->free_copies) __builtin_prefetch(&j->free_copies->next_free, 1);
-  }
-  if (copy) {
-    copy->users = 1;
-    copy->page = page;
-    j->bytes += sizeof(Copy);
-    if (page != NO_PAGE) j->pages[page].last_copy = copy;
-  }
-  unlock(&j->lock);
-  return copy;
-}
-
-/* Most copies are never read, so they go past the cache. Arm's processors see to that by themselves. */
-void fill(Copy *copy, const u8 *bytes) {
-#ifdef __SSE2__
-  for (size_t n = 0; n < PAGE_BYTES / sizeof(__m128i); n++)
-    _mm_stream_si128((__m128i *)copy->bytes + n, _mm_loadu_si128((const __m128i *)bytes + n));
-#else
-  memcpy(copy->bytes, bytes, PAGE_BYTES);
-#endif
 }
 
 bool find_equal(const u8 *bytes, Copy *like, Copy **found) {
@@ -83,9 +45,45 @@ bool find_equal(const u8 *bytes, Copy *like, Copy **found) {
   return true;
 }
 
-bool keep(Journal *j, size_t page, const u8 *bytes, Copy *like, Copy **kept) {
+static Copy *take_unused(Journal *j) {
+  if (!j->chunks || j->chunks->used == COPIES_IN_CHUNK) {
+    Chunk *chunk = malloc(sizeof *chunk);
+    if (!chunk || !(chunk->bytes = aligned_alloc(CHUNK_BYTES, CHUNK_BYTES))) return free(chunk), NULL;
+    if (j->chunks) madvise(chunk->bytes, CHUNK_BYTES, MADV_HUGEPAGE); /* a small program stays small */
+    chunk->next = j->chunks;
+    chunk->used = 0;
+    j->chunks = chunk;
+  }
+  Copy *copy = &j->chunks->copies[j->chunks->used];
+  copy->bytes = j->chunks->bytes + PAGE_BYTES * j->chunks->used++;
+  return copy;
+}
+
+Copy *new_copy(Journal *j, size_t page) {
+  Copy *copy = j->bytes >= j->limit ? NULL : j->free_copies ? j->free_copies : take_unused(j);
+  if (!copy) return NULL;
+  if (copy == j->free_copies) j->free_copies = copy->next_free, j->free_count--;
+  copy->users = 1;
+  copy->page = page;
+  j->bytes += COPY_BYTES;
+  if (page != NO_PAGE) j->pages[page].last_copy = copy;
+  return copy;
+}
+
+/* Most copies are never read, so they go past the cache. Arm's processors see to that by themselves. */
+void fill(Copy *copy, const u8 *bytes) {
+  copy->first_word = *(const u64 *)bytes;
+#ifdef __SSE2__
+  __m128i *const to = (__m128i *)copy->bytes;
+  for (size_t n = 0; n < PAGE_BYTES / sizeof *to; n++) _mm_stream_si128(to + n, _mm_loadu_si128((__m128i *)bytes + n));
+#else
+  memcpy(copy->bytes, bytes, PAGE_BYTES);
+#endif
+}
+
+bool keep(Journal *j, const u8 *bytes, Copy *like, Copy **kept) {
   if (find_equal(bytes, like, kept)) return true;
-  Copy *copy = new_copy(j, page);
+  Copy *copy = new_copy(j, NO_PAGE);
   if (copy) fill(*kept = copy, bytes);
   return copy;
 }
@@ -96,11 +94,14 @@ void release(Journal *j, Copy *copy) {
   copy->next_free = j->free_copies;
   j->free_copies = copy;
   j->free_count++;
-  j->bytes -= sizeof(Copy);
+  j->bytes -= COPY_BYTES;
 }
 
 void free_copies(Journal *j) {
-  for (Chunk *chunk; (chunk = j->chunks); free(chunk)) j->chunks = chunk->next;
+  for (Chunk *chunk; (chunk = j->chunks); free(chunk)) {
+    j->chunks = chunk->next;
+    free(chunk->bytes);
+  }
 }
 
-size_t ls_spare_bytes(const Machine *m) { return m->journal->free_count * sizeof(Copy); }
+size_t ls_spare_bytes(const Machine *m) { return m->journal->free_count * PAGE_BYTES; }

@@ -35,19 +35,15 @@ static bool make_room(Snapshot *s, size_t more) {
 
 /* A page's first entry also sets aside the copy that leaving the present will make. */
 static bool add_entry(Journal *j, Snapshot *s, size_t page, Copy *copy) {
-  lock(&j->lock);
-  const bool fits = make_room(s, 1);
-  if (fits) {
-    s->entries[s->entry_count++] = (Entry){page, copy};
-    j->bytes += sizeof(Entry) + (j->pages[page].entries++ ? 0 : sizeof(Copy));
-  }
-  unlock(&j->lock);
-  return fits;
+  if (!make_room(s, 1)) return false;
+  s->entries[s->entry_count++] = (Entry){page, copy};
+  j->bytes += sizeof(Entry) + (j->pages[page].entries++ ? 0 : COPY_BYTES);
+  return true;
 }
 
 static void remove_entry(Journal *j, const Entry *entry) {
   release(j, entry->copy);
-  j->bytes -= sizeof(Entry) + (--j->pages[entry->page].entries ? 0 : sizeof(Copy));
+  j->bytes -= sizeof(Entry) + (--j->pages[entry->page].entries ? 0 : COPY_BYTES);
 }
 
 void save_page_as(Journal *j, size_t page, Copy *copy) {
@@ -63,13 +59,12 @@ void save_page(Machine *m, size_t page) {
   if (!j->saved_pages[page]) {
     Copy *copy;
     const bool known = find_equal(memory_page(m, page), info->last_copy, &copy);
-    /* The copying comes last, since taking a lock would wait for it to finish. */
-    if ((known || (copy = new_copy(j, NO_PAGE))) && add_entry(j, j->latest, page, copy)) {
-      if (!known) fill(copy, memory_page(m, page));
-      __atomic_store_n(&j->saved_pages[page], 1, __ATOMIC_RELEASE);
-    } else {
-      j->broken = true;
-    }
+    lock(&j->lock);
+    const bool fits = (known || (copy = new_copy(j, NO_PAGE))) && add_entry(j, j->latest, page, copy);
+    j->broken |= !fits;
+    unlock(&j->lock);
+    if (fits && !known) fill(copy, memory_page(m, page));
+    __atomic_store_n(&j->saved_pages[page], fits, __ATOMIC_RELEASE);
   }
   unlock(&info->lock);
 }
@@ -143,7 +138,7 @@ void ls_will_write(Machine *m, size_t offset, size_t size) { will_write(m, m->me
 
 static bool add_present(Machine *m, Snapshot *s, size_t page, Copy *like) {
   Copy *copy;
-  return keep(m->journal, NO_PAGE, memory_page(m, page), like, &copy) && add_entry(m->journal, s, page, copy);
+  return keep(m->journal, memory_page(m, page), like, &copy) && add_entry(m->journal, s, page, copy);
 }
 
 Snapshot *ls_snapshot(Machine *m) {
@@ -155,7 +150,7 @@ Snapshot *ls_snapshot(Machine *m) {
   s->arena_pages = pages;
   bool whole = true;
   for (size_t page = 0; whole && page < pages; page++)
-    whole = keep(j, NO_PAGE, arena_page(m, page), before && page < before->arena_pages ? before->arena[page] : NULL,
+    whole = keep(j, arena_page(m, page), before && page < before->arena_pages ? before->arena[page] : NULL,
                  &s->arena[page]);
   /* In the past, the pages that are still to change before the next snapshot are among these. */
   if (before != j->latest) EACH_ENTRY(entry, before) whole = whole && add_present(m, s, entry->page, entry->copy);

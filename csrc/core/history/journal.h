@@ -8,11 +8,16 @@
 
 /* The contents of a page, shared by all that hold the same. NULL stands for zeros. */
 typedef struct Copy {
-  _Alignas(64) u8 bytes[PAGE_BYTES];
+  u8 *bytes;
+  u64 first_word; /* tells most pages apart without a trip to memory */
   size_t users;
-  size_t page; /* of global memory that it was made for, or NO_PAGE */
-  struct Copy *next_free;
+  union {
+    size_t page; /* of global memory that it is a guess at, or NO_PAGE */
+    struct Copy *next_free;
+  };
 } Copy;
+
+#define COPY_BYTES (PAGE_BYTES + sizeof(Copy))
 
 typedef struct {
   Copy *last_copy; /* while that lasts: a guess at what it holds */
@@ -29,9 +34,8 @@ struct Journal {
   size_t page_count;
   size_t bytes, limit;
   bool broken;
-  bool lock; /* of the copies and the latest snapshot's entries, which threads add to as they run */
+  bool lock; /* threads hold it to make a copy or an entry */
   struct Chunk *chunks;
-  size_t unused_copies; /* at the end of the first chunk */
   Copy *free_copies;
   size_t free_count;
   struct Footprint *footprints; /* by worker */
@@ -44,7 +48,7 @@ INLINE size_t pages_in(size_t bytes) { return (bytes + PAGE_BYTES - 1) >> PAGE_S
 void lock(bool *flag);
 INLINE void unlock(bool *flag) { __atomic_clear(flag, __ATOMIC_RELEASE); }
 const u8 *contents(const Copy *copy);
-bool holds(const Copy *copy, const u8 *page);
+bool holds(const Copy *copy, const u8 *bytes);
 Copy *share(Copy *copy);
 /* NULL if there is no room. */
 Copy *new_copy(Journal *j, size_t page);
@@ -52,7 +56,7 @@ void fill(Copy *copy, const u8 *bytes);
 /* Takes a share in `like` or in the page of zeros, if either holds those bytes. */
 bool find_equal(const u8 *bytes, Copy *like, Copy **found);
 /* The same, or else makes a copy. False if there is no room. */
-bool keep(Journal *j, size_t page, const u8 *bytes, Copy *like, Copy **kept);
+bool keep(Journal *j, const u8 *bytes, Copy *like, Copy **kept);
 void release(Journal *j, Copy *copy);
 void free_copies(Journal *j);
 

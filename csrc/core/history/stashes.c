@@ -3,8 +3,8 @@
 
 #include "journal.h"
 
-#define PAGES_IN_LOT 128
-#define LOTS_FOR_A_THREAD 4
+#define PAGES_IN_LOT 256
+#define LOTS_FOR_A_THREAD 2
 
 struct Stash {
   size_t first_page, count;
@@ -15,50 +15,59 @@ struct Stash {
   for (size_t page = (offset) >> PAGE_SHIFT; page < pages_in((offset) + (size)); page++)
 #define COPY_OF(stash, page) (stash)->copies[(page) - (stash)->first_page]
 
-/* Work on each page of a range. Several threads draw more from memory than one can. */
+/* Work on a range of a stash's pages, which threads take in lots. */
 typedef struct Sweep {
-  void (*visit)(struct Sweep *, size_t page);
+  void (*visit)(struct Sweep *, size_t first, size_t end);
   Machine *machine;
   Stash *stash;
-  size_t offset, size;
-  void *results; /* one for each page */
-  bool lags, is_short; /* of room */
-  size_t next_lot;
+  size_t first, end, next_lot;
+  bool only_saved, lags, is_short /* of room */;
+  u8 *differing;
 } Sweep;
-
-static size_t index_in(const Sweep *sweep, size_t page) { return page - (sweep->offset >> PAGE_SHIFT); }
 
 static void *sweep_lots(void *argument) {
   Sweep *sweep = argument;
-  const size_t start = sweep->offset >> PAGE_SHIFT, end = pages_in(sweep->offset + sweep->size);
-  for (size_t first; (first = start + PAGES_IN_LOT * __atomic_fetch_add(&sweep->next_lot, 1, __ATOMIC_RELAXED)) < end;)
-    for (size_t page = first; page < MIN(first + PAGES_IN_LOT, end); page++) sweep->visit(sweep, page);
+  for (size_t at; (at = sweep->first + __atomic_fetch_add(&sweep->next_lot, PAGES_IN_LOT, __ATOMIC_RELAXED)) < sweep->end;)
+    sweep->visit(sweep, at, MIN(at + PAGES_IN_LOT, sweep->end));
   return NULL;
 }
 
-static void run_sweep(Sweep *sweep) {
-  const size_t threads = sweep->size / (LOTS_FOR_A_THREAD * PAGES_IN_LOT * PAGE_BYTES);
-  run_on_threads(MIN(threads, sweep->machine->jobs), sweep_lots, sweep);
+static bool run_sweep(Sweep sweep) {
+  const size_t threads = (sweep.end - sweep.first) / (LOTS_FOR_A_THREAD * PAGES_IN_LOT);
+  run_on_threads(MIN(threads, sweep.machine->jobs), sweep_lots, &sweep);
+  return !sweep.is_short;
 }
 
-static void take_page(Sweep *sweep, size_t page) {
-  Journal *j = sweep->machine->journal;
-  const u8 *bytes = memory_page(sweep->machine, page);
-  Copy **copy = &COPY_OF(sweep->stash, page);
-  /* After a fill, a page is like the one before. */
-  if (index_in(sweep, page) % PAGES_IN_LOT && !memcmp(bytes, bytes - PAGE_BYTES, PAGE_BYTES)) *copy = share(copy[-1]);
-  else if (!keep(j, page, bytes, j->pages[page].last_copy, copy)) sweep->is_short = true;
+/* In three passes, so that the lock is taken once and never waits for a copy to reach memory. */
+static void take_lot(Sweep *sweep, size_t first, size_t end) {
+  const Machine *m = sweep->machine;
+  Journal *j = m->journal;
+  Copy **copies = &COPY_OF(sweep->stash, first);
+  enum { DONE, NEW, REPEATED } needs[PAGES_IN_LOT] = {DONE};
+  for (size_t n = 0, page = first; page < end; n++, page++) {
+    const u8 *bytes = memory_page(m, page);
+    if (sweep->only_saved && !j->saved_pages[page]) continue;
+    if (n && needs[n - 1] != DONE && !memcmp(bytes, bytes - PAGE_BYTES, PAGE_BYTES)) needs[n] = REPEATED; /* a fill */
+    else if (!find_equal(bytes, j->pages[page].last_copy, &copies[n])) needs[n] = NEW;
+  }
+  lock(&j->lock);
+  for (size_t n = 0; n < end - first; n++) {
+    if (needs[n] == NEW) sweep->is_short |= !(copies[n] = new_copy(j, first + n));
+    if (needs[n] == REPEATED) copies[n] = share(copies[n - 1]);
+  }
+  unlock(&j->lock);
+  for (size_t n = 0; n < end - first; n++)
+    if (needs[n] == NEW && copies[n]) fill(copies[n], memory_page(m, first + n));
 }
 
 Stash *ls_stash(Machine *m, size_t offset, size_t size) {
-  const size_t first = offset >> PAGE_SHIFT, count = pages_in(offset + size) - first;
-  Stash *stash = calloc(1, sizeof(Stash) + count * sizeof(Copy *));
+  const size_t first = offset >> PAGE_SHIFT, end = pages_in(offset + size);
+  Stash *stash = calloc(1, sizeof(Stash) + (end - first) * sizeof(Copy *));
   if (!stash) return NULL;
-  *stash = (Stash){first, count};
-  Sweep sweep = {.visit = take_page, .machine = m, .stash = stash, .offset = offset, .size = size};
-  run_sweep(&sweep);
-  if (sweep.is_short) ls_drop_stash(m, stash);
-  return sweep.is_short ? NULL : stash;
+  *stash = (Stash){first, end - first};
+  if (run_sweep((Sweep){.visit = take_lot, .machine = m, .stash = stash, .first = first, .end = end})) return stash;
+  ls_drop_stash(m, stash);
+  return NULL;
 }
 
 void ls_drop_stash(Machine *m, Stash *stash) {
@@ -84,32 +93,31 @@ void ls_read_stash(const Stash *stash, size_t offset, size_t size, u8 *to) {
   }
 }
 
-/* Its result is the copy that the stash has given up. */
-static void refresh_page(Sweep *sweep, size_t page) {
-  Journal *j = sweep->machine->journal;
-  if (!j->saved_pages[page]) return;
-  const Part part = part_in(page, sweep->offset, sweep->size);
-  const u8 *bytes = memory_page(sweep->machine, page);
-  Copy **copy = &COPY_OF(sweep->stash, page), *old = *copy;
-  u8 mixed[PAGE_BYTES];
-  if (part.size < PAGE_BYTES) {
-    memcpy(mixed, contents(old), PAGE_BYTES);
-    memcpy(mixed + part.from, bytes + part.from, part.size);
-    bytes = mixed;
-  }
-  if (old && old == j->pages[page].last_copy && old->users == 1) memcpy(old->bytes, bytes, PAGE_BYTES);
-  else if (keep(j, page, bytes, j->pages[page].last_copy, copy)) ((Copy **)sweep->results)[index_in(sweep, page)] = old;
-  else sweep->is_short = true;
+static void refresh_part(Machine *m, Copy **copy, size_t page, Part part) {
+  Copy *old = *copy;
+  _Alignas(u64) u8 mixed[PAGE_BYTES];
+  memcpy(mixed, contents(old), PAGE_BYTES);
+  memcpy(mixed + part.from, memory_page(m, page) + part.from, part.size);
+  if (keep(m->journal, mixed, old, copy)) release(m->journal, old);
+  else m->journal->broken = true;
 }
 
 void ls_refresh_stash(Machine *m, Stash *stash, size_t offset, size_t size) {
-  size_t count = pages_in(offset + size) - (offset >> PAGE_SHIFT);
-  Copy **given_up = calloc(count, sizeof(Copy *));
-  Sweep sweep = {.visit = refresh_page, .machine = m, .stash = stash, .offset = offset, .size = size, .results = given_up};
-  if (given_up) run_sweep(&sweep);
-  m->journal->broken |= !given_up || sweep.is_short;
-  while (given_up && count) release(m->journal, given_up[--count]);
-  free(given_up);
+  Journal *j = m->journal;
+  Sweep sweep = {.visit = take_lot, .machine = m, .stash = stash, .only_saved = true};
+  /* Backwards, so that the copies are taken up again in the order that they had. */
+  for (size_t page = pages_in(offset + size); page-- > offset >> PAGE_SHIFT;) {
+    if (!j->saved_pages[page]) continue;
+    const Part part = part_in(page, offset, size);
+    if (part.size < PAGE_BYTES) {
+      refresh_part(m, &COPY_OF(stash, page), page, part);
+      continue;
+    }
+    release(j, COPY_OF(stash, page));
+    sweep.first = page;
+    sweep.end = MAX(sweep.end, page + 1);
+  }
+  j->broken |= !run_sweep(sweep);
 }
 
 void ls_save_from_stash(Machine *m, const Stash *stash, size_t offset, size_t size) {
@@ -117,13 +125,14 @@ void ls_save_from_stash(Machine *m, const Stash *stash, size_t offset, size_t si
     if (!m->journal->saved_pages[page]) save_page_as(m->journal, page, share(COPY_OF(stash, page)));
 }
 
-static void compare_page(Sweep *sweep, size_t page) {
+static void compare_lot(Sweep *sweep, size_t first, size_t end) {
   const Machine *m = sweep->machine;
-  ((u8 *)sweep->results)[index_in(sweep, page)] =
-      (sweep->lags && m->journal->saved_pages[page]) || !holds(COPY_OF(sweep->stash, page), memory_page(m, page));
+  for (size_t page = first; page < end; page++)
+    sweep->differing[page - sweep->first] =
+        (sweep->lags && m->journal->saved_pages[page]) || !holds(COPY_OF(sweep->stash, page), memory_page(m, page));
 }
 
 void ls_compare_stash(Machine *m, Stash *stash, size_t offset, size_t size, bool lags, u8 *differing) {
-  run_sweep(&(Sweep){.visit = compare_page, .machine = m, .stash = stash, .offset = offset, .size = size,
-                     .results = differing, .lags = lags});
+  run_sweep((Sweep){.visit = compare_lot, .machine = m, .stash = stash, .first = offset >> PAGE_SHIFT,
+                    .end = pages_in(offset + size), .lags = lags, .differing = differing});
 }

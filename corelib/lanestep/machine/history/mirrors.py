@@ -51,7 +51,7 @@ class Mirror:
         self._looks, self._patience = 0, 1
         # A byte for each page, 1 if it is watched; and the same as ranges of the memory file.
         self._flags = 0
-        self._watched: list[tuple[int, int]] = []
+        self._watched: list[tuple[int, int, bool]] = []
         self.watch_more(trust_table=True)
 
     def watch_more(self, trust_table: bool) -> list[tuple[int, int, bool]]:
@@ -64,14 +64,16 @@ class Mirror:
         states = (self._flags + new * _NEW).to_bytes(pages)
         self._flags |= new
         ranges = _ranges(self._offset, states)
-        self._watched = [(start, end) for start, end, _ in ranges]
+        self._watched = [(start, end, False) for start, end, _ in ranges]
         return ranges
 
     def learn(self, offset: int, size: int) -> None:
         lib.ls_refresh_stash(self._core, self.stash.core, offset, size)
 
     def learn_device_writes(self, everywhere: bool) -> None:
-        for start, end in [(self._offset, self._offset + self._size)] if everywhere else self._watched:
+        if everywhere:
+            self.learn(self._offset, self._size)
+        for start, end, _ in () if everywhere else self._watched:
             self.learn(start, end - start)
 
     def host_writes(self, has_faulted: bool, trust_table: bool) -> Iterator[HostWrite]:
@@ -79,7 +81,7 @@ class Mirror:
         core, stash = self._core, self.stash.core
         self._looks += 1
         may_grow = has_faulted and self._size > _FEW
-        for start, last, lags in self.watch_more(trust_table) if may_grow else self._steady_ranges():
+        for start, last, lags in self.watch_more(trust_table) if may_grow else self._watched:
             differing = bytearray((last - start) // PAGESIZE)
             lib.ls_compare_stash(core, stash, start, last - start, lags, ffi.from_buffer("uint8_t[]", differing))
             for first, end, _ in _ranges(start, differing):
@@ -87,12 +89,9 @@ class Mirror:
                 address = self._address + first - self._offset
                 yield HostWrite(self._machine.clock, address, first, end - first, direct=True)
 
-    def _steady_ranges(self) -> list[tuple[int, int, bool]]:
-        return [(start, end, False) for start, end in self._watched]
-
     def stop_watching(self) -> bool:
         """True if it is time for the host to drop these pages, which it then must."""
-        if self._looks < self._patience or sum(end - start for start, end in self._watched) <= _FEW:
+        if self._looks < self._patience or sum(end - start for start, end, _ in self._watched) <= _FEW:
             return False
         self._looks, self._patience = 0, min(2 * self._patience, _MOST_PATIENCE)
         self._flags, self._watched = 0, []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from time import process_time
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +33,8 @@ _FILL = 0.75
 _STUCK = (EventKind.STALLED, EventKind.BLOCKED)
 _AFTER_CHOOSING = (*_STUCK, EventKind.TRAP, EventKind.FAULT, EventKind.REPORT, EventKind.SERVICE)
 _SEEN_BY_HOST = (EventKind.FINISHED, EventKind.SERVICE, EventKind.STALLED)
+# Runs share these, which spares the garbage collector one object in each.
+_schedule = lru_cache(Schedule)
 
 
 class PastError(LanestepError):
@@ -211,7 +214,7 @@ class History:
         """The core's event; None if the run had to be taken back."""
         core, checkpoints = self._core, self.checkpoints
         steering, state = core.steering, core.state
-        schedule = Schedule(steering.focus, steering.alone, steering.admit, steering.gather)
+        schedule = _schedule(steering.focus, steering.alone, steering.admit, steering.gather)
         self.catch_up()
         if not checkpoints.all:
             self._begin()
