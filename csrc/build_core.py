@@ -34,6 +34,9 @@ FLAGS = [
     "-ftree-vectorize", "-fvect-cost-model=dynamic", "-fpeel-loops", "-fno-tree-loop-distribute-patterns",
     "-fno-tree-slp-vectorize", "-pthread",
 ]  # fmt: skip
+# GCC would move scalar minima through vector registers, and clear small structures with `rep stos`. Both stall.
+if platform.machine() == "x86_64":
+    FLAGS += ["-mno-stv", "-mstringop-strategy=libcall"]
 
 
 def _macro(name: str, rows: Iterator[str]) -> str:

@@ -83,7 +83,9 @@ class Mirror:
         may_grow = has_faulted and self._size > _FEW
         for start, last, lags in self.watch_more(trust_table) if may_grow else self._watched:
             differing = bytearray((last - start) // PAGESIZE)
-            lib.ls_compare_stash(core, stash, start, last - start, lags, ffi.from_buffer("uint8_t[]", differing))
+            lib.ls_compare_stash(
+                core, stash, start, last - start, lags, ffi.from_buffer("uint8_t[]", differing)
+            )
             for first, end, _ in _ranges(start, differing):
                 lib.ls_save_from_stash(core, stash, first, end - first)
                 address = self._address + first - self._offset
