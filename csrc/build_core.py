@@ -34,7 +34,7 @@ FLAGS = [
     "-ftree-vectorize", "-fvect-cost-model=dynamic", "-fpeel-loops", "-fno-tree-loop-distribute-patterns",
     "-fno-tree-slp-vectorize", "-pthread",
 ]  # fmt: skip
-# GCC would move scalar minima through vector registers, and clear small structures with `rep stos`. Both stall.
+# GCC would take scalar minima in vector registers, and clear small structures with `rep stos`. Both stall.
 if platform.machine() == "x86_64":
     FLAGS += ["-mno-stv", "-mstringop-strategy=libcall"]
 

@@ -53,6 +53,7 @@ const LastWrite *ls_last_write(const Machine *machine, const Group *group, uint6
 /* The C library's own. The formats take a width and a precision; the advice may be ignored. */
 int ls_format_integer(char *buffer, size_t size, const char *format, int width, int precision, uint64_t value);
 int ls_format_real(char *buffer, size_t size, const char *format, int width, int precision, double value);
+void *memset(void *start, int byte, size_t size);
 void ls_advise(void *start, size_t size, int advice);
 /* A Python that was built for an old C library, as conda's is, has no os.memfd_create. */
 int ls_memory_file(void);

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -125,6 +126,7 @@ def test_a_crash_shows_its_stack(session, monkeypatch, tmp_path, with_gdb):
             os.symlink(shutil.which(tool), tmp_path / tool)
         monkeypatch.setenv("PATH", str(tmp_path))
     assert "SIGSEGV" in say(session, "run now")
+    assert session.control.outcome == 128 + signal.SIGSEGV
     assert [frame.function for frame in session.host.frames(1)] == ["crash", "main"]
     assert f"host_side.hip:{line('CRASH')}" in say(session, "backtrace")
     if with_gdb:

@@ -70,9 +70,14 @@ def test_threads_and_their_replay_meet_the_states_of_one_thread(small_device, se
 def test_workgroups_that_take_many_turns(small_device):
     threaded, serial = Device(small_device, 3), Device(small_device, 1)
     for device in (threaded, serial):
-        device.launch("in_place", 40_000, groups=12)
-    while threaded.machine.dispatches:
+        device.launch("in_place", 40_000, groups=3)
+    for _ in range(3):
         follow(threaded, serial, 1_000_000)
+    # Its workgroups queue behind the others, which shows whether those stand in the same order.
+    for device in (threaded, serial):
+        device.launch("one_counter", 1, groups=1)
+    while threaded.machine.dispatches:
+        follow(threaded, serial, 300_000)
     assert threaded.machine.core.stretch > 2
 
 

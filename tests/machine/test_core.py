@@ -203,3 +203,15 @@ def test_running_out_of_memory_is_not_blamed_on_the_kernel(room):
     fault = rig.machine.run().fault
     core.arena_size = whole
     assert fault is Fault.NO_MEMORY
+
+
+@pytest.mark.parametrize("most_kept", [0, 1 << 30])
+@pytest.mark.parametrize("size", [100, 1 << 20])
+def test_a_reused_block_holds_zeros(size, most_kept):
+    rig = Rig(SOURCE)
+    rig.machine.memory.most_kept = most_kept
+    first = rig.put(np.ones(size, np.uint32))
+    rig.machine.memory.free(first)
+    second = rig.machine.memory.allocate(first.size, first.kind)
+    assert second.offset == first.offset
+    assert not rig.get(second).any()

@@ -27,6 +27,9 @@ from lanestep.toolchain.demangle import demangle
 if TYPE_CHECKING:
     from lanestep.api.debugging import LaunchDebugger
 
+#: A machine that is launched on again and again keeps this much of its arrays' memory between launches.
+_KEPT_BYTES = 1 << 27
+
 
 def load(
     path: File,
@@ -70,7 +73,8 @@ class _Device:
 
     def take_fast(self, compiled: Compiled) -> Inspector:
         """A forked process gets its own, since it would share the memory of its parent's."""
-        known = self._fast.pop((compiled, os.getpid()), None)
+        if known := self._fast.pop((compiled, os.getpid()), None):
+            known.machine.memory.most_kept = _KEPT_BYTES
         return known or Inspector(Machine(self.profile, compiled.build, True, self._seed, self._jobs))
 
     def put_back(self, compiled: Compiled, inspector: Inspector) -> None:

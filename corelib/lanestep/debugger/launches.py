@@ -13,7 +13,7 @@ from lanestep.debugger.codemap import kernel_name
 from lanestep.debugger.ids import dispatch_path
 from lanestep.debugger.sources import SourceLine
 from lanestep.machine.coordinates import Triple
-from lanestep.machine.occupancy import Occupancy, ceil_div, occupancy
+from lanestep.machine.occupancy import Occupancy, ceil_div
 from lanestep.machine.occupancy_report import limit_names
 
 if TYPE_CHECKING:
@@ -82,10 +82,7 @@ class LaunchRecord:
 
     @cached_property
     def fit(self) -> Occupancy:
-        launch = self.launch
-        return occupancy(
-            self._profile, launch.kernel.usage, self.threads, launch.dynamic_shared, self.cluster_size
-        )
+        return self.launch.fit(self._profile)
 
     @cached_property
     def name(self) -> str:

@@ -65,8 +65,8 @@ def _describe(machine: Machine, event: Event, wave: Wave, code: Code) -> Finding
             return Finding(
                 Kind.STACK_OVERFLOW, "the recursion is deeper than a thread's stack can hold", fix=fix
             )
-        case Fault.ASSERT if event.assertion:
-            return Finding(Kind.ASSERT, f"assertion failed: {event.assertion.expression}")
+        case Fault.ASSERT:
+            return Finding(Kind.ASSERT, f"assertion failed: {event.assertion}")
         case Fault.BAD_CALL:
             what = (
                 "a null pointer"

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
 from lanestep.findings.code import Code, Loop, code_of
 from lanestep.findings.finding import Finding, Kind, Moment, Place
 from lanestep.findings.words import kernel_name, known, place_of, position, thread_name
 from lanestep.machine.masks import lowest_lane
-from lanestep.machine.occupancy import occupancy
 from lanestep.machine.occupancy_report import limit_names
 from lanestep.machine.waves import Wave, WaveState
 from lanestep.wording import counted
@@ -33,9 +31,7 @@ class Sighting(NamedTuple):
 
 
 def queue_detail(machine: Machine, dispatch: Dispatch) -> str:
-    launch = dispatch.launch
-    threads, cluster = prod(launch.block), prod(launch.cluster or ())
-    fit = occupancy(machine.profile, launch.kernel.usage, threads, launch.dynamic_shared, cluster)
+    fit = dispatch.launch.fit(machine.profile)
     limits = limit_names(machine.profile, fit)
     limit = f"{fit.resident_workgroups:,} fit on {machine.profile.name} at once (limited by {limits})"
     rivals = "; other kernels hold the rest of the room" * (dispatch.resident < fit.resident_workgroups)

@@ -307,7 +307,7 @@ class Execution:
         status = self._process.status
         in_calls = sum(call.channel.process == self.pid for call in runtime.waiting) + runtime.helper.idle
         history.host_is_still = status.threads == in_calls
-        history.catch_up(status.faults)
+        history.host_writes.catch_up(status.faults)
         # The checks learn from the host's page table too, and protect its pages.
         is_free = not (status.stopped or self.inspector.checks or mappings.guarding)
         if history.host_is_still and is_free and (thread := runtime.idle_thread()):

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from lanestep.machine._core import ffi, lib
 from lanestep.machine.coordinates import Triple
-from lanestep.machine.occupancy import Demand
+from lanestep.machine.occupancy import Occupancy, occupancy
 
 if TYPE_CHECKING:
     from lanestep.machine.image import Kernel
+    from lanestep.machine.profiles import Profile
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class Launch:
         x, y, z = (groups * size for groups, size in zip(self.grid, self.block, strict=True))
         return self.work_items or (x, y, z)
 
+    def fit(self, profile: Profile) -> Occupancy:
+        cluster_size = prod(self.cluster or ())
+        return occupancy(profile, self.kernel.usage, prod(self.block), self.dynamic_shared, cluster_size)
+
 
 def position_in(size: Triple, flat: int) -> Triple:
     """The coordinates of a box's `flat`-th cell, x fastest: the core's own arithmetic for threadIdx."""
@@ -46,12 +51,11 @@ def position_in(size: Triple, flat: int) -> Triple:
 class Dispatch:
     """The counts are of workgroups, and may be read while the machine runs."""
 
-    def __init__(self, launch: Launch, demand: Demand, core: Any) -> None:
+    def __init__(self, launch: Launch, waves_per_group: int, core: Any) -> None:
         self.launch = launch
-        self.demand = demand
         self.id: int = core.id
         self.total = prod(launch.grid)
-        self.waves_per_group = demand.waves
+        self.waves_per_group = waves_per_group
         # The core's Dispatch, which is there only while this one is among the machine's.
         self.core = core
 

@@ -72,7 +72,6 @@ class Steering:
     admit: bool = True
     # A wave that meets a trap parks there while the others go on.
     gather: bool = False
-    traps: bool = True
 
 
 @dataclass(frozen=True)
@@ -92,13 +91,6 @@ class Retirement(NamedTuple):
     block: Triple
 
 
-class Assertion(NamedTuple):
-    expression: str
-    file: str
-    line: int
-    function: str
-
-
 @dataclass
 class Event:
     kind: EventKind
@@ -108,7 +100,8 @@ class Event:
     lanes: int = 0
     pc: int = 0
     fault: Fault | None = None
-    assertion: Assertion | None = None
+    # The expression of a failed assert.
+    assertion: str = ""
     # Of a faulty or watched access: each of `lanes` has its address.
     addresses: dict[int, int] = field(default_factory=dict)
     size: int = 0

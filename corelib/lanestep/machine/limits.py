@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from enum import IntEnum
+from enum import Enum, auto
 from math import prod
 
 from lanestep.machine.coordinates import Triple, parenthesised
@@ -22,16 +22,16 @@ MOST_AMD_WORK_ITEMS = 2**32 - 1
 MOST_WORKGROUPS = 2**63 - 1
 
 
-class ErrorCode(IntEnum):
-    """Named as after hipError or cudaError. The codes are the same in both, but for the last."""
+class ErrorCode(Enum):
+    """Named as after hipError or cudaError."""
 
-    InvalidValue = 1
-    InvalidConfiguration = 9
-    LaunchOutOfResources = 701
-    LaunchFailure = 719
-    CooperativeLaunchTooLarge = 720
-    NotSupported = 801
-    InvalidClusterSize = 912  # 1054 in HIP
+    InvalidValue = auto()
+    InvalidConfiguration = auto()
+    LaunchOutOfResources = auto()
+    LaunchFailure = auto()
+    CooperativeLaunchTooLarge = auto()
+    NotSupported = auto()
+    InvalidClusterSize = auto()
 
 
 @dataclass(frozen=True)

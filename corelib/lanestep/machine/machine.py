@@ -155,7 +155,7 @@ class Machine:
         core = lib.ls_launch(self.core, description)
         if not core:
             raise LanestepError("this machine has no memory left for another launch")
-        dispatch = self._dispatches[core.id] = Dispatch(launch, needs, core)
+        dispatch = self._dispatches[core.id] = Dispatch(launch, needs.waves, core)
         if self.history:
             self.history.launched(dispatch, description, buffer)
         return dispatch
@@ -193,7 +193,8 @@ class Machine:
             lib.ls_stand(focus.core)
         lanes = ALL_LANES if steering.lane is None else 1 << steering.lane
         serial = until != NEVER and not steering.roughly
-        flags = (steering.alone, steering.admit, steering.gather, steering.traps, serial)
+        heeds_traps = True
+        flags = (steering.alone, steering.admit, steering.gather, heeds_traps, serial)
         self.core.steering = (until, steering.focus or 0, focus_until, lanes, stop_at, *flags)
         return stop_at
 

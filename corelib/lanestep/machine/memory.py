@@ -32,6 +32,7 @@ _NARROWEST_GAP = 1 << 20
 _REMEMBERED_FREES = 1 << 16
 _LARGEST_POPULATED = 1 << 30
 _MADV_POPULATE_WRITE = 23
+_SMALLEST_KEPT = 1 << 18
 _IS_SET = bytes(map(bool, range(256)))
 
 
@@ -110,6 +111,10 @@ class Memory:
         self._starts: list[int] = []
         self._freed: deque[Allocation] = deque(maxlen=_REMEMBERED_FREES)
         self._spare_blocks: dict[int, list[int]] = defaultdict(list)
+        # Freed blocks keep their pages up to this many bytes in all: zeroing is far cheaper than new pages.
+        self.most_kept = 0
+        # The sizes of those blocks, by offset.
+        self._kept: dict[int, int] = {}
         self._file_end = 0
         self._next_address = HEAP_START
         self._next_id = 1
@@ -187,7 +192,8 @@ class Memory:
                 raise MemoryError
             self._file_end = offset + block
         if (
-            kind is not Kind.VARIABLE
+            not self._kept.pop(offset, 0)
+            and kind is not Kind.VARIABLE
             and 4 * mmap.PAGESIZE <= size <= _LARGEST_POPULATED
             and total < self._machine_bytes // 4
         ):
@@ -229,18 +235,26 @@ class Memory:
 
     def release(self, allocation: Allocation) -> None:
         """Lets a freed object's bytes be used again."""
-        start, block = self.clear(allocation)
+        start, block = self._block_of(allocation)
+        if block >= _SMALLEST_KEPT and sum(self._kept.values()) + block <= self.most_kept:
+            lib.memset(self.base + start, 0, block)
+            self._kept[start] = block
+        else:
+            self.clear(allocation)
         self._spare_blocks[block].append(start)
 
-    def clear(self, allocation: Allocation) -> tuple[int, int]:
-        """Fills an object's block with zeros, and returns the block's offset and size."""
-        lead, block = self._extent(allocation.kind, allocation.address, allocation.size)
-        start = allocation.offset - lead
+    def clear(self, allocation: Allocation) -> None:
+        """Fills an object's block with zeros."""
+        start, block = self._block_of(allocation)
         if block >= mmap.PAGESIZE:
             self._mapping.madvise(mmap.MADV_REMOVE, start, block)
         else:
-            self.bytes[start : start + block] = bytes(block)
-        return start, block
+            lib.memset(self.base + start, 0, block)
+
+    def _block_of(self, allocation: Allocation) -> tuple[int, int]:
+        """Its offset and size."""
+        lead, block = self._extent(allocation.kind, allocation.address, allocation.size)
+        return allocation.offset - lead, block
 
     def find(self, address: int) -> Allocation | None:
         """The live object that holds `address`, or starts there and is empty."""
@@ -285,7 +299,7 @@ class Memory:
     def has_written(self) -> None:
         """Should follow such a change, or several. Else their data is read when the device next runs."""
         if self.history:
-            self.history.has_written()
+            self.history.host_writes.capture_announced()
 
 
 class BadAddressError(LanestepError):

@@ -77,7 +77,6 @@ class Occupancy:
 
     capacity: Capacity
     demand: Demand
-    allowed: dict[Resource, int]  # workgroups per unit that each of a unit's resources allows
     workgroups_per_unit: int  # 0: a workgroup can never start
     resident_workgroups: int  # on the whole device, after the device-wide caps, in whole clusters
     limited_by: tuple[Resource, ...]  # ties are common, so there may be several
@@ -169,7 +168,6 @@ def occupancy(
     return Occupancy(
         capacity=has,
         demand=needs,
-        allowed=allowed,
         workgroups_per_unit=min(allowed.values()),
         resident_workgroups=resident - resident % cluster_size,
         limited_by=tuple(resource for resource, groups in device_wide.items() if groups == resident),

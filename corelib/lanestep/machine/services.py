@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lanestep.machine.events import Assertion, Event, EventKind, Fault
+from lanestep.machine.events import Event, EventKind, Fault
 from lanestep.machine.masks import lanes_of, mask_of
 from lanestep.machine.memory import BadAddressError, Kind
 from lanestep.machine.printf import format_printf
@@ -45,12 +45,7 @@ def explain_fault(event: Event) -> None:
     """Adds what the faulting instruction's operands say."""
     if event.wave and event.fault is Fault.ASSERT:
         lane = lanes_of(event.lanes)[0]
-        expression, file, line, function = _arguments(event)[lane]
-        texts = (
-            event.wave.read_string(address, lane).decode(errors="replace")
-            for address in (expression, file, function)
-        )
-        event.assertion = Assertion(next(texts), next(texts), line, next(texts))
+        event.assertion = event.wave.read_string(_arguments(event)[lane][0], lane).decode(errors="replace")
     elif event.fault is Fault.BAD_CALL:
         event.addresses = {lane: operands[0] for lane, operands in _arguments(event).items() if operands}
 

@@ -11,8 +11,6 @@ void ls_journal_stop(Machine *machine);
 
 /* The bytes held, and those that going back would need to keep the present. */
 size_t ls_journal_bytes(const Machine *machine);
-/* What it has given up and can use again, which is far cheaper than new memory. */
-size_t ls_spare_bytes(const Machine *machine);
 /* Past `bytes`, pages are no longer saved and the journal is broken until all its snapshots are dropped. */
 void ls_journal_limit(Machine *machine, size_t bytes);
 bool ls_journal_broken(const Machine *machine);

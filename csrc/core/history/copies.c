@@ -62,7 +62,7 @@ static Copy *take_unused(Journal *j) {
 Copy *new_copy(Journal *j, size_t page) {
   Copy *copy = j->bytes >= j->limit ? NULL : j->free_copies ? j->free_copies : take_unused(j);
   if (!copy) return NULL;
-  if (copy == j->free_copies) j->free_copies = copy->next_free, j->free_count--;
+  if (copy == j->free_copies) j->free_copies = copy->next_free;
   copy->users = 1;
   copy->page = page;
   j->bytes += COPY_BYTES;
@@ -93,7 +93,6 @@ void release(Journal *j, Copy *copy) {
   if (copy->page != NO_PAGE && j->pages[copy->page].last_copy == copy) j->pages[copy->page].last_copy = NULL;
   copy->next_free = j->free_copies;
   j->free_copies = copy;
-  j->free_count++;
   j->bytes -= COPY_BYTES;
 }
 
@@ -103,5 +102,3 @@ void free_copies(Journal *j) {
     free(chunk->bytes);
   }
 }
-
-size_t ls_spare_bytes(const Machine *m) { return m->journal->free_count * PAGE_BYTES; }

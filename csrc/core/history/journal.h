@@ -37,7 +37,6 @@ struct Journal {
   bool lock; /* threads hold it to make a copy or an entry */
   struct Chunk *chunks;
   Copy *free_copies;
-  size_t free_count;
   struct Footprint *footprints; /* by worker */
 };
 

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 #: Wave instructions between looks at the wall clock, and seconds between reports of progress.
 _HEARTBEAT, _PROGRESS_PERIOD = 1 << 20, 0.05
+#: Threads start anew at each beat, so they get longer ones; but a step back may have to replay a whole beat.
+_LONGEST_BEAT = 4
 
 
 def is_event(outcome: Outcome, kind: EventKind) -> bool:
@@ -37,6 +39,8 @@ class RunControl:
         #: The last stop of this run.
         self.stop: Stop | None = None
         self.exit_status: int | None = None
+        #: The status that the program would end with, once the host has stopped at a fatal signal.
+        self.crash_status = 0
         #: Whether any run of this session has met a finding, a hang or a time-out.
         self.found_bug = False
         #: Set by `Session.pause`, until the next command.
@@ -48,7 +52,9 @@ class RunControl:
     @property
     def outcome(self) -> int:
         """The exit status that the session has earned so far."""
-        return FINDING_STATUS if self.found_bug else self.exit_status or 0
+        if self.found_bug:
+            return FINDING_STATUS
+        return self.crash_status if self.exit_status is None else self.exit_status
 
     def check_interrupt(self) -> None:
         """Long loops call this, so that a pause ends them."""
@@ -61,6 +67,7 @@ class RunControl:
         if not session.is_built or session.state is not State.NOT_STARTED or session.target.is_stale():
             session.prepare()
         self.stop = self.exit_status = None
+        self.crash_status = 0
         session.state = State.STOPPED
         session.input.flush()
         for extension in session.extensions:
@@ -98,7 +105,7 @@ class RunControl:
         session = self._session
         stepping = steering.stop_at is not None or steering.instructions is not None
         while not self.interrupted:
-            until = session.clock + _HEARTBEAT * (1 if session.is_in_past else session.machine.jobs)
+            until = session.clock + _HEARTBEAT * min(session.machine.jobs, _LONGEST_BEAT)
             if session.on_progress and not stepping:  # Only gauges are worth stopping more often for.
                 until = min(until, max(session.launches.next_sample, session.clock + 1))
             advance = self._replay if session.is_in_past else session.runner.advance

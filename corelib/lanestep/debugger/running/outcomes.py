@@ -52,6 +52,7 @@ def interpret(session: Session, outcome: object) -> Stop | None:
             return _caught(session, "hiperr", "", what, None)
         case Crashed():
             session.host.origin = outcome.origin
+            session.control.crash_status = 128 + outcome.signal
             what = _signal_text(outcome.signal)
             return Stop(StopKind.FAULT, f"host {what}", before=f"Thread 1 received signal {what}.")
         case Exited():

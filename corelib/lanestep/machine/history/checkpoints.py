@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from lanestep.machine.machine import Machine
 
 # Rough rates, which only decide how often a snapshot is worth its cost.
-_ARENA_BYTES_PER_SECOND, _SAVED_BYTES_PER_SECOND, _NEW_BYTES_PER_SECOND = 8e9, 8e9, 3e9
+_ARENA_BYTES_PER_SECOND, _SAVED_BYTES_PER_SECOND = 8e9, 16e9
 _INSTRUCTIONS_PER_ENTRY = 1000
 # The gap that dropping a checkpoint leaves may be this share of its distance from the user.
 USUAL_GAP = 1.0
@@ -62,9 +62,7 @@ class Checkpoints:
         if self.seconds_since < least_seconds:
             return False
         arena: int = self._core.state.arena_used
-        changed = self.changed_bytes
-        cost = arena / _ARENA_BYTES_PER_SECOND + changed / _SAVED_BYTES_PER_SECOND
-        cost += max(changed - int(lib.ls_spare_bytes(self._core)), 0) / _NEW_BYTES_PER_SECOND
+        cost = arena / _ARENA_BYTES_PER_SECOND + self.changed_bytes / _SAVED_BYTES_PER_SECOND
         return self.seconds_since >= payback * cost
 
     def index_at(self, moment: Moment) -> int:

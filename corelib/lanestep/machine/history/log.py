@@ -10,12 +10,11 @@ from mmap import PAGESIZE
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from lanestep.machine._core import ffi
+from lanestep.machine._core import ffi, lib
 from lanestep.machine.history.stashes import Stash
 
 if TYPE_CHECKING:
     from lanestep.machine.dispatch import Dispatch
-    from lanestep.machine.machine import Machine
     from lanestep.machine.memory import Allocation, Memory
     from lanestep.machine.waves import Wave
 
@@ -114,12 +113,6 @@ class HostWrite(Entry):
         """A stash's pages are the journal's to count, but not the list of them."""
         return _ENTRY_BYTES + (len(self.data) if isinstance(self.data, bytes) else 8 * self.size // PAGESIZE)
 
-    def capture(self, machine: Machine) -> None:
-        if self.size < _LEAST_STASHED:
-            self.data = machine.memory.bytes[self.offset : self.offset + self.size].tobytes()
-        else:
-            self.data = Stash(machine.core, self.offset, self.size)
-
     def redo(self, memory: Memory) -> None:
         self._lay_over(memory.bytes[self.offset : self.offset + self.size], self.address)
 
@@ -166,6 +159,17 @@ class Log:
     def append(self, entry: Entry) -> None:
         self._entries.append(entry)
         self.size += entry.footprint
+
+    def capture(self, write: HostWrite, core: Any) -> None:
+        """Gives one of its entries the bytes that are now in its place."""
+        footprint, journaled = write.footprint, lib.ls_journal_bytes(core)
+        if write.size < _LEAST_STASHED:
+            write.data = self._memory.bytes[write.offset : write.offset + write.size].tobytes()
+        else:
+            write.data = Stash(core, write.offset, write.size)
+        write.stashed = lib.ls_journal_bytes(core) - journaled
+        self.size += write.footprint - footprint
+        self.stashed += write.stashed
 
     def moment_at(self, clock: int) -> Moment:
         """The moment just before the instruction with this clock."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import lru_cache
 from time import process_time
 from typing import TYPE_CHECKING, Any
@@ -11,8 +11,8 @@ from lanestep.errors import LanestepError
 from lanestep.machine._core import ffi, lib
 from lanestep.machine.events import EventKind
 from lanestep.machine.history.checkpoints import USUAL_GAP, Checkpoints
+from lanestep.machine.history.host_writes import HostWrites
 from lanestep.machine.history.log import Edit, HostWrite, Launching, Lifetime, Log, Moment, Run, Schedule
-from lanestep.machine.history.mirrors import Mirror, Mirrors
 from lanestep.machine.history.playback import Playback
 from lanestep.machine.memory import HOST_VISIBLE
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from lanestep.machine.waves import Wave
 
 # A checkpoint waits this many seconds, and until the machine has run this many times as long as it costs.
-_LEAST_SECONDS, _PAYBACK = 0.04, 16
+_LEAST_SECONDS, _PAYBACK = 0.04, 12
 # A gather of fewer instructions is quick to replay, and a checkpoint in it would hold every wave twice.
 _SHORT_GATHER = 1 << 24
 # Of the budget, the part that is filled before old history goes. The rest is room for the next run.
@@ -54,12 +54,12 @@ class History:
         self.programs: set[Program] = {each.launch.kernel.program for each in machine.dispatches}
         # Whether instructions have been run that can no longer be gone back to.
         self.has_dropped = False
-        self.mirrors = Mirrors(machine)
+        self.host_writes = HostWrites(machine, self)
+        self.mirrors = self.host_writes.mirrors
         # False while host code may use mapped memory during a run, which a replay then might not repeat.
         self.host_is_still = True
+        # The last run of that kind.
         self._unsure_entry = -1
-        self._host_has_run = False
-        self._uncaptured: list[tuple[HostWrite, Mirror | None]] = []
         # The entry that the next run may extend.
         self._open_run: Run | None = None
         # The log's length when the host last acted, or saw something of the device.
@@ -99,7 +99,7 @@ class History:
         """In the past, a smaller budget takes effect on return to the present."""
         self.budget = budget
         if not self.in_past:
-            self._keep_to_budget()
+            self.keep_to_budget()
 
     # What the machine, its memory and the host tell.
 
@@ -113,81 +113,40 @@ class History:
 
     def host_has_run(self) -> None:
         """Host code may have written mapped memory, or acted on what the device has done."""
-        self._host_has_run = True
+        self.host_writes.are_likely = True
         self._note_host()
 
     def launched(self, dispatch: Dispatch, description: Any, registers: Any) -> None:
         self.programs.add(dispatch.launch.kernel.program)
-        self._append(Launching(self._machine.clock, dispatch, description, registers))
+        self.append(Launching(self._machine.clock, dispatch, description, registers))
         self.host_has_run()
 
     def will_edit(self, wave: int, redo: Callable[[Wave], None]) -> None:
         if not self.playback.is_redoing:
             self._own_the_present()
-            self._append(Edit(self._machine.clock, wave, redo))
+            self.append(Edit(self._machine.clock, wave, redo))
 
     def will_write(self, allocation: Allocation, address: int, size: int, origin: Any) -> None:
-        if self.playback.is_redoing or not size:
-            return
-        self._own_the_present()
-        offset = allocation.offset + address - allocation.address
-        write = HostWrite(self._machine.clock, address, offset, size, origin)
-        if size > self.budget // 4:
-            self.forget()
-        if not self.checkpoints.all:
-            self.log.opening_writes.append(write)
-            return
-        self.mirrors.learn_device_writes()
-        if mirror := self.mirrors.all.get(allocation):
-            lib.ls_save_from_stash(self._core, mirror.stash.core, offset, size)
-        else:
-            lib.ls_will_write(self._core, offset, size)
-        self._uncaptured.append((write, mirror))
-        self._append(write)
-        if origin:
-            self._note_host()
-
-    def has_written(self) -> None:
-        """The announced writes are done."""
-        if not self._uncaptured:
-            return
-        uncaptured, self._uncaptured = self._uncaptured, []
-        if sum(write.size for write, _ in uncaptured) > self.budget // 4:
-            self.forget()
-        for write, mirror in uncaptured:
-            self._capture(write, mirror)
-        self._keep_to_budget()
-
-    def catch_up(self, faults: int | None = None) -> None:
-        """Logs what the host has written since the last run. `faults` is its count of page faults."""
-        self.has_written()
-        if self._host_has_run and self.mirrors.all:
-            for write, mirror in self.mirrors.host_writes(faults):
-                self._append(write)
-                self._capture(write, mirror)
-                self._note_host()
-                if not self.checkpoints.all:
-                    break
-        self._host_has_run = False
+        if size and not self.playback.is_redoing:
+            self._own_the_present()
+            self.host_writes.announce(allocation, address, size, origin)
 
     def allocated(self, allocation: Allocation) -> None:
-        self._append(Lifetime(self._machine.clock, allocation, begins=True))
-        self._note_host()
+        self.append(Lifetime(self._machine.clock, allocation, begins=True), by_host=True)
         if self.checkpoints.all and allocation.kind in HOST_VISIBLE:
-            self._mirror([allocation])
+            self.host_writes.mirror([allocation])
 
     def freed(self, allocation: Allocation) -> None:
         """Takes over the duty to release its bytes."""
         if allocation in self.mirrors.all:
-            self._look_for_host_writes()
+            self.host_writes.look()
             self.mirrors.remove(allocation)
         if not self.checkpoints.all:
             self._memory.release(allocation)
             return
-        self._append(Lifetime(self._machine.clock, allocation, begins=False))
-        self._note_host()
+        self.append(Lifetime(self._machine.clock, allocation, begins=False), by_host=True)
         if self.size > self.budget * _FILL:
-            self._keep_to_budget()
+            self.keep_to_budget()
 
     def forget(self) -> None:
         """Returns to the present, and drops all that came before."""
@@ -197,13 +156,12 @@ class History:
         while self.checkpoints.all:
             self.checkpoints.drop(0)
         self.log.forget_before(self.log.end)
-        self.mirrors.clear()
-        self._uncaptured.clear()
+        self.host_writes.forget()
         self._open_run = None
 
     def mark_present(self) -> None:
         """Takes the checkpoint by which the machine will return from the past."""
-        self._look_for_host_writes()
+        self.host_writes.look()
         if self.checkpoints.all and self.checkpoints.all[-1].moment != self.present:
             self._take_checkpoint(needed=True)
         self._open_run = None
@@ -215,7 +173,7 @@ class History:
         core, checkpoints = self._core, self.checkpoints
         steering, state = core.steering, core.state
         schedule = _schedule(steering.focus, steering.alone, steering.admit, steering.gather)
-        self.catch_up()
+        self.host_writes.catch_up()
         if not checkpoints.all:
             self._begin()
         elif self._wants_checkpoint(schedule):
@@ -252,10 +210,12 @@ class History:
         self._discard_future(moment.entry)
         core.steering, core.state.dispatches.serial_only = steering[0], is_serial
 
-    def _append(self, entry: Launching | Edit | HostWrite | Lifetime) -> None:
+    def append(self, entry: Launching | Edit | HostWrite | Lifetime, by_host: bool = False) -> None:
         self._open_run = None
         if self.checkpoints.all:
             self.log.append(entry)
+        if by_host:
+            self._note_host()
 
     def _note_host(self) -> None:
         self._host_entry, self._open_run = self.log.end, None
@@ -276,50 +236,17 @@ class History:
             self._note_host()
             self.mirrors.learn_device_writes()
         if self.size > self.budget * _FILL or lib.ls_journal_broken(self._core):
-            self._keep_to_budget()
-
-    def _mirror(self, allocations: Iterable[Allocation]) -> None:
-        try:
-            if self._mapped_bytes > self.budget // 2:
-                raise MemoryError
-            for allocation in allocations:
-                self.mirrors.add(allocation)
-        except MemoryError:
-            self.forget()
-
-    @property
-    def _mapped_bytes(self) -> int:
-        return sum(self._memory.used[kind] for kind in HOST_VISIBLE)
-
-    def _look_for_host_writes(self) -> None:
-        self.mirrors.learn_device_writes()
-        self._host_has_run = True
-        self.catch_up()
-
-    def _capture(self, write: HostWrite, mirror: Mirror | None) -> None:
-        if not self.checkpoints.all:
-            return
-        footprint, journaled = write.footprint, self.checkpoints.size
-        try:
-            write.capture(self._machine)
-        except MemoryError:
-            self.forget()
-            return
-        write.stashed = self.checkpoints.size - journaled
-        self.log.size += write.footprint - footprint
-        self.log.stashed += write.stashed
-        if mirror:
-            mirror.learn(write.offset, write.size)
+            self.keep_to_budget()
 
     # Checkpoints and the budget.
 
     def _begin(self) -> None:
         """Takes the first checkpoint, if the budget leaves room for more to follow."""
-        if self._core.state.arena_used + self._mapped_bytes > self.budget // 2:
+        if self._core.state.arena_used + self.host_writes.mapped_bytes > self.budget // 2:
             return
         lib.ls_journal_limit(self._core, self.budget)
-        if self.checkpoints.take(self.present) and self._mapped_bytes:
-            self._mirror(each for each in self._memory.allocations if each.kind in HOST_VISIBLE)
+        if self.checkpoints.take(self.present):
+            self.host_writes.mirror(self._memory.allocations)
 
     def _wants_checkpoint(self, schedule: Schedule) -> bool:
         checkpoints = self.checkpoints
@@ -333,11 +260,11 @@ class History:
     def _take_checkpoint(self, needed: bool = False) -> None:
         self.mirrors.learn_device_writes(everywhere=True)
         self._open_run = None
-        self._keep_to_budget()
+        self.keep_to_budget()
         while self.checkpoints.all and not self.checkpoints.take(self.present) and needed:
             self._drop_oldest()
 
-    def _keep_to_budget(self) -> None:
+    def keep_to_budget(self) -> None:
         checkpoints, gap = self.checkpoints, USUAL_GAP
         if lib.ls_journal_broken(self._core):
             self.forget()

@@ -1,0 +1,102 @@
+"""Logs what changes global memory from outside the core: announced writes, and those that mirrors show."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from lanestep.machine._core import lib
+from lanestep.machine.history.log import HostWrite
+from lanestep.machine.history.mirrors import Mirror, Mirrors
+from lanestep.machine.memory import HOST_VISIBLE
+
+if TYPE_CHECKING:
+    from lanestep.machine.history.recorder import History
+    from lanestep.machine.machine import Machine
+    from lanestep.machine.memory import Allocation
+
+
+class HostWrites:
+    """What does not fit the budget makes the history forget all that came before."""
+
+    def __init__(self, machine: Machine, history: History) -> None:
+        self._machine, self._history = machine, history
+        self._log, self._checkpoints = history.log, history.checkpoints
+        self.mirrors = Mirrors(machine)
+        # Whether host code has run since the mirrors were compared.
+        self.are_likely = False
+        self._uncaptured: list[tuple[HostWrite, Mirror | None]] = []
+
+    @property
+    def mapped_bytes(self) -> int:
+        return sum(self._machine.memory.used[kind] for kind in HOST_VISIBLE)
+
+    def forget(self) -> None:
+        self.mirrors.clear()
+        self._uncaptured.clear()
+
+    def mirror(self, allocations: Iterable[Allocation]) -> None:
+        """Those of them that the host can write."""
+        try:
+            if self.mapped_bytes > self._history.budget // 2:
+                raise MemoryError
+            for allocation in allocations:
+                if allocation.kind in HOST_VISIBLE:
+                    self.mirrors.add(allocation)
+        except MemoryError:
+            self._history.forget()
+
+    def announce(self, allocation: Allocation, address: int, size: int, origin: Any) -> None:
+        offset = allocation.offset + address - allocation.address
+        write = HostWrite(self._machine.clock, address, offset, size, origin)
+        if size > self._history.budget // 4:
+            self._history.forget()
+        if not self._checkpoints.all:
+            self._log.opening_writes.append(write)
+            return
+        self.mirrors.learn_device_writes()
+        if mirror := self.mirrors.all.get(allocation):
+            lib.ls_save_from_stash(self._machine.core, mirror.stash.core, offset, size)
+        else:
+            lib.ls_will_write(self._machine.core, offset, size)
+        self._uncaptured.append((write, mirror))
+        self._history.append(write, by_host=bool(origin))
+
+    def capture_announced(self) -> None:
+        """The announced writes are done."""
+        if not self._uncaptured:
+            return
+        uncaptured, self._uncaptured = self._uncaptured, []
+        if sum(write.size for write, _ in uncaptured) > self._history.budget // 4:
+            self._history.forget()
+        for write, mirror in uncaptured:
+            self._capture(write, mirror)
+        self._history.keep_to_budget()
+
+    def catch_up(self, faults: int | None = None) -> None:
+        """Logs what the host has written since the last run. `faults` is its count of page faults."""
+        self.capture_announced()
+        if self.are_likely and self.mirrors.all:
+            for write, mirror in self.mirrors.host_writes(faults):
+                self._history.append(write, by_host=True)
+                self._capture(write, mirror)
+                if not self._checkpoints.all:
+                    break
+        self.are_likely = False
+
+    def look(self) -> None:
+        """The same, whether or not the host is known to have run."""
+        self.mirrors.learn_device_writes()
+        self.are_likely = True
+        self.catch_up()
+
+    def _capture(self, write: HostWrite, mirror: Mirror | None) -> None:
+        if not self._checkpoints.all:
+            return
+        try:
+            self._log.capture(write, self._machine.core)
+        except MemoryError:
+            self._history.forget()
+            return
+        if mirror:
+            mirror.learn(write.offset, write.size)
