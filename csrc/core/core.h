@@ -64,11 +64,12 @@ INLINE i64 plan_offset(const Plan *plan, u32 lane) {
   return plan->scattered ? plan->offsets[lane] : row_offset(plan, lane);
 }
 
-INLINE bool is_one_range(const Plan *plan, u64 size) { return !plan->broken && (u64)plan->stride <= size; }
+INLINE bool has_dense_rows(const Plan *plan, u64 size) { return !plan->scattered && (u64)plan->stride <= size; }
+INLINE bool is_one_range(const Plan *plan, u64 size) { return !plan->broken && has_dense_rows(plan, size); }
 
 /* Calls `visit(offset, bytes)` on ranges that together are just what the lanes access. */
 #define EACH_RANGE(w, plan, lanes, size, visit) \
-  if (lanes != low_bits(w->program->lanes) || plan->scattered || (u64)plan->stride > size) \
+  if (lanes != low_bits(w->program->lanes) || !has_dense_rows(plan, size)) \
     EACH_BIT(lane, lanes) visit(plan_offset(plan, lane), size); \
   else if (!plan->broken) \
     visit(plan->lowest, plan->span + size); \
@@ -248,6 +249,7 @@ void will_store(const Wave *w, Window *window, uintptr_t origin, const Plan *pla
 
 /* history/footprints.c */
 bool start_footprints(Machine *m, u32 workers);
+void clear_footprint(const Worker *worker);
 /* Hears of each global object that an instruction reaches. True if such accesses are to be traced. */
 bool note_use(const Wave *w, const Window *window, bool write);
 INLINE Trail *trail_of(const Wave *w, const Instruction *ip, bool write) {
@@ -255,8 +257,8 @@ INLINE Trail *trail_of(const Wave *w, const Instruction *ip, bool write) {
 }
 void trace(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 lanes, u64 size, bool write);
 void complete_footprint(Worker *worker);
-/* True if no thread can have touched what another wrote. */
-bool end_footprints(Machine *m, u32 workers, Program *program, u64 dispatch);
+/* Ends a stretch. True if no thread can have touched what another wrote. */
+bool footprints_are_apart(Machine *m, u32 workers, const Dispatch *dispatch);
 
 /* history/replay.c */
 Status park_again(Machine *m, Wave *w);

@@ -69,8 +69,9 @@ static void close_turns(Stretch *stretch) {
 static void *work_through_queue(void *argument) {
   Stretch *stretch = argument;
   Group *batch[LARGEST_BATCH];
+  Worker *worker = stretch->machine->workers + __atomic_fetch_add(&stretch->workers, 1, __ATOMIC_RELAXED);
+  if (stretch->machine->saved_pages) clear_footprint(worker);
   pthread_mutex_lock(&stretch->lock);
-  Worker *worker = stretch->machine->workers + stretch->workers++;
   for (u32 wanted = 1, count; (count = hand_out(stretch, batch, wanted));) {
     pthread_mutex_unlock(&stretch->lock);
     u32 done = 0;
@@ -133,5 +134,5 @@ bool run_in_parallel(Machine *m) {
   m->threaded = false;
   if ((dispatch->serial_only = stretch.faulted)) close_out_of_order(m);
   m->serial_until = m->state->clock + 1;
-  return !m->saved_pages || (end_footprints(m, wanted, dispatch->launch.program, dispatch->id) && !stretch.faulted);
+  return !m->saved_pages || (footprints_are_apart(m, stretch.workers, dispatch) && !stretch.faulted);
 }

@@ -28,6 +28,8 @@ void ls_drop_snapshot(Machine *machine, Snapshot *snapshot);
 /* How many pages changed between this snapshot and the next, and whether any of these bytes may have. */
 size_t ls_changed_pages(const Snapshot *snapshot);
 bool ls_may_have_changed(const Snapshot *snapshot, size_t offset, size_t size);
+/* How many of those pages also changed in the span before, so that dropping this snapshot would free them. */
+size_t ls_pages_changed_again(Machine *machine, const Snapshot *snapshot);
 
 /* What some whole pages of memory once held. Offsets are those in Machine.memory. */
 typedef struct Stash Stash;

@@ -1,26 +1,26 @@
 /* A replay runs on one thread, so it can repeat a stretch on several only if none of them touched a word that
    another wrote. Each thread marks the words that it writes, and those that it reads of objects that the
    dispatch is known to write. Other reads cost nothing, and count as reads of the whole object. */
-#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "journal.h"
 
 #define WORD_SHIFT 2
-#define MASKS_IN_PAGE (PAGE_BYTES >> WORD_SHIFT >> 6)
-
+#define PAGE_WORDS (PAGE_BYTES >> WORD_SHIFT)
 #define MOST_PENDING 1024
+#define WHOLE 1 /* the print that all wholly marked pages share */
 
+/* A bit for each word of a page. */
 typedef struct {
-  size_t page;
-  u64 words[MASKS_IN_PAGE];
+  u64 masks[PAGE_WORDS / 64];
 } Print;
 
 /* The words that one thread has read, or those that it has written. */
 typedef struct {
-  u32 *numbers; /* by page: its print's place, counted from 1 */
-  Print *prints;
-  size_t count;
+  Print *prints; /* the first is unused */
+  size_t *pages; /* those that have a print */
+  u32 *print_of; /* by page */
+  size_t page_count, last_print;
   /* Scattered words wait here, since marking them would hold up the kernel's own stores. */
   size_t pending_count, pending[MOST_PENDING];
 } Marks;
@@ -33,12 +33,19 @@ typedef struct Footprint {
   for (Footprint *each_ = (j)->footprints; each_ < (j)->footprints + (workers); each_++) \
     for (Marks *marks = each_->marks; marks < each_->marks + 2; marks++)
 
+static size_t most_prints(const Journal *j) { return j->page_count + WHOLE + 1; }
+static size_t marks_bytes(const Journal *j) { return most_prints(j) * (sizeof(Print) + sizeof(size_t) + sizeof(u32)); }
+
 bool start_footprints(Machine *m, u32 workers) {
   Journal *j = m->journal;
   if (!j->footprints && !(j->footprints = map_zeros(m->jobs * sizeof(Footprint)))) return false;
   EACH_MARKS(marks, j, workers) {
-    if (!marks->numbers && !(marks->numbers = map_zeros(j->page_count * sizeof(u32)))) return false;
-    if (!marks->prints && !(marks->prints = map_zeros(j->page_count * sizeof(Print)))) return false;
+    if (marks->prints) continue;
+    if (!(marks->prints = map_zeros(marks_bytes(j)))) return false;
+    marks->pages = (size_t *)(marks->prints + most_prints(j));
+    marks->print_of = (u32 *)(marks->pages + most_prints(j));
+    marks->last_print = WHOLE;
+    memset(marks->prints + WHOLE, -1, sizeof(Print));
   }
   m->stretch++;
   m->epoch++;
@@ -48,27 +55,45 @@ bool start_footprints(Machine *m, u32 workers) {
 void free_footprints(Machine *m) {
   Journal *j = m->journal;
   if (!j->footprints) return;
-  EACH_MARKS(marks, j, m->jobs) {
-    if (marks->numbers) munmap(marks->numbers, j->page_count * sizeof(u32));
-    if (marks->prints) munmap(marks->prints, j->page_count * sizeof(Print));
-  }
+  EACH_MARKS(marks, j, m->jobs) if (marks->prints) munmap(marks->prints, marks_bytes(j));
   munmap(j->footprints, m->jobs * sizeof(Footprint));
 }
 
-INLINE u64 *mask_of(Marks *marks, size_t word) {
-  const size_t page = word >> (PAGE_SHIFT - WORD_SHIFT);
-  u32 *number = &marks->numbers[page];
-  if (UNLIKELY(!*number)) {
-    marks->prints[marks->count].page = page;
-    *number = ++marks->count;
+static Marks *marks_of(const Worker *worker, bool write) {
+  return &worker->machine->journal->footprints[worker->index].marks[write];
+}
+
+void clear_footprint(const Worker *worker) {
+  for (u32 write = 0; write < 2; write++) {
+    Marks *marks = marks_of(worker, write);
+    while (marks->page_count) marks->print_of[marks->pages[--marks->page_count]] = 0;
+    memset(marks->prints + WHOLE + 1, 0, (marks->last_print - WHOLE) * sizeof(Print));
+    marks->last_print = WHOLE;
   }
-  return &marks->prints[*number - 1].words[word / 64 % MASKS_IN_PAGE];
+}
+
+INLINE u64 *mask_of(Marks *marks, size_t word) {
+  const size_t page = word / PAGE_WORDS;
+  if (UNLIKELY(!marks->print_of[page])) {
+    marks->pages[marks->page_count++] = page;
+    marks->print_of[page] = ++marks->last_print;
+  }
+  return &marks->prints[marks->print_of[page]].masks[word % PAGE_WORDS / 64];
 }
 
 INLINE void mark(Marks *marks, size_t offset, size_t size) {
   size_t word = offset >> WORD_SHIFT;
   const size_t last = (offset + size - 1) >> WORD_SHIFT;
-  for (; word / 64 < last / 64; word = (word | 63) + 1) *mask_of(marks, word) |= ~(u64)0 << word % 64;
+  while (UNLIKELY(word / 64 < last / 64)) {
+    if (word % PAGE_WORDS || last - word < PAGE_WORDS) {
+      *mask_of(marks, word) |= ~(u64)0 << word % 64;
+      word = (word | 63) + 1;
+      continue;
+    }
+    if (!marks->print_of[word / PAGE_WORDS]) marks->pages[marks->page_count++] = word / PAGE_WORDS;
+    marks->print_of[word / PAGE_WORDS] = WHOLE;
+    word += PAGE_WORDS;
+  }
   *mask_of(marks, word) |= ~(u64)0 << word % 64 & ~(u64)0 >> (63 - last % 64);
 }
 
@@ -78,30 +103,35 @@ static void mark_pending(Marks *marks) {
   marks->pending_count = 0;
 }
 
-static Marks *marks_of(const Worker *worker, bool write) {
-  return &worker->machine->journal->footprints[worker->index].marks[write];
+/* Each lane's access must lie within one word. */
+static void add_pending(Marks *marks, size_t base, const Plan *plan, size_t lanes) {
+  if (marks->pending_count + lanes > MOST_PENDING) mark_pending(marks);
+  size_t *restrict words = marks->pending + marks->pending_count;
+  marks->pending_count += lanes;
+  if (plan->scattered) {
+    for (size_t lane = 0; lane < lanes; lane++) words[lane] = (base + plan->offsets[lane]) >> WORD_SHIFT;
+    return;
+  }
+  for (size_t row = 0, stride = plan->stride; row < lanes / ROW_LANES; row++)
+    for (size_t k = 0, at = base + plan->rows[row]; k < ROW_LANES; k++, at += stride) *words++ = at >> WORD_SHIFT;
 }
 
 static void close_trail(Worker *worker, Trail *trail, bool write) {
-  if (trail->end) mark(marks_of(worker, write), trail->start - (uintptr_t)worker->machine->memory, trail->end - trail->start);
+  const size_t offset = trail->start - (uintptr_t)worker->machine->memory;
+  if (trail->end) mark(marks_of(worker, write), offset, trail->end - trail->start);
   *trail = (Trail){0, 0};
 }
 
 void trace(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 lanes, u64 size, bool write) {
   Marks *marks = marks_of(w->worker, write);
   const size_t base = origin - (uintptr_t)machine_of(w)->memory;
-  const u32 count = w->program->lanes;
-  if (lanes == low_bits(count) && is_one_range(plan, size)) {
+  const bool whole = lanes == low_bits(w->program->lanes);
+  if (whole && is_one_range(plan, size)) {
     Trail *trail = trail_of(w, ip, write);
     close_trail(w->worker, trail, write);
     *trail = (Trail){origin + plan->lowest, origin + plan->lowest + plan->span + size};
-  } else if (lanes == low_bits(count) && (plan->scattered || (u64)plan->stride > size) && size <= 4 &&
-             !((base | plan->low_bits) & (size - 1))) {
-    if (marks->pending_count + count > MOST_PENDING) mark_pending(marks);
-    size_t *restrict words = marks->pending + marks->pending_count;
-    if (plan->scattered) for (u32 lane = 0; lane < count; lane++) words[lane] = (base + plan->offsets[lane]) >> WORD_SHIFT;
-    else for (u32 lane = 0; lane < count; lane++) words[lane] = (base + row_offset(plan, lane)) >> WORD_SHIFT;
-    marks->pending_count += count;
+  } else if (whole && !has_dense_rows(plan, size) && size <= BIT(WORD_SHIFT) && !((base | plan->low_bits) & (size - 1))) {
+    add_pending(marks, base, plan, w->program->lanes);
   } else {
 #define MARK(offset, bytes) mark(marks, base + (offset), bytes)
     EACH_RANGE(w, plan, lanes, size, MARK)
@@ -129,29 +159,28 @@ bool note_use(const Wave *w, const Window *window, bool write) {
 
 static bool overlap(const Marks *one, const Marks *other) {
   u64 common = 0;
-  for (const Print *print = one->prints; print < one->prints + one->count; print++) {
-    const u32 number = other->numbers[print->page];
-    for (size_t n = 0; number && n < MASKS_IN_PAGE; n++) common |= print->words[n] & other->prints[number - 1].words[n];
+  for (const size_t *page = one->pages; page < one->pages + one->page_count; page++) {
+    if (!other->print_of[*page]) continue;
+    const Print *mine = one->prints + one->print_of[*page], *theirs = other->prints + other->print_of[*page];
+    for (size_t n = 0; n < PAGE_WORDS / 64; n++) common |= mine->masks[n] & theirs->masks[n];
   }
   return common;
 }
 
-bool end_footprints(Machine *m, u32 workers, Program *program, u64 dispatch) {
-  Journal *j = m->journal;
+bool footprints_are_apart(Machine *m, u32 workers, const Dispatch *dispatch) {
+  const Footprint *first = m->journal->footprints;
   bool raced = false, known = true;
-  for (const Footprint *writer = j->footprints; writer < j->footprints + workers; writer++)
-    for (const Footprint *other = j->footprints; other < j->footprints + workers; other++) {
+  for (const Footprint *writer = first; writer < first + workers; writer++)
+    for (const Footprint *other = first; other < first + workers; other++) {
       raced |= other != writer && overlap(&writer->marks[1], &other->marks[0]);
       raced |= other > writer && overlap(&writer->marks[1], &other->marks[1]);
     }
-  EACH_MARKS(marks, j, workers) {
-    for (size_t n = 0; n < marks->count; n++) marks->numbers[marks->prints[n].page] = 0;
-    memset(marks->prints, 0, marks->count * sizeof(Print));
-    marks->count = 0;
+  for (GlobalObject *object = m->objects; object < m->objects + m->object_count; object++) {
+    if (object->untraced_in != m->stretch || object->written_in != dispatch->id) continue;
+    object->late_writer = dispatch->launch.program;
+    known = false;
   }
-  for (GlobalObject *object = m->objects; object < m->objects + m->object_count; object++)
-    if (object->untraced_in == m->stretch && object->written_in == dispatch) object->late_writer = program, known = false;
-  program->independent &= !raced;
+  dispatch->launch.program->independent &= !raced;
   m->epoch++;
   return known && !raced;
 }

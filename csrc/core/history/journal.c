@@ -131,7 +131,12 @@ void ls_journal_stop(Machine *m) {
   m->journal = NULL;
 }
 
-size_t ls_journal_bytes(const Machine *m) { return m->journal->bytes; }
+size_t ls_journal_bytes(const Machine *m) {
+  const Journal *j = m->journal;
+  /* In the past, the latest snapshot's entries are the copies that room was set aside for. */
+  return j->bytes - (j->current == j->latest ? 0 : j->latest->entry_count * COPY_BYTES);
+}
+
 void ls_journal_limit(Machine *m, size_t bytes) { m->journal->limit = bytes; }
 bool ls_journal_broken(const Machine *m) { return m->journal->broken; }
 void ls_will_write(Machine *m, size_t offset, size_t size) { will_write(m, m->memory + offset, size); }
@@ -245,6 +250,14 @@ void ls_drop_snapshot(Machine *m, Snapshot *s) {
 }
 
 size_t ls_changed_pages(const Snapshot *s) { return s->entry_count; }
+
+size_t ls_pages_changed_again(Machine *m, const Snapshot *s) {
+  size_t count = 0;
+  set_marks(m->journal, s->earlier, true);
+  EACH_ENTRY(entry, s) count += m->journal->pages[entry->page].marked;
+  set_marks(m->journal, s->earlier, false);
+  return count;
+}
 
 bool ls_may_have_changed(const Snapshot *s, size_t offset, size_t size) {
   EACH_ENTRY(entry, s)

@@ -17,9 +17,11 @@ if TYPE_CHECKING:
 
 # Rough rates, which only decide how often a snapshot is worth its cost.
 _ARENA_BYTES_PER_SECOND, _SAVED_BYTES_PER_SECOND = 8e9, 16e9
+_PAYBACK = 12
 _INSTRUCTIONS_PER_ENTRY = 1000
-# The gap that dropping a checkpoint leaves may be this share of its distance from the user.
-USUAL_GAP = 1.0
+# The gap that dropping a checkpoint leaves may be this many times its distance from the user.
+USUAL_GAP = 3.0
+_NEAR = 2
 
 _NO_MEMORY = "There is not enough memory to keep a history."
 
@@ -57,7 +59,7 @@ class Checkpoints:
         """Of global memory, in the current checkpoint's span."""
         return int(lib.ls_changed_pages(self.all[self.current].snapshot)) * PAGESIZE
 
-    def is_due(self, least_seconds: float, payback: float) -> bool:
+    def is_due(self, least_seconds: float, payback: float = _PAYBACK) -> bool:
         """Whether the machine has run that long, and `payback` times as long as a checkpoint costs."""
         if self.seconds_since < least_seconds:
             return False
@@ -94,5 +96,14 @@ class Checkpoints:
         here, present = _work(self.all[self.current].moment), _work(self.all[-1].moment)
         for index in reversed(range(1, len(self.all) - 1)):
             before, this, after = (_work(each.moment) for each in self.all[index - 1 : index + 2])
-            if index != self.current and after - before <= gap * min(abs(this - here), present - this):
+            if after - before <= gap * min(abs(this - here), present - this) and self._may_drop(index, gap):
                 self.drop(index)
+
+    def _may_drop(self, index: int, gap: float) -> bool:
+        """A step back starts from one of the last few, so they go only when that makes needed room."""
+        if not 0 <= self.current - index <= _NEAR:
+            return True
+        if index == self.current or gap == USUAL_GAP:
+            return False
+        snapshot = self.all[index].snapshot
+        return bool(2 * lib.ls_pages_changed_again(self._core, snapshot) >= lib.ls_changed_pages(snapshot))

@@ -140,15 +140,11 @@ class Log:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._entries: list[Entry] = []
-        self.first = 0
+        self.first = self.end = 0
         # Its own bytes, and about how many of the journal's it holds.
         self.size = self.stashed = 0
         # The host's writes just before the first entry, without their data. No wave has run since.
         self.opening_writes: deque[HostWrite] = deque(maxlen=_MOST_OPENING_WRITES)
-
-    @property
-    def end(self) -> int:
-        return self.first + len(self._entries)
 
     def __getitem__(self, number: int) -> Entry:
         return self._entries[number - self.first]
@@ -158,6 +154,7 @@ class Log:
 
     def append(self, entry: Entry) -> None:
         self._entries.append(entry)
+        self.end += 1
         self.size += entry.footprint
 
     def capture(self, write: HostWrite, core: Any) -> None:
@@ -191,6 +188,7 @@ class Log:
         for entry in self.between(number, self.end):
             self._give_up(entry)
         del self._entries[number - self.first :]
+        self.end = number
 
     def _give_up(self, entry: Entry) -> None:
         self.size -= entry.footprint

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from lanestep.machine.waves import Wave
 
 _BEAT = 1 << 19
-# Whoever has gone back once will go back again, so a replay takes checkpoints far more eagerly.
-_LEAST_SECONDS, _PAYBACK = 0.002, 3
+# Whoever has gone back once will go back again, so a replay takes checkpoints as soon as they pay.
+_LEAST_SECONDS = 0.002
 _NOTICED = (EventKind.TRAP, EventKind.WATCH, EventKind.PLACED)
 
 
@@ -208,10 +208,7 @@ class Playback:
             return raw
         if self._has_reached(following):
             self._pass_checkpoint()
-        elif (
-            checkpoints.is_due(_LEAST_SECONDS, _PAYBACK)
-            and self.moment > checkpoints.all[checkpoints.current].moment
-        ):
+        elif checkpoints.is_due(_LEAST_SECONDS) and self.moment > checkpoints.all[checkpoints.current].moment:
             checkpoints.take(self.moment)
         return None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
-from time import process_time
+from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from lanestep.errors import LanestepError
@@ -23,8 +23,10 @@ if TYPE_CHECKING:
     from lanestep.machine.memory import Allocation
     from lanestep.machine.waves import Wave
 
-# A checkpoint waits this many seconds, and until the machine has run this many times as long as it costs.
-_LEAST_SECONDS, _PAYBACK = 0.04, 12
+# The least running between checkpoints: what a step back may have to replay.
+_LEAST_SECONDS = 0.05
+# And the most memory that changes between two, which a step back has to put back.
+_MOST_CHANGED = 36 << 20
 # A gather of fewer instructions is quick to replay, and a checkpoint in it would hold every wave twice.
 _SHORT_GATHER = 1 << 24
 # Of the budget, the part that is filled before old history goes. The rest is room for the next run.
@@ -105,7 +107,7 @@ class History:
 
     def run(self) -> Any:
         """Stands in for the core's ls_run."""
-        if self.in_past:
+        if self._core.replaying:
             return self.playback.run()
         while (event := self._record_run()) is None:
             pass
@@ -180,10 +182,12 @@ class History:
             self._take_checkpoint()
         if not (self.host_is_still and self._can_redo_last_span()):
             steering.serial = True
-        # Not the wall clock, since a replay does the work of all threads.
-        clock, started = state.clock, process_time()
+        clock, stretch, started = state.clock, core.stretch, perf_counter()
         event = lib.ls_run(core)
-        checkpoints.seconds_since += process_time() - started
+        # A replay does the work of all threads.
+        checkpoints.seconds_since += (perf_counter() - started) * (
+            1 if core.stretch == stretch else core.jobs
+        )
         if checkpoints.all:
             self._log_run(clock, schedule, event)
         elif state.clock > clock:
@@ -255,7 +259,8 @@ class History:
             return checkpoints.is_due(0, 1)
         if schedule.gather and self._machine.clock - checkpoints.all[-1].moment.clock < _SHORT_GATHER:
             return False
-        return checkpoints.is_due(_LEAST_SECONDS, _PAYBACK) or checkpoints.changed_bytes > self.budget // 5
+        most_changed = min(self.budget // 5, _MOST_CHANGED)
+        return checkpoints.is_due(_LEAST_SECONDS) or checkpoints.changed_bytes > most_changed
 
     def _take_checkpoint(self, needed: bool = False) -> None:
         self.mirrors.learn_device_writes(everywhere=True)
@@ -269,7 +274,7 @@ class History:
         if lib.ls_journal_broken(self._core):
             self.forget()
         while checkpoints.all and self.size > self.budget * _FILL:
-            if self.size > 2 * (self.log.size + self.log.stashed) and gap < 8:
+            if self.size > 2 * (self.log.size + self.log.stashed) and gap < 4 * USUAL_GAP:
                 checkpoints.thin(gap := gap * 2)
             else:
                 self._drop_oldest()
