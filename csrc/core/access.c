@@ -33,14 +33,13 @@ static void remember(Wave *w, const Access *access, bool traced) {
   if (!slow) *(kept->space == SPACE_PRIVATE ? &kept->private_reach : &kept->reach) = kept->size;
 }
 
-/* Those of `lanes` whose `size` bytes at `base` plus their offsets lie in the window. */
+/* Those of `lanes` whose `size` bytes at `base` plus their offsets lie in the window, if the first's do. */
 static u64 lanes_inside(const Window *window, u64 base, const Plan *plan, u64 lanes, u64 size) {
   if (size > window->size) return 0;
   const u64 last = window->size - size, from = base - window->start, lowest = from + plan->lowest;
   if (lowest <= last && plan->span <= last - lowest) return lanes;
-  if (!plan->broken && from + plan_offset(plan, __builtin_ctzll(lanes)) <= last &&
-      from + plan_offset(plan, 63 - __builtin_clzll(lanes)) <= last)
-    return lanes;
+  if (from + plan_offset(plan, __builtin_ctzll(lanes)) > last) return 0;
+  if (!plan->broken && from + plan_offset(plan, 63 - __builtin_clzll(lanes)) <= last) return lanes;
   u64 inside = 0;
   EACH_BIT(lane, lanes) inside |= (u64)(from + plan_offset(plan, lane) <= last) << lane;
   return inside;
@@ -108,15 +107,12 @@ static void note_read(Wave *w, const Access *access) {
   w->poll_pc = ip->pc;
 }
 
-/* Where a whole wave uses one word of a private object, that is one row of its memory. */
-static bool move_private_row(Wave *w, const Access *access) {
-  const u64 offset = access_offset(access, 0);
-  if (access->size != 4 || access->plan->span || (access->window->offset + offset) % 4) return false;
-  u32 *row = (u32 *)byte_in(w, access->window, offset, 0), *values = (u32 *)access->values;
-  u32 *to = access->write ? row : values, *from = access->write ? values : row;
-  if (access->lanes == low_bits(w->program->lanes)) memcpy(to, from, 4 * w->program->lanes);
-  else EACH_BIT(lane, access->lanes) to[lane] = from[lane];
-  return true;
+static void move_private(Wave *w, Access *access) {
+  const Variant *variant = w->program->variant;
+  const u64 from = access->window->offset + access->base;
+  if ((from | access->plan->low_bits) & (access->size - 1) & 3) return move_each_lane(w, access);
+  const PrivateMover *movers = access->write ? variant->private_stores : variant->private_loads;
+  movers[__builtin_ctzll(access->size)](w, (void *)access->values, from, access->plan, access->lanes);
 }
 
 /* Tells those that keep track of changes. True if the access went into its thread's footprint. */
@@ -140,7 +136,7 @@ static void perform(Wave *w, Access *access) {
   if (atomic || !access->values || is_tracked_write(w, access)) {
     move_each_lane(w, access);
   } else if (access->window->space == SPACE_PRIVATE) {
-    if (!move_private_row(w, access)) move_each_lane(w, access);
+    move_private(w, access);
   } else {
     const Mover *movers = access->write ? w->program->variant->stores : w->program->variant->loads;
     movers[__builtin_ctzll(access->size)]((void *)access->values, origin, access->plan, access->lanes);

@@ -79,11 +79,14 @@ INLINE bool is_one_range(const Plan *plan, u64 size) { return !plan->broken && h
 
 /* Moves `lanes` between a vector register and `origin` plus their offsets. */
 typedef void (*Mover)(void *values, uintptr_t origin, const Plan *plan, u64 lanes);
+/* The same for private memory, where `from` is an offset in each lane's own. No access may straddle a word. */
+typedef void (*PrivateMover)(const Wave *w, void *values, u64 from, const Plan *plan, u64 lanes);
 
 /* The code for one wave size on one vector unit. Movers go by the logarithm of the access size. */
 struct Variant {
   Handler handlers[OPCODE_COUNT];
   Mover loads[4], stores[4];
+  PrivateMover private_loads[4], private_stores[4];
 };
 
 INLINE u64 low_bits(u32 count) { return count >= 64 ? ~(u64)0 : BIT(count) - 1; }
@@ -142,8 +145,9 @@ const Instruction *diverge(Wave *w, const Instruction *ip, u64 taken);
 Event *raise_event(Wave *w, EventKind kind, u32 pc, u64 lanes);
 /* Raises a fault before `ip`, or returns NULL if the program is to carry on past it. */
 Event *raise_fault(Wave *w, const Instruction *ip, u32 fault, u64 lanes);
-HANDLER(op_call);
-HANDLER(op_return);
+/* What op_call and op_return leave to do, where depths are counted or lanes return to several places. */
+HANDLER(counted_call);
+HANDLER(return_each);
 HANDLER(op_end);
 HANDLER(op_fault);
 HANDLER(op_spin);

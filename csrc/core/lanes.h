@@ -101,6 +101,23 @@ SCALAR(op_scalar_votes, u32, , , w->votes)
 static HANDLER(op_nop) { NEXT; }
 static HANDLER(op_jump) { return jump(w, ip, ip->imm); }
 static HANDLER(op_branch_lanes) { return branch(w, ip, *REGISTER(u64, w, ip->a)); }
+
+/* `operation` says that the call is counted. */
+static HANDLER(op_call) {
+  u32 *returns = REGISTER(u32, w, ip->dst);
+  const u32 next = ip->pc + 1;
+  BLEND(returns, w->exec, next)
+  return LIKELY(!ip->operation) ? jump(w, ip, ip->imm) : counted_call(w, ip);
+}
+
+static HANDLER(op_return) {
+  V(u32, a)
+  const u32 target = a_lanes[__builtin_ctzll(w->exec)];
+  MASK_OF(others, LANE(a), a != target)
+  if (UNLIKELY(others & w->exec || w->nested || target >= w->program->length)) return return_each(w, ip);
+  return jump(w, ip, target);
+}
+
 static HANDLER(op_ready) { return leave(w, ip->pc + 1, STATUS_STEPPED); }
 LANEWISE(op_scalar_lanes, u64, V(u32, a), MASK_OF(lanes, LANE(a), a != 0) *result = lanes; NEXT;)
 #define op_forget op_nop
@@ -179,4 +196,6 @@ const Variant VARIANT = {
          EACH_VECTOR_BRANCH(GENERATED) EACH_BY_HAND(WRITTEN)},
     {load8, load16, load32, load64},
     {store8, store16, store32, store64},
+    {private_load8, private_load16, private_load32, private_load64},
+    {private_store8, private_store16, private_store32, private_store64},
 };

@@ -133,8 +133,33 @@ INLINE void prefetch_beyond(uintptr_t row, size_t stride) {
     } \
   }
 
+#define PRIVATE_MOVERS(bits, T) \
+  static void private_load##bits(const Wave *w, void *vector, u64 from, const Plan *plan, u64 lanes) { \
+    T *values = vector; \
+    if (bits >= 32 && !plan->span) { \
+      const u32 *row = (u32 *)private_cell(w, from + plan->lowest, 0); \
+      BLEND(values, lanes, bits == 64 ? (u64)row[LANES + lane] << 32 | row[lane] : row[lane]) \
+    } else EACH_BIT(lane, lanes) { \
+      const u8 *cell = private_cell(w, from + plan_offset(plan, lane), lane); \
+      values[lane] = bits == 64 ? (u64)((u32 *)cell)[LANES] << 32 | *(u32 *)cell : *(cell##bits *)cell; \
+    } \
+  } \
+  static void private_store##bits(const Wave *w, void *vector, u64 from, const Plan *plan, u64 lanes) { \
+    T *values = vector; \
+    if (bits >= 32 && !plan->span) { \
+      u32 *row = (u32 *)private_cell(w, from + plan->lowest, 0); \
+      BLEND(row, lanes, values[lane]) \
+      if (bits == 64) BLEND(row + LANES, lanes, (u64)values[lane] >> 32) \
+    } else EACH_BIT(lane, lanes) { \
+      u8 *cell = private_cell(w, from + plan_offset(plan, lane), lane); \
+      memcpy(cell, values + lane, MIN(bits / 8, 4)); \
+      if (bits == 64) ((u32 *)cell)[LANES] = (u64)values[lane] >> 32; \
+    } \
+  }
+
 #define ACCESSES(bits, T) \
   typedef u##bits __attribute__((aligned(1))) cell##bits; \
+  PRIVATE_MOVERS(bits, T) \
   MOVER(load##bits, LOAD, cell##bits, T, const T value = *cell; EACH_OF(k, ROW_LANES) row_values[k] = value;) \
   MOVER(store##bits, STORE, cell##bits, T, *cell = row_values[ROW_LANES - 1];) \
   static __attribute__((noinline)) HANDLER(other_load##bits) { \
@@ -156,12 +181,8 @@ INLINE void prefetch_beyond(uintptr_t row, size_t stride) {
       load##bits##_each(values, origin, plan, lanes); \
     } else if (!private_origin(w, ip, plan, bits / 8, &from)) { \
       return checked_access(w, ip); \
-    } else if (bits >= 32 && !plan->span) { \
-      const u32 *row = (u32 *)private_cell(w, from + plan->lowest, 0); \
-      BLEND(values, lanes, bits == 64 ? (u64)row[LANES + lane] << 32 | row[lane] : row[lane]) \
-    } else EACH_BIT(lane, lanes) { \
-      const u8 *cell = private_cell(w, from + plan_offset(plan, lane), lane); \
-      values[lane] = bits == 64 ? (u64)((u32 *)cell)[LANES] << 32 | *(u32 *)cell : *(cell##bits *)cell; \
+    } else { \
+      private_load##bits(w, values, from, plan, lanes); \
     } \
     return ip + 1; \
   } \
@@ -176,14 +197,8 @@ INLINE void prefetch_beyond(uintptr_t row, size_t stride) {
       store##bits(values, origin, plan, lanes); \
     } else if (!private_origin(w, ip, plan, bits / 8, &from)) { \
       return checked_access(w, ip); \
-    } else if (bits >= 32 && !plan->span) { \
-      u32 *row = (u32 *)private_cell(w, from + plan->lowest, 0); \
-      BLEND(row, lanes, values[lane]) \
-      if (bits == 64) BLEND(row + LANES, lanes, (u64)values[lane] >> 32) \
-    } else EACH_BIT(lane, lanes) { \
-      u8 *cell = private_cell(w, from + plan_offset(plan, lane), lane); \
-      memcpy(cell, values + lane, MIN(bits / 8, 4)); \
-      if (bits == 64) ((u32 *)cell)[LANES] = (u64)values[lane] >> 32; \
+    } else { \
+      private_store##bits(w, values, from, plan, lanes); \
     } \
     return ip + 1; \
   } \

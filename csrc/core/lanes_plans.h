@@ -23,6 +23,13 @@ INLINE void plan_rows(Plan *plan, i64 stride) {
   plan->broken = broken;
 }
 
+/* Rows with no active lane follow one that has some, so that what they hold cannot widen the bounds. */
+static __attribute__((noinline)) void drop_idle_rows(Plan *plan, u64 exec) {
+  const i64 leader = plan->rows[__builtin_ctzll(exec) / ROW_LANES];
+  EACH_ROW(row) if (!(exec >> row * ROW_LANES & 0xffff)) plan->rows[row] = leader;
+  plan_rows(plan, plan->stride);
+}
+
 /* T is the index's type, U the unsigned one of its size, and KEY the type whose order is the offsets'. */
 #define PLAN(T, U, KEY) \
   static __attribute__((noinline)) void scatter_##T(Wave *w, const Instruction *ip, const T *given) { \
@@ -65,6 +72,7 @@ INLINE void plan_rows(Plan *plan, i64 stride) {
     const i64 scale = ip->imm; \
     EACH_ROW(row) plan->rows[row] = (i64)(T)first[row] * scale; \
     plan_rows(plan, step * scale); \
+    if (UNLIKELY(w->exec != ALL_LANES) && plan->broken) drop_idle_rows(plan, w->exec); \
   } \
   static HANDLER(op_plan_##T) { \
     plan_##T(w, ip, REGISTER(T, w, ip->a)); \

@@ -87,15 +87,12 @@ const Instruction *diverge(Wave *w, const Instruction *ip, u64 taken) {
   return jump(w, ip, near);
 }
 
-/* `operation` says that the call is counted. */
-HANDLER(op_call) {
-  EACH_BIT(lane, w->exec) REGISTER(u32, w, ip->dst)[lane] = ip->pc + 1;
-  if (LIKELY(!ip->operation)) return jump(w, ip, ip->imm);
+HANDLER(counted_call) {
   change_depth(w, w->exec, 1);
   return rejoin(w, ip, ip->imm);
 }
 
-HANDLER(op_return) {
+HANDLER(return_each) {
   const u32 *targets = REGISTER(u32, w, ip->a);
   u64 strays = 0;
   EACH_BIT(lane, w->exec) strays |= (u64)(targets[lane] >= w->program->length) << lane;
