@@ -208,6 +208,16 @@ def test_who_wrote_from_host_code(story):
     assert story.heard[Channel.STDOUT].count("result") == 1
 
 
+def test_a_breakpoint_that_a_lone_wave_hit_is_met_again_in_both_directions():
+    debugger = Debugger(STORY.with_name("alone.hip"))
+    with debugger.session:
+        debugger("break count", "run", "continue 3")
+        for command, total in [("rc", 2), ("rc", 1), ("continue", 2), ("continue", 3)]:
+            assert "hit Breakpoint 1" in debugger(command)
+            assert debugger.value("*total") == total
+        assert not debugger.session.is_in_past
+
+
 def test_the_past_cannot_change_once_the_host_has_moved_on(story):
     stop_at(story, "tile")
     story("who-wrote out[5]")

@@ -126,8 +126,13 @@ class Playback:
 
     def next_wave(self) -> int:
         """The wave that is about to run; 0 if the machine stands in no run, or none can."""
-        entry = self._log[self._entry] if self.in_past else None
-        return self._settle(entry) if isinstance(entry, Run) else 0
+        if not (self.in_past and isinstance(entry := self._log[self._entry], Run)):
+            return 0
+        steering = self._core.steering
+        traps, steering.traps = steering.traps, False
+        raw = self._run(entry, Lookout(), self._machine.clock, settle=True)
+        steering.traps = traps
+        return int(raw.wave) if raw.kind == EventKind.BUDGET else 0
 
     def end_of_gather(self, wave: Wave) -> tuple[Moment, set[int]] | None:
         """If the wave stands where it stayed parked in a recorded gather: its end, and who came."""
@@ -199,9 +204,8 @@ class Playback:
             inside = [each.clock for each in (end, following) if each.entry == self._entry]
             raw = self._run(entry, lookout, min(until, entry.end, *inside))
             if not raw and not inside and self._machine.clock >= entry.end:
-                if entry.settles:
-                    self._settle(entry)
-                self._entry += 1
+                raw = self._settle(entry, lookout) if entry.settles else None
+                self._entry += not raw
         checkpoints.seconds_since += perf_counter() - started
         self._machine.generation += 1
         if raw:
@@ -248,12 +252,12 @@ class Playback:
             elif not has_moved:
                 core.state.clock = until  # astray, and unable to go on: the next checkpoint will mend it
 
-    def _settle(self, run: Run) -> int:
-        steering = self._core.steering
-        traps, steering.traps = steering.traps, False
-        raw = self._run(run, Lookout(), self._machine.clock, settle=True)
-        steering.traps = traps
-        return int(raw.wave) if raw.kind == EventKind.BUDGET else 0
+    def _settle(self, run: Run, lookout: Lookout) -> Any:
+        """Settles a run, unless a trap is to be reported first: a gather's last wave parks only now."""
+        while (raw := self._run(run, Lookout(), self._machine.clock, settle=True)).kind == EventKind.TRAP:
+            if lookout.wave in (0, raw.wave):
+                return raw
+        return None
 
     def _redo(self, entry: Entry) -> None:
         machine, memory = self._machine, self._machine.memory
