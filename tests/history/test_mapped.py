@@ -1,16 +1,22 @@
 """Host code writes mapped memory unannounced, and the past must hold all of it."""
 
 import random
+import shutil
 from pathlib import Path
 
 import pytest
 
+from lanestep.debugger.running import control
+from lanestep.host.api import streams
 from lanestep.machine.history import mirrors
 from lanestep.machine.history.checkpoints import Checkpoints
-from tests.debugger.driving import Debugger
+from tests.debugger.driving import Debugger, marks_of
 from tests.history.states import memory_of
 
 MAPPED = Path(__file__).with_name("mapped.hip")
+UNSEEN = Path(__file__).with_name("unseen.hip")
+
+needs_gdb = pytest.mark.skipif(not shutil.which("gdb"), reason="needs GDB")
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -28,3 +34,39 @@ def test_each_launch_meets_the_memory_that_it_met_the_first_time(seed, monkeypat
         for memory in reversed(seen):
             debugger("reverse-continue")
             assert memory_of(session.machine) == memory
+
+
+@pytest.fixture
+def unseen(monkeypatch):
+    """Runs `unseen WAY` to its last kernel after some commands, and checks the replay of the one before."""
+    monkeypatch.setattr(Checkpoints, "is_due", lambda *_: False)
+
+    def check(way, *commands):
+        debugger = Debugger(UNSEEN, "--jobs", 1, "--", way)
+        with debugger.session:
+            debugger("break finish", *commands)
+            assert debugger.value("*seen") == 7
+            assert "It changed from 0 to 7" in debugger("who-wrote *seen")
+
+    return check
+
+
+def test_what_another_thread_writes_during_a_kernel_is_not_taken_for_the_kernels(unseen):
+    unseen("thread", "run")
+
+
+def test_a_host_whose_poll_ends_with_a_beat(unseen, monkeypatch):
+    monkeypatch.setattr(control, "_HEARTBEAT", streams._FIRST_POLL)
+    unseen("polling", "run")
+
+
+@needs_gdb
+@pytest.mark.parametrize("index", [0, 1 << 16])
+def test_a_write_by_gdb_while_the_host_waits(unseen, index):
+    unseen("none", "tbreak look", "run", "thread 1", f"set var data[{index}] = 7", "continue")
+
+
+@needs_gdb
+def test_a_page_that_a_breakpoints_condition_has_mapped(unseen):
+    _, line = marks_of(UNSEEN)["plain"]
+    unseen("plain", f"break {line} if round == 3 && data[1 << 16]", "run")

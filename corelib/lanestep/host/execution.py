@@ -81,6 +81,8 @@ class Execution:
         self.report_launches = self.report_finishes = self.report_failed_calls = False
         # Told True when the host starts to wait for the device, and False before anything may print.
         self.on_turn: Callable[[bool], None] | None = None
+        # Set this once GDB is attached: it maps pages for the host without a fault being counted.
+        self.is_traced = False
         self.exited: Exited | None = None
 
         self._runtime = runtime = Runtime(build, profile, self.machine, self.inspector)
@@ -248,8 +250,9 @@ class Execution:
     def _serve(self, channel: Channel, request: Request) -> None:
         self._patience.host_called()
         self._host_ran = True
-        if self.machine.history:
-            self.machine.history.host_has_run()
+        if history := self.machine.history:
+            history.host_writes.end_device_turn()
+            history.host_has_run()
         self._runtime.serve(channel, request)
 
     def _recover(self) -> None:
@@ -281,8 +284,6 @@ class Execution:
             self._deliver_output()
         self._patience.device_ran(stalled=event.kind is EventKind.STALLED)
         if event.kind is EventKind.BUDGET and (own_until is None or self.machine.clock < own_until):
-            if self.machine.history:  # a polling host is about to go on
-                self.machine.history.mirrors.learn_device_writes()
             return None
         return self._judge(event)
 
@@ -298,19 +299,20 @@ class Execution:
 
     def _show_host_to(self, history: History) -> None:
         """Only through mapped memory can the host and a running device notice each other."""
-        runtime, mappings = self._runtime, self._runtime.mappings
-        history.host_is_still = not mappings.live
+        runtime, mappings, writes = self._runtime, self._runtime.mappings, history.host_writes
         if not mappings.live:
+            writes.host_is_still = True
             return
-        if not runtime.waiting:
-            history.host_has_run()
         status = self._process.status
         in_calls = sum(call.channel.process == self.pid for call in runtime.waiting) + runtime.helper.idle
-        history.host_is_still = status.threads == in_calls
-        history.host_writes.catch_up(status.faults)
+        was_still, writes.host_is_still = writes.host_is_still, status.threads == in_calls
+        # A thread can write and then end, with no call to tell of it.
+        if not runtime.waiting or (writes.host_is_still and not was_still):
+            history.host_has_run()
+        writes.catch_up(None if self.is_traced else status.faults)
         # The checks learn from the host's page table too, and protect its pages.
         is_free = not (status.stopped or self.inspector.checks or mappings.guarding)
-        if history.host_is_still and is_free and (thread := runtime.idle_thread()):
+        if writes.host_is_still and is_free and (thread := runtime.idle_thread()):
             history.mirrors.drop_idle_pages(partial(mappings.drop_pages, thread))
 
     def _judge(self, event: Event) -> Outcome | None:

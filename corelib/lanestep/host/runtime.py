@@ -86,6 +86,8 @@ class Runtime:
             ready, until = call.wait
             if ready() or (until is not None and (stalled or self.machine.clock >= until)):
                 self.waiting.remove(call)
+                if history := self.machine.history:
+                    history.host_writes.end_device_turn()
                 self._proceed(call)
                 return True
         return False

@@ -65,6 +65,7 @@ class HostRun:
         try:
             if not execution.has_ended:
                 gdb.attach(execution.pid)
+                execution.is_traced = True
         except GdbError:
             gdb.close()
             raise
@@ -167,6 +168,8 @@ class HostRun:
                 raise GdbError("That is the host's own memory, and only the device has a history.")
             command.handler(self._session, text)
         else:
+            if history := self._session.history:
+                history.host_writes.expect()
             self._session.console.show(
                 self._values.run("set variable" if name == "set" else name, text, frame)
             )

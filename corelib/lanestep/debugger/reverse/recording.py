@@ -64,10 +64,8 @@ class Recording(Extension):
             self._has_told = False
 
     def stopped(self, stop: Stop) -> None:
-        if not (history := self.session.machine.history):
-            return
-        history.mirrors.doubt_faults()
-        if history.has_dropped and not self._has_told:
+        history = self.session.machine.history
+        if history and history.has_dropped and not self._has_told:
             self._has_told = True
             self.session.console.say(f"[{dropped_note(self.session)}]")
 

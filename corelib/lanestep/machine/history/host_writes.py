@@ -25,6 +25,8 @@ class HostWrites:
         self.mirrors = Mirrors(machine)
         # Whether host code has run since the mirrors were compared.
         self.are_likely = False
+        # False while host code may use mapped memory during a run, which a replay then might not repeat.
+        self.host_is_still = True
         self._uncaptured: list[tuple[HostWrite, Mirror | None]] = []
 
     @property
@@ -86,9 +88,21 @@ class HostWrites:
 
     def look(self) -> None:
         """The same, whether or not the host is known to have run."""
+        self.expect()
+        self.catch_up()
+
+    def expect(self) -> None:
+        """Call before something may write mapped memory while the host waits."""
         self.mirrors.learn_device_writes()
         self.are_likely = True
-        self.catch_up()
+
+    def end_device_turn(self) -> None:
+        """Call before the host goes on, or its next writes could be taken for the device's."""
+        if self.host_is_still:
+            self.mirrors.learn_device_writes()
+        elif self.mirrors.lag:  # there is no telling who wrote what, so all of it is logged
+            self.are_likely = True
+            self.catch_up()
 
     def _capture(self, write: HostWrite, mirror: Mirror | None) -> None:
         if not self._checkpoints.all:

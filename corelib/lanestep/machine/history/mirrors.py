@@ -141,10 +141,6 @@ class Mirrors:
             for write in mirror.host_writes(has_faulted, trust_table):
                 yield write, mirror
 
-    def doubt_faults(self) -> None:
-        """GDB can map a page for the host without a fault being counted."""
-        self._faults = None
-
     def drop_idle_pages(self, drop: Callable[[Allocation], None]) -> None:
         """The host's writes must have been logged, and it must not be running."""
         for allocation, mirror in self.all.items():

@@ -58,9 +58,7 @@ class History:
         self.has_dropped = False
         self.host_writes = HostWrites(machine, self)
         self.mirrors = self.host_writes.mirrors
-        # False while host code may use mapped memory during a run, which a replay then might not repeat.
-        self.host_is_still = True
-        # The last run of that kind.
+        # The last run during which the host was not still.
         self._unsure_entry = -1
         # The entry that the next run may extend.
         self._open_run: Run | None = None
@@ -180,7 +178,7 @@ class History:
             self._begin()
         elif self._wants_checkpoint(schedule):
             self._take_checkpoint()
-        if not (self.host_is_still and self._can_redo_last_span()):
+        if not (self.host_writes.host_is_still and self._can_redo_last_span()):
             steering.serial = True
         clock, stretch, started = state.clock, core.stretch, perf_counter()
         event = lib.ls_run(core)
@@ -233,12 +231,12 @@ class History:
             parks = self.playback.marks(parked=True) if schedule.gather else ()
             self.log.append(run := Run(clock, end, schedule, settles, parks))
         self._open_run = None if schedule.gather or kind in _STUCK else run
-        if not self.host_is_still:
+        if not self.host_writes.host_is_still:
             self._unsure_entry = self.log.end - 1
         self.mirrors.lag = True
         if kind in _SEEN_BY_HOST:
             self._note_host()
-            self.mirrors.learn_device_writes()
+            self.host_writes.end_device_turn()
         if self.size > self.budget * _FILL or lib.ls_journal_broken(self._core):
             self.keep_to_budget()
 
