@@ -3,15 +3,19 @@
 import random
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from lanestep.debugger.running import control
 from lanestep.host.api import streams
+from lanestep.host.mappings import Mapping, Mappings
 from lanestep.machine.history import mirrors
 from lanestep.machine.history.checkpoints import Checkpoints
+from lanestep.machine.memory import Kind
 from tests.debugger.driving import Debugger, marks_of
 from tests.history.states import memory_of
+from tests.machine.rig import Rig
 
 MAPPED = Path(__file__).with_name("mapped.hip")
 UNSEEN = Path(__file__).with_name("unseen.hip")
@@ -70,3 +74,29 @@ def test_a_write_by_gdb_while_the_host_waits(unseen, index):
 def test_a_page_that_a_breakpoints_condition_has_mapped(unseen):
     _, line = marks_of(UNSEEN)["plain"]
     unseen("plain", f"break {line} if round == 3 && data[1 << 16]", "run")
+
+
+class SlowThread:
+    """A host thread that carries out a write only when it has a later order to answer."""
+
+    def __init__(self, host):
+        self.host, self.writes = host, []
+
+    def write(self, address, data):
+        self.writes.append((address, data))
+
+    def read(self, address, size):
+        while self.writes:
+            at, data = self.writes.pop(0)
+            self.host[at : at + len(data)] = data
+        return bytes(self.host[address : address + size])
+
+
+def test_a_registered_ranges_ends_keep_what_the_device_wrote_whichever_thread_carries_them():
+    machine, host = Rig(MAPPED.with_name("threads.hip"), optimised=False).machine, bytearray(16)
+    mappings = Mappings(SimpleNamespace(machine=machine))
+    mappings.with_ends.append(Mapping(machine.memory.allocate(4, Kind.REGISTERED, address=8)))
+    machine.memory.write(8, b"new!")
+    mappings.push_ends(SlowThread(host))
+    mappings.exchange_ends(SlowThread(host))
+    assert machine.memory.read(8, 4) == host[8:12] == b"new!"

@@ -28,9 +28,11 @@ int main(int, char **argv) {
     std::thread other([shared = (volatile int *)data] {
       while (!shared[1]) {}
       shared[0] = 7;
+      while (!shared[2]) std::this_thread::yield();
     });
     dawdle<<<1, 1>>>(data, 1000000);
     hipDeviceSynchronize();
+    data[2] = 1;
     other.join();
   } else if (way == "polling") {
     dawdle<<<1, 1>>>(data, 10000);

@@ -110,6 +110,9 @@ class Mappings:
                 mapping.ends[at] = present = self._memory.read(at, len(agreed))
                 for start, data in _changes(agreed, present):
                     thread.write(at + start, data)
+                # Another thread may be the next to read them, and must not find the old bytes.
+                if present != agreed:
+                    thread.read(at, 1)
 
     def guard(self, thread: Channel, wanted: bool) -> None:
         """While wanted, the host's first read and first write of each page are reported."""
