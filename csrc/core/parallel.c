@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "core.h"
+#include "history/api.h"
 
 #define WARM_UP BIT(15)    /* instructions before a dispatch is worth starting threads for */
 #define BATCH_WORK BIT(14) /* instructions between two visits to the run queue */
@@ -100,8 +101,11 @@ static void close_out_of_order(Machine *m) {
 static bool is_unobserved(const Machine *m, const Program *program) {
   const Steering *steering = &m->steering;
   return !(m->observer || m->replaying || m->watch_count || m->catch_placement || m->shuffled || steering->focus ||
-           steering->gather || !steering->admit || program->trap_count || (m->saved_pages && steering->serial));
+           steering->gather || !steering->admit || program->trap_count);
 }
+
+/* With a history, a stretch starts only where it could be taken back. */
+static bool history_allows(const Machine *m) { return !m->saved_pages || !(m->steering.serial || ls_journal_broken(m)); }
 
 bool may_run_in_parallel(const Machine *m) {
   const State *state = m->state;
@@ -109,7 +113,7 @@ bool may_run_in_parallel(const Machine *m) {
   const Program *program = dispatch->launch.program;
   if (dispatch->next || dispatch->serial_only || dispatch->cluster_size > 1 || !program->independent ||
       state->resident_groups < 2 || state->clock < MAX(dispatch->launched_at + WARM_UP, m->serial_until) ||
-      !is_unobserved(m, program))
+      !is_unobserved(m, program) || !history_allows(m))
     return false;
   for (const Group *group = state->first_resident; group; group = group->next)
     if (group->held) return false;

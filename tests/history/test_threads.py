@@ -96,3 +96,13 @@ def test_an_exact_budget_is_kept():
     device.launch("in_place", 500)
     device.machine.run(Steering(budget=300_000))
     assert device.machine.clock == 300_000
+
+
+def test_a_race_is_taken_back_though_the_run_has_nearly_filled_the_history(small_device):
+    threaded, serial = Device(small_device, 4), Device(small_device, 1)
+    for device in (threaded, serial):
+        device.launch("chained", 2000)
+    serial.machine.run()
+    threaded.history.set_budget(serial.history.size * 5 // 4)
+    threaded.machine.run()
+    assert state_of(threaded.machine) == state_of(serial.machine)

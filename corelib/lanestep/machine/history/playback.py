@@ -71,6 +71,11 @@ class Playback:
             return
         if not self.in_past:
             self._history.mark_present()
+        self.go_to(moment)
+
+    def go_to(self, moment: Moment) -> None:
+        """The same, once the present has a checkpoint."""
+        if not self.in_past:
             self._entry = self._log.end
         index = self._checkpoints.index_at(moment)
         if index < 0:

@@ -174,10 +174,10 @@ class History:
         steering, state = core.steering, core.state
         schedule = _schedule(steering.focus, steering.alone, steering.admit, steering.gather)
         self.host_writes.catch_up()
+        if checkpoints.all and self._wants_checkpoint(schedule):
+            self._take_checkpoint()
         if not checkpoints.all:
             self._begin()
-        elif self._wants_checkpoint(schedule):
-            self._take_checkpoint()
         if not (self.host_writes.host_is_still and self._can_redo_last_span()):
             steering.serial = True
         clock, stretch, started = state.clock, core.stretch, perf_counter()
@@ -191,10 +191,12 @@ class History:
         elif state.clock > clock:
             self.has_dropped = True
             self.log.opening_writes.clear()
-        if event.kind != EventKind.SPOILT:
-            return event
-        self._take_back(clock)
-        return None
+        if event.kind == EventKind.SPOILT:
+            event = None
+            self._take_back(clock)
+        if self.size > self.budget * _FILL or lib.ls_journal_broken(core):
+            self.keep_to_budget()
+        return event
 
     def _can_redo_last_span(self) -> bool:
         return bool(self.checkpoints.all) and self.checkpoints.all[-1].moment.entry > self._unsure_entry
@@ -203,12 +205,12 @@ class History:
         """Undoes the last entry, a run from `clock`, for one thread to do. Failing that, the history goes."""
         core, moment = self._core, Moment(self.log.end - 1, clock)
         steering, is_serial = ffi.new("Steering *", core.steering), core.state.dispatches.serial_only
-        self.mark_present()
-        earlier = self.playback.checkpoint_before(self.present)
-        if earlier is None or not self._unsure_entry < earlier.entry <= moment.entry:
-            self.forget()
-            return
-        self.playback.seek(moment)
+        # Unlike `mark_present`, this spares the last checkpoint, however full the history is.
+        while lib.ls_journal_broken(core) or not self.checkpoints.take(self.present):
+            self._drop_oldest()
+            if not self.checkpoints.all:
+                return
+        self.playback.go_to(moment)
         self._discard_future(moment.entry)
         core.steering, core.state.dispatches.serial_only = steering[0], is_serial
 
@@ -237,8 +239,6 @@ class History:
         if kind in _SEEN_BY_HOST:
             self._note_host()
             self.host_writes.end_device_turn()
-        if self.size > self.budget * _FILL or lib.ls_journal_broken(self._core):
-            self.keep_to_budget()
 
     # Checkpoints and the budget.
 
@@ -258,7 +258,9 @@ class History:
         if schedule.gather and self._machine.clock - checkpoints.all[-1].moment.clock < _SHORT_GATHER:
             return False
         most_changed = min(self.budget // 5, _MOST_CHANGED)
-        return checkpoints.is_due(_LEAST_SECONDS) or checkpoints.changed_bytes > most_changed
+        # Once the host is still again, one mends any replay that it has led astray, and lets threads run.
+        mends = self.host_writes.host_is_still and not self._can_redo_last_span()
+        return checkpoints.is_due(0 if mends else _LEAST_SECONDS) or checkpoints.changed_bytes > most_changed
 
     def _take_checkpoint(self, needed: bool = False) -> None:
         self.mirrors.learn_device_writes(everywhere=True)
@@ -311,5 +313,6 @@ class History:
         while self.checkpoints.current < len(self.checkpoints.all) - 1:
             self.checkpoints.drop(len(self.checkpoints.all) - 1)
         self.log.forget_from(entry)
+        self._open_run = None
         self.playback.leave_past()
         self.mirrors.learn_device_writes(everywhere=True)
