@@ -1,16 +1,26 @@
 """Host code writes mapped memory unannounced, and the past must hold all of it."""
 
 import random
+import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from lanestep.debugger.running import control
+from lanestep.host.api import streams
+from lanestep.host.mappings import Mapping, Mappings
 from lanestep.machine.history import mirrors
 from lanestep.machine.history.checkpoints import Checkpoints
-from tests.debugger.driving import Debugger
+from lanestep.machine.memory import Kind
+from tests.debugger.driving import Debugger, marks_of
 from tests.history.states import memory_of
+from tests.machine.rig import Rig
 
 MAPPED = Path(__file__).with_name("mapped.hip")
+UNSEEN = Path(__file__).with_name("unseen.hip")
+
+needs_gdb = pytest.mark.skipif(not shutil.which("gdb"), reason="needs GDB")
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -28,3 +38,65 @@ def test_each_launch_meets_the_memory_that_it_met_the_first_time(seed, monkeypat
         for memory in reversed(seen):
             debugger("reverse-continue")
             assert memory_of(session.machine) == memory
+
+
+@pytest.fixture
+def unseen(monkeypatch):
+    """Runs `unseen WAY` to its last kernel after some commands, and checks the replay of the one before."""
+    monkeypatch.setattr(Checkpoints, "is_due", lambda *_: False)
+
+    def check(way, *commands):
+        debugger = Debugger(UNSEEN, "--jobs", 1, "--", way)
+        with debugger.session:
+            debugger("break finish", *commands)
+            assert debugger.value("*seen") == 7
+            assert "It changed from 0 to 7" in debugger("who-wrote *seen")
+
+    return check
+
+
+def test_what_another_thread_writes_during_a_kernel_is_not_taken_for_the_kernels(unseen):
+    unseen("thread", "run")
+
+
+def test_a_host_whose_poll_ends_with_a_beat(unseen, monkeypatch):
+    monkeypatch.setattr(control, "_HEARTBEAT", streams._FIRST_POLL)
+    unseen("polling", "run")
+
+
+@needs_gdb
+@pytest.mark.parametrize("index", [0, 1 << 16])
+def test_a_write_by_gdb_while_the_host_waits(unseen, index):
+    unseen("none", "tbreak look", "run", "thread 1", f"set var data[{index}] = 7", "continue")
+
+
+@needs_gdb
+def test_a_page_that_a_breakpoints_condition_has_mapped(unseen):
+    _, line = marks_of(UNSEEN)["plain"]
+    unseen("plain", f"break {line} if round == 3 && data[1 << 16]", "run")
+
+
+class SlowThread:
+    """A host thread that carries out a write only when it has a later order to answer."""
+
+    def __init__(self, host):
+        self.host, self.writes = host, []
+
+    def write(self, address, data):
+        self.writes.append((address, data))
+
+    def read(self, address, size):
+        while self.writes:
+            at, data = self.writes.pop(0)
+            self.host[at : at + len(data)] = data
+        return bytes(self.host[address : address + size])
+
+
+def test_a_registered_ranges_ends_keep_what_the_device_wrote_whichever_thread_carries_them():
+    machine, host = Rig(MAPPED.with_name("threads.hip"), optimised=False).machine, bytearray(16)
+    mappings = Mappings(SimpleNamespace(machine=machine))
+    mappings.with_ends.append(Mapping(machine.memory.allocate(4, Kind.REGISTERED, address=8)))
+    machine.memory.write(8, b"new!")
+    mappings.push_ends(SlowThread(host))
+    mappings.exchange_ends(SlowThread(host))
+    assert machine.memory.read(8, 4) == host[8:12] == b"new!"
