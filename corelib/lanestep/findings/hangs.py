@@ -12,8 +12,8 @@ from lanestep.findings.finding import Finding, Kind, Moment, Place
 from lanestep.findings.objects import element_guess, object_near
 from lanestep.findings.progress import queue_detail
 from lanestep.findings.words import kernel_name, known, place_of, position, thread_name
+from lanestep.ir.types import signed
 from lanestep.lowering.isa import CONSTANTS
-from lanestep.lowering.linking import signed
 from lanestep.machine.masks import has_lane, lane_ranges, lowest_lane, mask_of
 from lanestep.machine.waves import Poll, Wave, WaveState, Writer
 from lanestep.wording import counted

@@ -86,6 +86,10 @@ class Type:
         return [(start + offset, leaf) for start, part in parts for offset, leaf in part.leaves]
 
 
+def signed(bits: int, width: int) -> int:
+    return bits - (bits >> width - 1 << width)
+
+
 def align_up(value: int, alignment: int) -> int:
     return -(-value // alignment) * alignment
 

@@ -9,9 +9,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from lanestep.ir.types import signed
 from lanestep.lowering.context import Context
 from lanestep.lowering.graph import EXTENSIONS, Block, Op, Reg, Routine, computed
-from lanestep.lowering.linking import signed
 
 _LIMIT = 1 << 30
 

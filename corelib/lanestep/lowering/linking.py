@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lanestep.errors import BuildError, UnsupportedError
 from lanestep.ir.model import Function, Global, Instruction, Value
 from lanestep.ir.reader import Module
-from lanestep.ir.types import Type, align_up
+from lanestep.ir.types import Type, align_up, signed
 from lanestep.lowering.program import Symbol
 
 # Below every object's window, so that a function's address is never valid as data.
@@ -32,10 +32,6 @@ def kernel_parameters(kernel: Function) -> list[Parameter]:
         parameters.append(Parameter(align_up(end, alignment), kind.size))
         end = parameters[-1].offset + kind.size
     return parameters
-
-
-def signed(bits: int, width: int) -> int:
-    return bits - (bits >> width - 1 << width)
 
 
 def address_steps(gep: Instruction) -> Iterator[tuple[Value | None, int]]:

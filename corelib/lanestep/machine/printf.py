@@ -6,7 +6,7 @@ import re
 import struct
 from collections.abc import Callable, Iterable
 
-from lanestep.lowering.linking import signed
+from lanestep.ir.types import signed
 from lanestep.machine._core import ffi, lib
 
 CONVERSION = re.compile(rb"%([-+ #0']*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|j|z|t|L|)([diouxXcspfFeEgGaA%])")

@@ -9,7 +9,7 @@ import numpy as np
 
 from lanestep.debugger.views.code import RegisterRow, RegistersView
 from lanestep.ir.source_types import Float, Integer
-from lanestep.lowering.linking import signed
+from lanestep.ir.types import signed
 from lanestep.machine.masks import has_lane
 from lanestep_tui.drawing.spans import Line, Span, cell, clickable
 from lanestep_tui.keys import key

@@ -12,7 +12,7 @@ from lanestep.debugger.commands.registry import CommandError, command
 from lanestep.debugger.locations import complete_location, current_line, kernel_with, parse_location, resolve
 from lanestep.debugger.sources import SourceLine, file_label
 from lanestep.debugger.views.code import RegisterRow, focused_function, instruction_line, register_rows
-from lanestep.lowering.linking import signed
+from lanestep.ir.types import signed
 
 if TYPE_CHECKING:
     from lanestep.debugger.codemap import CodeMap
