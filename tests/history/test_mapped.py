@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -74,6 +75,22 @@ def test_a_write_by_gdb_while_the_host_waits(unseen, index):
 def test_a_page_that_a_breakpoints_condition_has_mapped(unseen):
     _, line = marks_of(UNSEEN)["plain"]
     unseen("plain", f"break {line} if round == 3 && data[1 << 16]", "run")
+
+
+@pytest.mark.parametrize(
+    ("before", "meanwhile"),
+    [
+        ("info history", "info history"),
+        pytest.param("thread 1", "info history", marks=needs_gdb),
+        pytest.param("info history", "thread 1", marks=needs_gdb),
+    ],
+)
+def test_a_busy_host_thread_neither_sees_the_past_nor_loses_writes_to_it(before, meanwhile):
+    debugger = Debugger(MAPPED.with_name("busy.hip"))
+    with debugger.session:
+        debugger("break put if value == 4", "run", before, "reverse-continue", meanwhile)
+        time.sleep(0.02)
+        assert "exited normally" in debugger("record goto end", "continue")
 
 
 class SlowThread:

@@ -18,7 +18,7 @@ from lanestep.findings.inspector import Inspector
 from lanestep.host.channel import Channel, Disconnected, Request
 from lanestep.host.outcomes import Crashed, Exited, FailedCall, Found, Launched, Paused, Posted, explained
 from lanestep.host.patience import Patience
-from lanestep.host.process import Process
+from lanestep.host.process import Process, Status
 from lanestep.host.runtime import Runtime
 from lanestep.host.stdio import CapturedStreams, OnOutput
 from lanestep.host.switchboard import Switchboard
@@ -135,6 +135,15 @@ class Execution:
         waiting = self._runtime.waiting
         return waiting[0].origin if waiting else None
 
+    @property
+    def host_may_meddle(self) -> bool:
+        """Whether a thread outside any call could use mapped memory now."""
+        return bool(self._runtime.mappings.live) and not self._is_in_calls(self._process.status)
+
+    def freeze_host(self) -> None:
+        """Until the next `advance`. If GDB is attached, it must do this instead."""
+        self._process.freeze()
+
     def advance(self, steering: Steering | None = None) -> Outcome:
         """Lets host and device take turns until there is something for the caller.
 
@@ -143,6 +152,7 @@ class Execution:
         """
         if steering and steering.budget is not None:
             steering = _ending_at(replace(steering, budget=None), self.machine.clock + steering.budget)
+        self._process.thaw()
         self._runtime.on_turn = self.on_turn
         self._runtime.report_launches = self.report_launches
         self._runtime.report_failed_calls = self.report_failed_calls
@@ -304,8 +314,7 @@ class Execution:
             writes.host_is_still = True
             return
         status = self._process.status
-        in_calls = sum(call.channel.process == self.pid for call in runtime.waiting) + runtime.helper.idle
-        was_still, writes.host_is_still = writes.host_is_still, status.threads == in_calls
+        was_still, writes.host_is_still = writes.host_is_still, self._is_in_calls(status)
         # A thread can write and then end, with no call to tell of it.
         if not runtime.waiting or (writes.host_is_still and not was_still):
             history.host_has_run()
@@ -314,6 +323,11 @@ class Execution:
         is_free = not (status.stopped or self.inspector.checks or mappings.guarding)
         if writes.host_is_still and is_free and (thread := runtime.idle_thread()):
             history.mirrors.drop_idle_pages(partial(mappings.drop_pages, thread))
+
+    def _is_in_calls(self, status: Status) -> bool:
+        runtime = self._runtime
+        waiting = sum(call.channel.process == self.pid for call in runtime.waiting)
+        return status.threads == waiting + runtime.helper.idle
 
     def _judge(self, event: Event) -> Outcome | None:
         runtime, kind = self._runtime, event.kind

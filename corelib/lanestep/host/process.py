@@ -10,6 +10,7 @@ import socket
 import subprocess
 import termios
 import threading
+import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from lanestep.errors import BuildError
 from lanestep.host.stdio import CapturedStreams
 
 _ASK_PERSONALITY, _ADDR_NO_RANDOMIZE = -1, 0x40000
+_STOP_SECONDS, _STOP_POLL = 1.0, 0.0002
 
 
 class Status(NamedTuple):
@@ -42,6 +44,7 @@ class Process:
         on_exit: Callable[[], None],
     ) -> None:
         self.returncode: int | None = None
+        self._is_frozen = False
         self._terminal = termios.tcgetattr(0) if streams is None and os.isatty(0) else None
         self.control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         files = (theirs.fileno(), memory_file)
@@ -99,6 +102,22 @@ class Process:
     def waits_for_its_own(self, thread: int) -> bool:
         """Whether a thread has ended or sleeps on a lock, a condition or a join, rather than working."""
         return any(word in _status(f"{self.pid}/task/{thread}/wchan") for word in ("futex", "exit"))
+
+    def freeze(self) -> None:
+        """Stops all its threads until `thaw`. This has no hold on a process that GDB traces."""
+        if self._is_frozen:
+            return
+        self._is_frozen, give_up = True, time.monotonic() + _STOP_SECONDS
+        self._child.send_signal(signal.SIGSTOP)
+        with contextlib.suppress(ChildProcessError):
+            flags = os.WSTOPPED | os.WNOHANG | os.WNOWAIT
+            while not os.waitid(os.P_PID, self.pid, flags) and time.monotonic() < give_up:
+                time.sleep(_STOP_POLL)
+
+    def thaw(self) -> None:
+        if self._is_frozen:
+            self._is_frozen = False
+            self._child.send_signal(signal.SIGCONT)
 
     def abort(self) -> None:
         with contextlib.suppress(ProcessLookupError):

@@ -141,6 +141,9 @@ class HostRun:
         level = next((level for level, frame in enumerate(self._gdb.frames(thread)) if frame.is_users), 0)
         self._session.focus.select_host(self._number(thread), level)
 
+    def halt(self) -> None:
+        self._gdb.halt()
+
     def resuming(self) -> None:
         if self._gdb.is_attached:
             self._points.update()

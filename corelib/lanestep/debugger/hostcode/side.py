@@ -68,6 +68,9 @@ class HostSide(Extension):
     def check_condition(self, site: Site, condition: str) -> None:
         """Raise the error in a condition at a host site."""
 
+    def keep_off_mapped_memory(self) -> None:
+        """The device is about to go back. Until the program resumes, no thread may see or change its past."""
+
     def resuming(self) -> None:
         """The program is about to run: bring the host sites of `session.breakpoints` up to date."""
         self.origin = None

@@ -71,6 +71,11 @@ class HostCode(HostSide):
         if run := self._start():
             run.check_condition(site, condition)
 
+    def keep_off_mapped_memory(self) -> None:
+        execution = self.session.runner
+        if isinstance(execution, Execution) and execution.host_may_meddle:
+            (self._run.halt if self._run else execution.freeze_host)()
+
     def resuming(self) -> None:
         super().resuming()
         points = self.session.breakpoints.enabled(Breakpoint)

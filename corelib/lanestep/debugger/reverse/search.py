@@ -63,6 +63,7 @@ class Journey:
         self.history = history = session.machine.history
         self.playback = history.playback
         if not history.in_past:
+            session.host.keep_off_mapped_memory()
             history.mark_present()
         session.breakpoints.arm()
         self.origin = self.playback.moment
