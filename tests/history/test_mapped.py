@@ -60,6 +60,10 @@ def test_what_another_thread_writes_during_a_kernel_is_not_taken_for_the_kernels
     unseen("thread", "run")
 
 
+def test_a_write_just_before_a_free_stays_out_of_the_past(unseen):
+    unseen("freed", "run")
+
+
 def test_a_host_whose_poll_ends_with_a_beat(unseen, monkeypatch):
     monkeypatch.setattr(control, "_HEARTBEAT", streams._FIRST_POLL)
     unseen("polling", "run")

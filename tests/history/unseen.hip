@@ -45,7 +45,13 @@ int main(int, char **argv) {
     hipDeviceSynchronize();
     if (way == "plain" && round == 3) data[FAR] = 7;  // @plain
   }
+  if (way == "freed") data[0] = 7;
   look<<<1, 1>>>(data, seen);
+  if (way == "freed") {
+    hipDeviceSynchronize();
+    data[FAR] = 1;
+    hipHostFree(data);
+  }
   finish<<<1, 1>>>(data, seen);
   hipDeviceSynchronize();
 }

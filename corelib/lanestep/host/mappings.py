@@ -76,6 +76,8 @@ class Mappings:
         )
         if not (mapping := self.live.pop(allocation.address, shown)):
             return
+        if allocation.kind is not Kind.DEVICE and (history := self._memory.history):
+            history.host_writes.look()  # while the host's page table still shows where it may have written
         if mapping.ends:
             self.push_ends(thread)
             self.with_ends.remove(mapping)

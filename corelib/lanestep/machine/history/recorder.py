@@ -139,7 +139,7 @@ class History:
     def freed(self, allocation: Allocation) -> None:
         """Takes over the duty to release its bytes."""
         if allocation in self.mirrors.all:
-            self.host_writes.look()
+            self.host_writes.catch_up()
             self.mirrors.remove(allocation)
         if not self.checkpoints.all:
             self._memory.release(allocation)
