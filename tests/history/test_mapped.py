@@ -13,6 +13,7 @@ from lanestep.host.api import streams
 from lanestep.host.mappings import Mapping, Mappings
 from lanestep.machine.history import mirrors
 from lanestep.machine.history.checkpoints import Checkpoints
+from lanestep.machine.history.recorder import History
 from lanestep.machine.memory import Kind
 from tests.debugger.driving import Debugger, marks_of
 from tests.history.states import memory_of
@@ -95,6 +96,19 @@ def test_a_busy_host_thread_neither_sees_the_past_nor_loses_writes_to_it(before,
         debugger("break put if value == 4", "run", before, "reverse-continue", meanwhile)
         time.sleep(0.02)
         assert "exited normally" in debugger("record goto end", "continue")
+
+
+def test_a_system_whose_pages_are_larger_than_the_journals(monkeypatch):
+    monkeypatch.setattr(mirrors, "PAGESIZE", 16384)
+    rig = Rig(MAPPED.with_name("threads.hip"), optimised=False)
+    history, memory = History(rig.machine, 64 << 20), rig.machine.memory
+    data = memory.allocate(1 << 16, Kind.MANAGED)
+    rig.run("in_place", 1, 64, data, data, 1)
+    before, moment = memory_of(rig.machine), history.present
+    memory.view(data)[40_000] = 1
+    history.mark_present()
+    history.playback.seek(moment)
+    assert memory_of(rig.machine) == before
 
 
 class SlowThread:

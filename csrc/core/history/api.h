@@ -2,6 +2,9 @@
 #pragma once
 #include "../state.h"
 
+/* The pages meant here. The system's may be larger. */
+#define JOURNAL_PAGE 4096
+
 /* The arena at one moment, and what the pages of memory that changed before the next one held then. */
 typedef struct Snapshot Snapshot;
 

@@ -6,6 +6,8 @@
 #define PAGE_BYTES ((size_t)1 << PAGE_SHIFT)
 #define NO_PAGE SIZE_MAX
 
+_Static_assert(PAGE_BYTES == JOURNAL_PAGE, "Python counts pages too");
+
 /* The contents of a page, shared by all that hold the same. NULL stands for zeros. */
 typedef struct Copy {
   u8 *bytes;

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from mmap import PAGESIZE
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -57,7 +56,7 @@ class Checkpoints:
     @property
     def changed_bytes(self) -> int:
         """Of global memory, in the current checkpoint's span."""
-        return int(lib.ls_changed_pages(self.all[self.current].snapshot)) * PAGESIZE
+        return int(lib.ls_changed_pages(self.all[self.current].snapshot) * lib.JOURNAL_PAGE)
 
     def is_due(self, least_seconds: float, payback: float = _PAYBACK) -> bool:
         """Whether the machine has run that long, and `payback` times as long as a checkpoint costs."""

@@ -6,7 +6,6 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from mmap import PAGESIZE
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -19,9 +18,10 @@ if TYPE_CHECKING:
     from lanestep.machine.waves import Wave
 
 _ENTRY_BYTES = 400
+_PAGE: int = lib.JOURNAL_PAGE
 _MOST_OPENING_WRITES = 1 << 14
 # A stash keeps whole pages, which would be a waste for less than this.
-_LEAST_STASHED = 2 * PAGESIZE
+_LEAST_STASHED = 2 * _PAGE
 
 
 class Moment(NamedTuple):
@@ -111,7 +111,7 @@ class HostWrite(Entry):
     @property
     def footprint(self) -> int:
         """A stash's pages are the journal's to count, but not the list of them."""
-        return _ENTRY_BYTES + (len(self.data) if isinstance(self.data, bytes) else 8 * self.size // PAGESIZE)
+        return _ENTRY_BYTES + (len(self.data) if isinstance(self.data, bytes) else 8 * self.size // _PAGE)
 
     def redo(self, memory: Memory) -> None:
         self._lay_over(memory.bytes[self.offset : self.offset + self.size], self.address)

@@ -31,10 +31,10 @@ _WATCHED, _NEW = 1, 2
 _RUNS = re.compile(b"%c+|%c+" % (_WATCHED, _NEW))
 
 
-def _ranges(offset: int, states: bytes | bytearray) -> list[tuple[int, int, bool]]:
+def _ranges(offset: int, states: bytes | bytearray, page: int) -> list[tuple[int, int, bool]]:
     """The runs of pages from `offset` on that share a state other than 0, and whether that is _NEW."""
     return [
-        (offset + run.start() * PAGESIZE, offset + run.end() * PAGESIZE, states[run.start()] == _NEW)
+        (offset + run.start() * page, offset + run.end() * page, states[run.start()] == _NEW)
         for run in _RUNS.finditer(states)
     ]
 
@@ -63,7 +63,7 @@ class Mirror:
         new = int.from_bytes(table or bytes([_WATCHED]) * pages) & ~self._flags
         states = (self._flags + new * _NEW).to_bytes(pages)
         self._flags |= new
-        ranges = _ranges(self._offset, states)
+        ranges = _ranges(self._offset, states, PAGESIZE)
         self._watched = [(start, end, False) for start, end, _ in ranges]
         return ranges
 
@@ -73,7 +73,8 @@ class Mirror:
     def learn_device_writes(self, everywhere: bool) -> None:
         if everywhere:
             self.learn(self._offset, self._size)
-        for start, end, _ in () if everywhere else self._watched:
+            return
+        for start, end, _ in self._watched:
             self.learn(start, end - start)
 
     def host_writes(self, has_faulted: bool, trust_table: bool) -> Iterator[HostWrite]:
@@ -82,11 +83,11 @@ class Mirror:
         self._looks += 1
         may_grow = has_faulted and self._size > _FEW
         for start, last, lags in self.watch_more(trust_table) if may_grow else self._watched:
-            differing = bytearray((last - start) // PAGESIZE)
+            differing = bytearray((last - start) // lib.JOURNAL_PAGE)
             lib.ls_compare_stash(
                 core, stash, start, last - start, lags, ffi.from_buffer("uint8_t[]", differing)
             )
-            for first, end, _ in _ranges(start, differing):
+            for first, end, _ in _ranges(start, differing, lib.JOURNAL_PAGE):
                 lib.ls_save_from_stash(core, stash, first, end - first)
                 address = self._address + first - self._offset
                 yield HostWrite(self._machine.clock, address, first, end - first, direct=True)

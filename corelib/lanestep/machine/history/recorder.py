@@ -17,7 +17,6 @@ from lanestep.machine.history.playback import Playback
 from lanestep.machine.memory import HOST_VISIBLE
 
 if TYPE_CHECKING:
-    from lanestep.lowering.program import Program
     from lanestep.machine.dispatch import Dispatch
     from lanestep.machine.machine import Machine
     from lanestep.machine.memory import Allocation
@@ -52,8 +51,6 @@ class History:
         self.log = Log(machine.memory)
         self.checkpoints = Checkpoints(machine)
         self.playback = Playback(machine, self)
-        # Those that have been launched.
-        self.programs: set[Program] = {each.launch.kernel.program for each in machine.dispatches}
         # Whether instructions have been run that can no longer be gone back to.
         self.has_dropped = False
         self.host_writes = HostWrites(machine, self)
@@ -117,7 +114,6 @@ class History:
         self._note_host()
 
     def launched(self, dispatch: Dispatch, description: Any, registers: Any) -> None:
-        self.programs.add(dispatch.launch.kernel.program)
         self.append(Launching(self._machine.clock, dispatch, description, registers))
         self.host_has_run()
 
