@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,6 +13,7 @@ from lanestep.host.api import streams
 from lanestep.host.mappings import Mapping, Mappings
 from lanestep.machine.history import mirrors
 from lanestep.machine.history.checkpoints import Checkpoints
+from lanestep.machine.history.recorder import History
 from lanestep.machine.memory import Kind
 from tests.debugger.driving import Debugger, marks_of
 from tests.history.states import memory_of
@@ -59,6 +61,10 @@ def test_what_another_thread_writes_during_a_kernel_is_not_taken_for_the_kernels
     unseen("thread", "run")
 
 
+def test_a_write_just_before_a_free_stays_out_of_the_past(unseen):
+    unseen("freed", "run")
+
+
 def test_a_host_whose_poll_ends_with_a_beat(unseen, monkeypatch):
     monkeypatch.setattr(control, "_HEARTBEAT", streams._FIRST_POLL)
     unseen("polling", "run")
@@ -74,6 +80,35 @@ def test_a_write_by_gdb_while_the_host_waits(unseen, index):
 def test_a_page_that_a_breakpoints_condition_has_mapped(unseen):
     _, line = marks_of(UNSEEN)["plain"]
     unseen("plain", f"break {line} if round == 3 && data[1 << 16]", "run")
+
+
+@pytest.mark.parametrize(
+    ("before", "meanwhile"),
+    [
+        ("info history", "info history"),
+        pytest.param("thread 1", "info history", marks=needs_gdb),
+        pytest.param("info history", "thread 1", marks=needs_gdb),
+    ],
+)
+def test_a_busy_host_thread_neither_sees_the_past_nor_loses_writes_to_it(before, meanwhile):
+    debugger = Debugger(MAPPED.with_name("busy.hip"))
+    with debugger.session:
+        debugger("break put if value == 4", "run", before, "reverse-continue", meanwhile)
+        time.sleep(0.02)
+        assert "exited normally" in debugger("record goto end", "continue")
+
+
+def test_a_system_whose_pages_are_larger_than_the_journals(monkeypatch):
+    monkeypatch.setattr(mirrors, "PAGESIZE", 16384)
+    rig = Rig(MAPPED.with_name("threads.hip"), optimised=False)
+    history, memory = History(rig.machine, 64 << 20), rig.machine.memory
+    data = memory.allocate(1 << 16, Kind.MANAGED)
+    rig.run("in_place", 1, 64, data, data, 1)
+    before, moment = memory_of(rig.machine), history.present
+    memory.view(data)[40_000] = 1
+    history.mark_present()
+    history.playback.seek(moment)
+    assert memory_of(rig.machine) == before
 
 
 class SlowThread:
