@@ -49,7 +49,8 @@ INLINE bool may_need_saving(const Wave *w, const Instruction *ip, uintptr_t orig
 INLINE bool is_traced(const Wave *w, const Instruction *ip) { return UNLIKELY(w->windows[ip->aux].traced); }
 
 /* False if the access must be traced, and does not simply go on where the last one ended. */
-INLINE bool keeps_to_trail(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size, bool write) {
+INLINE bool keeps_to_trail(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size,
+                           bool write) {
   if (!is_traced(w, ip)) return true;
   Trail *trail = trail_of(w, ip, write);
   if (w->exec != ALL_LANES || !is_one_range(plan, size) || trail->end != origin + plan->lowest) return false;

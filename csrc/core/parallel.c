@@ -105,7 +105,9 @@ static bool is_unobserved(const Machine *m, const Program *program) {
 }
 
 /* With a history, a stretch starts only where it could be taken back. */
-static bool history_allows(const Machine *m) { return !m->saved_pages || !(m->steering.serial || ls_journal_broken(m)); }
+static bool history_allows(const Machine *m) {
+  return !m->saved_pages || !(m->steering.serial || ls_journal_broken(m));
+}
 
 bool may_run_in_parallel(const Machine *m) {
   const State *state = m->state;

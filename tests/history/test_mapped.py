@@ -98,6 +98,18 @@ def test_a_busy_host_thread_neither_sees_the_past_nor_loses_writes_to_it(before,
         assert "exited normally" in debugger("record goto end", "continue")
 
 
+@needs_gdb
+@pytest.mark.parametrize("change", ["set var data[0] = 77", "print data[0] = 77"])
+def test_host_code_cannot_change_mapped_memory_in_the_past(change):
+    debugger = Debugger(MAPPED, "--", "0")
+    with debugger.session:
+        debugger("break stir if blockIdx.x == 0 && threadIdx.x == 0", "run", "continue", "reverse-continue")
+        debugger("thread 1")
+        assert "Cannot change the past" in debugger.error(change)
+        assert debugger("print seed").endswith("= 0\n")
+        assert debugger("record goto end", "thread 1", change, "print data[0]").endswith("= 77\n")
+
+
 def test_a_system_whose_pages_are_larger_than_the_journals(monkeypatch):
     monkeypatch.setattr(mirrors, "PAGESIZE", 16384)
     rig = Rig(MAPPED.with_name("threads.hip"), optimised=False)

@@ -1,5 +1,6 @@
 """The machine's history by itself: any walk through it meets the states of the run that was recorded."""
 
+import mmap
 import random
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from lanestep.machine.events import EventKind, Steering, Watch
 from lanestep.machine.history.checkpoints import Checkpoints
 from lanestep.machine.history.recorder import History
 from lanestep.machine.memory import Kind
-from tests.history.states import state_of
+from tests.history.states import memory_of, state_of
 from tests.machine.rig import Rig
 
 KERNELS = Path(__file__).parent / "kernels.hip"
@@ -123,6 +124,10 @@ def test_any_walk_meets_the_states_of_a_straight_run(small_device, seed, monkeyp
     assert walker.printed == straight.printed
 
 
+def resident_bytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+
 def test_history_keeps_to_its_budget_and_says_so():
     rig = Rig(KERNELS, optimised=False)
     history = History(rig.machine, 8 * MEBIBYTE)
@@ -137,6 +142,22 @@ def test_history_keeps_to_its_budget_and_says_so():
     assert moments[0] < history.start <= moments[-2]
     history.playback.seek(moments[-2])
     assert rig.get(data)[0] == 38
+
+
+def test_a_lower_budget_gives_memory_back_and_keeps_what_fits():
+    rig = Rig(KERNELS, optimised=False)
+    history, memory = History(rig.machine, 256 * MEBIBYTE), rig.machine.memory
+    data, noise = memory.allocate(2 * MEBIBYTE, Kind.DEVICE), random.Random(1)
+    for value in range(40):
+        memory.write(data.address, noise.randbytes(data.size))
+        rig.run("fill", 4, 256, data, value)
+        history.mark_present()
+    before, moment, held = resident_bytes(), history.present, memory_of(rig.machine)
+    history.set_budget(32 * MEBIBYTE)
+    assert resident_bytes() < before - 32 * MEBIBYTE or mmap.PAGESIZE > 4096
+    memory.write(data.address, noise.randbytes(data.size))
+    history.playback.seek(moment)
+    assert memory_of(rig.machine) == held
 
 
 def test_freed_memory_is_given_back_as_history_is_dropped():

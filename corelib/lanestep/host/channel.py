@@ -12,7 +12,7 @@ _WORDS = struct.Struct("16Q")
 _ORDER = struct.Struct("9Q")
 _NO_WORDS = (0,) * 7
 _RETURN, _WRITE, _READ, _GATHER, _MOVE, _TRANSFER = range(6)
-_RESERVE, _SHARE, _UNSHARE, _PROTECT, _PRINT, _SPAWN, _CALL = range(6, 13)
+_RESERVE, _SHARE, _UNSHARE, _PROTECT, _DROP, _PRINT, _SPAWN, _CALL = range(6, 14)
 _RECEIVE_BYTES = 1 << 16
 
 
@@ -102,6 +102,10 @@ class Channel:
 
     def protect(self, address: int, size: int, protection: int) -> int:
         return self._ask(_PROTECT, (address, size, protection)).words[0]
+
+    def drop(self, address: int, size: int) -> None:
+        """Takes shared pages out of the page table. Their contents stay, and a touch brings one back."""
+        self._ask(_DROP, (address, size))
 
     def print(self, text: bytes) -> None:
         """Writes to the program's stdout, after what it has buffered there, and flushes it."""

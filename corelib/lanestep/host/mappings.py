@@ -87,9 +87,8 @@ class Mappings:
             thread.reserve(mapping.start, mapping.size)
 
     def drop_pages(self, thread: Channel, allocation: Allocation) -> None:
-        """Empties the host's page table there. The contents stay, and a touch brings a page back."""
-        if (mapping := self.live.get(allocation.address)) and mapping.size:
-            thread.share(mapping.start, mapping.size, mapping.offset, _ANY_ACCESS)
+        if mapping := self.live.get(allocation.address):
+            thread.drop(mapping.start, mapping.size)
 
     def work_submitted(self) -> None:
         self._stale = True

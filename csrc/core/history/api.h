@@ -17,6 +17,8 @@ size_t ls_journal_bytes(const Machine *machine);
 /* Past `bytes`, pages are no longer saved and the journal is broken until all its snapshots are dropped. */
 void ls_journal_limit(Machine *machine, size_t bytes);
 bool ls_journal_broken(const Machine *machine);
+/* Gives the system back the memory that the journal keeps for reuse. */
+void ls_journal_trim(Machine *machine);
 /* Call before writing to memory from outside the core, while there is a snapshot. */
 void ls_will_write(Machine *machine, size_t offset, size_t size);
 

@@ -2,6 +2,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
@@ -94,6 +95,12 @@ void release(Journal *j, Copy *copy) {
   copy->next_free = j->free_copies;
   j->free_copies = copy;
   j->bytes -= COPY_BYTES;
+}
+
+void ls_journal_trim(Machine *m) {
+  if (sysconf(_SC_PAGESIZE) != PAGE_BYTES) return; /* a larger page holds copies that are in use too */
+  for (const Copy *copy = m->journal->free_copies; copy; copy = copy->next_free)
+    madvise(copy->bytes, PAGE_BYTES, MADV_DONTNEED);
 }
 
 void free_copies(Journal *j) {

@@ -126,11 +126,12 @@ void trace(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *p
   Marks *marks = marks_of(w->worker, write);
   const size_t base = origin - (uintptr_t)machine_of(w)->memory;
   const bool whole = lanes == low_bits(w->program->lanes);
+  const bool in_one_word = size <= BIT(WORD_SHIFT) && !((base | plan->low_bits) & (size - 1));
   if (whole && is_one_range(plan, size)) {
     Trail *trail = trail_of(w, ip, write);
     close_trail(w->worker, trail, write);
     *trail = (Trail){origin + plan->lowest, origin + plan->lowest + plan->span + size};
-  } else if (whole && !has_dense_rows(plan, size) && size <= BIT(WORD_SHIFT) && !((base | plan->low_bits) & (size - 1))) {
+  } else if (whole && !has_dense_rows(plan, size) && in_one_word) {
     add_pending(marks, base, plan, w->program->lanes);
   } else {
 #define MARK(offset, bytes) mark(marks, base + (offset), bytes)

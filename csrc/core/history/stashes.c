@@ -27,9 +27,11 @@ typedef struct Sweep {
 
 static void *sweep_lots(void *argument) {
   Sweep *sweep = argument;
-  for (size_t at; (at = sweep->first + __atomic_fetch_add(&sweep->next_lot, PAGES_IN_LOT, __ATOMIC_RELAXED)) < sweep->end;)
-    sweep->visit(sweep, at, MIN(at + PAGES_IN_LOT, sweep->end));
-  return NULL;
+  for (;;) {
+    const size_t first = sweep->first + __atomic_fetch_add(&sweep->next_lot, PAGES_IN_LOT, __ATOMIC_RELAXED);
+    if (first >= sweep->end) return NULL;
+    sweep->visit(sweep, first, MIN(first + PAGES_IN_LOT, sweep->end));
+  }
 }
 
 static bool run_sweep(Sweep sweep) {

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from lanestep.debugger.commands.arguments import count, no_arguments
@@ -19,6 +21,7 @@ from lanestep.debugger.stack import StackFrame
 from lanestep.debugger.stops import Stop, StopKind
 from lanestep.host.gdb import Gdb, HostFrame, HostStop, line_at
 from lanestep.host.gdb_mi import GdbError, Record, quoted
+from lanestep.machine.history.recorder import PastError
 from lanestep.toolchain.demangle import without_signature
 
 if TYPE_CHECKING:
@@ -171,11 +174,28 @@ class HostRun:
                 raise GdbError("That is the host's own memory, and only the device has a history.")
             command.handler(self._session, text)
         else:
-            if history := self._session.history:
+            with self._guarding_history():
+                printed = self._values.run("set variable" if name == "set" else name, text, frame)
+            self._session.console.show(printed)
+
+    @contextmanager
+    def _guarding_history(self) -> Iterator[None]:
+        """Any expression may assign. In the past, a write to mapped memory would be lost on the way back."""
+        history = self._session.history
+        if not (history and history.in_past and history.mirrors.all):
+            if history:
                 history.host_writes.expect()
-            self._session.console.show(
-                self._values.run("set variable" if name == "set" else name, text, frame)
-            )
+            yield
+            return
+        self._gdb.mi.console("set may-write-memory off")
+        try:
+            yield
+        except GdbError as error:
+            if "Writing to memory is not allowed" in str(error):
+                raise PastError("the host shares memory with the device") from None
+            raise
+        finally:
+            self._gdb.mi.console("set may-write-memory on")
 
     def _watch(self, command: Command, text: str, frame: str) -> None:
         expression, condition = split_watch(text)

@@ -16,7 +16,7 @@ from lanestep.ir.types import align_up
 from lanestep.machine._core import ffi, lib
 from lanestep.machine.history.log import HostWrite
 from lanestep.machine.history.stashes import Stash
-from lanestep.machine.memory import Allocation
+from lanestep.machine.memory import Allocation, Kind
 
 if TYPE_CHECKING:
     from lanestep.machine.machine import Machine
@@ -94,6 +94,9 @@ class Mirror:
 
     def stop_watching(self) -> bool:
         """True if it is time for the host to drop these pages, which it then must."""
+        # A program may free a range that is still registered, and then keep other data at its address.
+        if self.allocation.kind is Kind.REGISTERED:
+            return False
         if self._looks < self._patience or sum(end - start for start, end, _ in self._watched) <= _FEW:
             return False
         self._looks, self._patience = 0, min(2 * self._patience, _MOST_PATIENCE)

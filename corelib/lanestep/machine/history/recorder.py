@@ -41,6 +41,9 @@ _schedule = lru_cache(Schedule)
 class PastError(LanestepError):
     """A change that the past cannot take."""
 
+    def __init__(self, reason: str) -> None:
+        super().__init__(f'Cannot change the past: {reason}. "record goto end" returns to the present.')
+
 
 class History:
     """Hears of every change to its machine from the moment it is made. Checkpoints are taken between runs,
@@ -97,6 +100,7 @@ class History:
         self.budget = budget
         if not self.in_past:
             self.keep_to_budget()
+            lib.ls_journal_trim(self._core)
 
     # What the machine, its memory and the host tell.
 
@@ -290,15 +294,9 @@ class History:
             return
         moment = self.playback.moment
         if moment.entry < self._host_entry:
-            raise PastError(
-                "Cannot change the past: the host program has already moved on from here. "
-                '"record goto end" returns to the present.'
-            )
+            raise PastError("the host program has already moved on from here")
         if self._core.observer:
-            raise PastError(
-                "Cannot change the past while checks or profiling are on: they have seen what came next. "
-                '"record goto end" returns to the present.'
-            )
+            raise PastError("checks or profiling are on, and have seen what came next")
         entry = self.log[moment.entry]
         if isinstance(entry, Run):
             self.playback.next_wave()
