@@ -37,7 +37,7 @@ CONDITIONS = ["i == 1048575", "blockIdx.x == 4095 && threadIdx.x == 255", "data[
 def seconds_to(source, place):
     def once():
         start = time.perf_counter()
-        command = [LANESTEP, "debug", "--batch", "-ex", f"break {place}", "-ex", "run", source]
+        command = [LANESTEP, "debug", "--batch", "--jobs", "1", "-ex", f"break {place}", "-ex", "run", source]
         output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
         assert "hit Breakpoint 1" in output, output
         return time.perf_counter() - start

@@ -14,14 +14,12 @@ typedef struct {
 struct Snapshot {
   Snapshot *earlier, *later;
   Entry *entries;
-  size_t entry_count, entry_capacity, arena_pages;
-  Copy *arena[];
+  size_t entry_count, entry_capacity;
+  Stash *arena;
 };
 
 #define EACH_ENTRY(entry, snapshot) \
   for (Entry *entry = (snapshot)->entries; entry && entry < (snapshot)->entries + (snapshot)->entry_count; entry++)
-
-static u8 *arena_page(const Machine *m, size_t page) { return (u8 *)m->state + (page << PAGE_SHIFT); }
 
 static bool make_room(Snapshot *s, size_t more) {
   if (s->entry_count + more <= s->entry_capacity) return true;
@@ -101,9 +99,9 @@ static void set_marks(Journal *j, const Snapshot *s, bool marked) {
   EACH_ENTRY(entry, s) j->pages[entry->page].marked = marked;
 }
 
-static void free_snapshot(Journal *j, Snapshot *s) {
-  EACH_ENTRY(entry, s) remove_entry(j, entry);
-  for (size_t page = 0; page < s->arena_pages; page++) release(j, s->arena[page]);
+static void free_snapshot(Machine *m, Snapshot *s) {
+  EACH_ENTRY(entry, s) remove_entry(m->journal, entry);
+  if (s->arena) ls_drop_stash(m, s->arena);
   free(s->entries);
   free(s);
 }
@@ -149,18 +147,13 @@ static bool add_present(Machine *m, Snapshot *s, size_t page, Copy *like) {
 Snapshot *ls_snapshot(Machine *m) {
   Journal *j = m->journal;
   Snapshot *before = j->current;
-  size_t pages = pages_in(m->state->arena_used);
-  Snapshot *s = calloc(1, sizeof(Snapshot) + pages * sizeof(Copy *));
+  Snapshot *s = calloc(1, sizeof(Snapshot));
   if (!s) return NULL;
-  s->arena_pages = pages;
-  bool whole = true;
-  for (size_t page = 0; whole && page < pages; page++)
-    whole = keep(j, arena_page(m, page), before && page < before->arena_pages ? before->arena[page] : NULL,
-                 &s->arena[page]);
+  bool whole = (s->arena = stash_arena(m, before ? before->arena : NULL));
   /* In the past, the pages that are still to change before the next snapshot are among these. */
   if (before != j->latest) EACH_ENTRY(entry, before) whole = whole && add_present(m, s, entry->page, entry->copy);
   if (!whole) {
-    free_snapshot(j, s);
+    free_snapshot(m, s);
     return NULL;
   }
   s->earlier = before;
@@ -212,8 +205,7 @@ bool ls_restore(Machine *m, Snapshot *target) {
       memcpy(memory_page(m, entry->page), contents(entry->copy), PAGE_BYTES);
     }
   }
-  for (size_t page = 0; page < target->arena_pages; page++)
-    memcpy(arena_page(m, page), contents(target->arena[page]), PAGE_BYTES);
+  restore_arena(m, target->arena);
   j->current = target;
   m->epoch++;
   return true;
@@ -246,7 +238,7 @@ void ls_drop_snapshot(Machine *m, Snapshot *s) {
   if (s == j->current) j->current = heir;
   if (was_latest) set_latest(m, heir);
   if (!j->latest) j->broken = false;
-  free_snapshot(j, s);
+  free_snapshot(m, s);
 }
 
 size_t ls_changed_pages(const Snapshot *s) { return s->entry_count; }

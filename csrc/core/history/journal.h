@@ -65,5 +65,10 @@ void free_copies(Journal *j);
 /* Enters what a page held at the latest snapshot, which takes over that use of the copy. */
 void save_page_as(Journal *j, size_t page, Copy *copy);
 
+/* stashes.c */
+/* Shares the pages that are as they were `before`, which may be NULL. */
+Stash *stash_arena(Machine *m, const Stash *before);
+void restore_arena(Machine *m, const Stash *stash);
+
 /* footprints.c */
 void free_footprints(Machine *m);

@@ -1,9 +1,9 @@
-/* Keeps what ranges of global memory held, for the log and for the mirrors. */
+/* Keeps many pages at once: ranges of global memory for the log and the mirrors, and the arena for snapshots. */
 #include <stdlib.h>
 
 #include "journal.h"
 
-#define PAGES_IN_LOT 256
+#define PAGES_IN_LOT 512 /* a chunk of the pool, so that threads seldom fault in the same one */
 #define LOTS_FOR_A_THREAD 2
 
 struct Stash {
@@ -20,6 +20,7 @@ typedef struct Sweep {
   void (*visit)(struct Sweep *, size_t first, size_t end);
   Machine *machine;
   Stash *stash;
+  const Stash *arena_before; /* set if the pages are the arena's */
   size_t first, end, next_lot;
   bool only_saved, lags, is_short /* of room */;
   u8 *differing;
@@ -44,32 +45,45 @@ static bool run_sweep(Sweep sweep) {
 static void take_lot(Sweep *sweep, size_t first, size_t end) {
   const Machine *m = sweep->machine;
   Journal *j = m->journal;
+  const Stash *before = sweep->arena_before;
+  const u8 *const start = (before ? (u8 *)m->state : m->memory) + (first << PAGE_SHIFT);
   Copy **copies = &COPY_OF(sweep->stash, first);
   enum { DONE, NEW, REPEATED } needs[PAGES_IN_LOT] = {DONE};
   for (size_t n = 0, page = first; page < end; n++, page++) {
-    const u8 *bytes = memory_page(m, page);
     if (sweep->only_saved && !j->saved_pages[page]) continue;
+    const u8 *bytes = start + n * PAGE_BYTES;
+    Copy *like = !before ? j->pages[page].last_copy : page < before->count ? before->copies[page] : NULL;
     if (n && needs[n - 1] != DONE && !memcmp(bytes, bytes - PAGE_BYTES, PAGE_BYTES)) needs[n] = REPEATED; /* a fill */
-    else if (!find_equal(bytes, j->pages[page].last_copy, &copies[n])) needs[n] = NEW;
+    else if (!find_equal(bytes, like, &copies[n])) needs[n] = NEW;
   }
   lock(&j->lock);
   for (size_t n = 0; n < end - first; n++) {
-    if (needs[n] == NEW) sweep->is_short |= !(copies[n] = new_copy(j, first + n));
+    if (needs[n] == NEW) sweep->is_short |= !(copies[n] = new_copy(j, before ? NO_PAGE : first + n));
     if (needs[n] == REPEATED) copies[n] = share(copies[n - 1]);
   }
   unlock(&j->lock);
   for (size_t n = 0; n < end - first; n++)
-    if (needs[n] == NEW && copies[n]) fill(copies[n], memory_page(m, first + n));
+    if (needs[n] == NEW && copies[n]) fill(copies[n], start + n * PAGE_BYTES);
 }
 
-Stash *ls_stash(Machine *m, size_t offset, size_t size) {
-  const size_t first = offset >> PAGE_SHIFT, end = pages_in(offset + size);
+static Stash *take(Machine *m, size_t first, size_t end, const Stash *arena_before) {
   Stash *stash = calloc(1, sizeof(Stash) + (end - first) * sizeof(Copy *));
   if (!stash) return NULL;
   *stash = (Stash){first, end - first};
-  if (run_sweep((Sweep){.visit = take_lot, .machine = m, .stash = stash, .first = first, .end = end})) return stash;
+  if (run_sweep((Sweep){.visit = take_lot, .machine = m, .stash = stash, .arena_before = arena_before, .first = first,
+                        .end = end}))
+    return stash;
   ls_drop_stash(m, stash);
   return NULL;
+}
+
+Stash *stash_arena(Machine *m, const Stash *before) {
+  static const Stash nothing;
+  return take(m, 0, pages_in(m->state->arena_used), before ? before : &nothing);
+}
+
+Stash *ls_stash(Machine *m, size_t offset, size_t size) {
+  return take(m, offset >> PAGE_SHIFT, pages_in(offset + size), NULL);
 }
 
 void ls_drop_stash(Machine *m, Stash *stash) {
@@ -120,6 +134,10 @@ void ls_refresh_stash(Machine *m, Stash *stash, size_t offset, size_t size) {
     sweep.end = MAX(sweep.end, page + 1);
   }
   j->broken |= !run_sweep(sweep);
+}
+
+void restore_arena(Machine *m, const Stash *stash) {
+  ls_read_stash(stash, 0, stash->count * PAGE_BYTES, (u8 *)m->state);
 }
 
 void ls_save_from_stash(Machine *m, const Stash *stash, size_t offset, size_t size) {
