@@ -142,12 +142,15 @@ def _say_note(note: Note) -> None:
 
 
 def _say_findings(findings: list[Finding], build: Build, options: argparse.Namespace, checks: bool) -> None:
+    if not findings:
+        return
+    read = _lines_as_built(build)
     for finding in findings:
         from lanestep.findings.render import render_finding
         from lanestep.findings.reopen import reopen_command
 
         reopen = reopen_command(finding, _same_run(options), checks)
-        _say(render_finding(finding, reopen, _in_color(), _lines_as_built(build)) + "\n")
+        _say(render_finding(finding, reopen, _in_color(), read) + "\n")
 
 
 def _lines_as_built(build: Build) -> Callable[[str], list[str]]:

@@ -38,13 +38,11 @@ class HostWrites:
         self._uncaptured.clear()
 
     def mirror(self, allocations: Iterable[Allocation]) -> None:
-        """Those of them that the host can write."""
         try:
             if self.mapped_bytes > self._history.budget // 2:
                 raise MemoryError
             for allocation in allocations:
-                if allocation.kind in HOST_VISIBLE:
-                    self.mirrors.add(allocation)
+                self.mirrors.add(allocation)
         except MemoryError:
             self._history.forget()
 

@@ -248,7 +248,7 @@ class History:
             return
         lib.ls_journal_limit(self._core, self.budget)
         if self.checkpoints.take(self.present):
-            self.host_writes.mirror(self._memory.allocations)
+            self.host_writes.mirror(each for each in self._memory.allocations if each.kind in HOST_VISIBLE)
 
     def _wants_checkpoint(self, schedule: Schedule) -> bool:
         checkpoints = self.checkpoints
