@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from hypothesis import settings
 
-from tests.support import LANESTEP, MULTI_WAVE, ROOT
+from tests.support import LANESTEP, MULTI_WAVE, ROOT, ex_options
 
 # The cache is keyed by content, so workers and later runs can all use the same one.
 os.environ.setdefault("LANESTEP_CACHE", str(ROOT / "build" / "test-cache"))
@@ -18,26 +18,32 @@ settings.load_profile("repeatable")
 
 
 @pytest.fixture(scope="session")
-def lanestep_program():
-    """The installed `lanestep` script."""
-    return LANESTEP
-
-
-@pytest.fixture(scope="session")
-def cli(lanestep_program):
+def cli():
     """`cli("run", path, input="", cwd=None, env={})` runs lanestep and gives its CompletedProcess."""
 
-    def run(*arguments, input="", cwd=None, env=None, timeout=120):
+    def run(*arguments, input="", cwd=None, env=None):
         return subprocess.run(
-            [lanestep_program, *map(str, arguments)],
+            [LANESTEP, *map(str, arguments)],
             input=input,
             cwd=cwd,
             env=os.environ | (env or {}),
-            timeout=timeout,
+            timeout=120,
             capture_output=True,
             encoding="utf-8",
             errors="replace",
         )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def batch(cli):
+    """`batch(["break 7", "run"], path)` is `cli` for `lanestep debug --batch` with those commands."""
+
+    def run(commands, *arguments, **options):
+        done = cli("debug", "--batch", *ex_options(commands), *arguments, **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
 
     return run
 

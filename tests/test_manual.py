@@ -13,8 +13,10 @@ import lanestep
 from lanestep.demos.registry import find_demo
 from lanestep.findings.suppressions import load_suppressions
 from lanestep.machine.profiles import load_profile
-from tests.support import DOCS, ROOT, examples
-from tests.values.stops import SHOWCASE, stopped_at
+from tests.debugger.values.stops import stopped_at
+from tests.findings.bugs import BUGS
+from tests.skips import needs_gdb
+from tests.support import DOCS, ROOT, SHOWCASE, examples
 
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 SOURCES = [
@@ -89,7 +91,7 @@ def test_who_wrote_answers_as_shown(monkeypatch):
         replay(examples("reverse.md")[0], debugger)
 
 
-@pytest.mark.skipif(not shutil.which("gdb"), reason="host code needs gdb")
+@needs_gdb
 def test_the_host_code_session_goes_as_shown(program_of):
     program_of("host-code.md", "main.hip")
     with lanestep.debug("main.hip") as debugger:
@@ -135,12 +137,12 @@ def test_the_example_call_is_the_runtimes_own(language, files):
 
 def test_the_example_finding_is_a_real_one(cli):
     name = "oob-global-off-by-one.cu"
-    report = cli("check", name, cwd=ROOT / "tests" / "programs" / "bugs").stderr
+    report = cli("check", name, cwd=BUGS).stderr
     assert report.replace(name, "scale.cu").replace("  // BUG", "").startswith(examples("checks.md")[1])
 
 
 def test_the_commands_that_open_the_checks_page_run(cli, tmp_path):
-    shutil.copy(ROOT / "tests" / "programs" / "bugs" / "race-shared-raw.cu", tmp_path / "reduce.cu")
+    shutil.copy(BUGS / "race-shared-raw.cu", tmp_path / "reduce.cu")
     lines = examples("checks.md")[0].splitlines()
     runs = [cli(*shlex.split(line, comments=True)[1:], cwd=tmp_path) for line in lines]
     assert [done.returncode for done in runs] == [66, 66, 0]

@@ -1,9 +1,8 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import lanestep
+from tests.support import SHOWCASE
 
 
 def test_a_launch_can_be_stepped_and_inspected(module, line_of):
@@ -41,7 +40,7 @@ def test_a_fault_is_a_stop(module):
 
 
 def test_a_whole_program_can_be_debugged():
-    with lanestep.debug(Path(__file__).parents[1] / "values" / "showcase.hip") as debugger:
+    with lanestep.debug(SHOWCASE) as debugger:
         debugger.break_at("total", "threadIdx.x == 4")
         debugger.resume()
         assert "Value returned is $1 = 9" in debugger.execute("finish")

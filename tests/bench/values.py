@@ -5,7 +5,8 @@ import numpy as np
 import lanestep
 from lanestep.debugger.views.data import variable_nodes
 from tests.bench.python_launch import median_seconds
-from tests.values.stops import SHOWCASE, line_marked
+from tests.debugger.values.stops import line_marked
+from tests.support import SHOWCASE
 
 
 def main():

@@ -5,16 +5,7 @@ import subprocess
 import pytest
 
 from tests.debugger.driving import GRIDS, TOUR, at
-
-
-@pytest.fixture
-def batch(cli):
-    def run(commands, *rest, **options):
-        return cli(
-            "debug", "--batch", *(word for line in commands for word in ("-ex", line)), *rest, **options
-        )
-
-    return run
+from tests.support import LANESTEP, ex_options
 
 
 @pytest.mark.parametrize(("device", "waves"), [("mi300x", 16), ("rx6900xt", 32)])
@@ -74,18 +65,9 @@ def test_a_compile_error_is_status_125(batch, tmp_path):
     assert "missing" in result.stderr
 
 
-def test_ctrl_c_pauses_and_the_later_commands_run(lanestep_program):
-    commands = [
-        "-ex",
-        "start",
-        "-ex",
-        rf'dprintf {at("forever")},"going\n"',
-        "-ex",
-        "continue",
-        "-ex",
-        "backtrace",
-    ]
-    argv = [lanestep_program, "debug", "--batch", *commands, GRIDS, "--device", "vega64", "--", "forever"]
+def test_ctrl_c_pauses_and_the_later_commands_run():
+    commands = ex_options(["start", rf'dprintf {at("forever")},"going\n"', "continue", "backtrace"])
+    argv = [LANESTEP, "debug", "--batch", *commands, GRIDS, "--device", "vega64", "--", "forever"]
     with subprocess.Popen(argv, stdout=subprocess.PIPE, text=True) as process:
         assert "going\n" in iter(process.stdout.readline, "")
         process.send_signal(signal.SIGINT)
@@ -98,6 +80,7 @@ def test_ctrl_c_pauses_and_the_later_commands_run(lanestep_program):
 def test_the_screen_needs_a_terminal(cli):
     result = cli(TOUR)
     assert result.returncode == 2
+    assert "needs a terminal" in result.stderr
     assert "--batch" in result.stderr
 
 

@@ -4,9 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.support import ROOT
-
-SCENARIOS = ROOT / "tests" / "programs" / "runtime" / "scenarios.hip"
+from tests.support import LANESTEP, SCENARIOS
 
 
 @pytest.mark.parametrize(
@@ -20,8 +18,8 @@ SCENARIOS = ROOT / "tests" / "programs" / "runtime" / "scenarios.hip"
         ('rmdir "$PWD"; "$0" run "$1" -- leak', 125, "working directory has been deleted"),
     ],
 )
-def test_each_gets_a_message_and_its_status(lanestep_program, script, status, message, tmp_path):
-    command = ["sh", "-c", script, lanestep_program, SCENARIOS]
+def test_each_gets_a_message_and_its_status(script, status, message, tmp_path):
+    command = ["sh", "-c", script, LANESTEP, SCENARIOS]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
     assert done.returncode == status, done.stderr
     assert message in done.stderr and "Traceback" not in done.stderr

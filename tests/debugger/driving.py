@@ -29,6 +29,10 @@ def at(mark):
     return "{}:{}".format(*MARKS[mark])
 
 
+def line_of(mark):
+    return MARKS[mark][1]
+
+
 class Debugger:
     """`debugger("break @if", "run")` runs commands, and gives what the last one printed."""
 
@@ -62,7 +66,11 @@ class Debugger:
 
     def walk(self, command, times):
         """The lines that a repeated command stops on."""
-        return [(self(command), self.mark)[1] for _ in range(times)]
+        marks = []
+        for _ in range(times):
+            self(command)
+            marks.append(self.mark)
+        return marks
 
     @property
     def focus(self):

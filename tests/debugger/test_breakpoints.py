@@ -1,11 +1,9 @@
 import re
-import shutil
-
-import pytest
 
 from lanestep.debugger.console import Channel
 from lanestep.debugger.stops import State
-from tests.debugger.driving import MARKS, at
+from tests.debugger.driving import at, line_of
+from tests.skips import needs_gdb
 
 
 def test_a_breakpoint_gathers_every_resident_wave_into_one_stop(any_tour):
@@ -17,7 +15,7 @@ def test_a_breakpoint_gathers_every_resident_wave_into_one_stop(any_tour):
         f'Thread 2 "branches" hit Breakpoint 1, with lanes [0-{last_lane}], branches (out='
     )
     assert stop[1].endswith(at("guard"))
-    assert stop[2].startswith(f"{MARKS['guard'][1]}\t  if (i < n)")
+    assert stop[2].startswith(f"{line_of('guard')}\t  if (i < n)")
     assert stop[3] == f"[{waves} waves stopped at Breakpoint 1: threads 2-{waves + 1}]"
     assert any_tour("info threads").count(at("guard")) == waves
     assert f"already hit {waves} times" in any_tour("info breakpoints")
@@ -27,13 +25,16 @@ def test_a_breakpoint_gathers_every_resident_wave_into_one_stop(any_tour):
 
 def test_without_gathering_each_wave_stops_by_itself(tour):
     tour("set gathering off", "break @guard", "run")
-    threads = [tour.focus[0]] + [(tour("continue"), tour.focus[0])[1] for _ in range(3)]
-    assert threads == [2, 3, 4, 5]
+    for thread in (2, 3, 4, 5):
+        assert tour.focus[0] == thread
+        tour("continue")
 
 
 def test_a_breakpoint_in_a_loop_stops_once_each_time_round(tour):
     tour("break @body", "run")
-    assert [tour.value("k"), (tour("continue"), tour.value("k"))[1]] == [0, 1]
+    assert tour.value("k") == 0
+    tour("continue")
+    assert tour.value("k") == 1
     assert "4 waves stopped" in tour("continue")
     assert "exited" in tour("continue")
     tour("run", "continue 2")
@@ -86,8 +87,8 @@ def test_waves_gather_at_different_breakpoints(grids):
 
 def test_a_line_without_code_moves_on_and_says_so(tour):
     answer = tour("break @blank")
-    assert f"line {MARKS['if'][1]}." in answer
-    assert f"Line {MARKS['blank'][1]} has no code" in answer
+    assert f"line {line_of('if')}." in answer
+    assert f"Line {line_of('blank')} has no code" in answer
     tour("run")
     assert tour.mark == "if"
 
@@ -152,7 +153,7 @@ def test_catch_hiperr_stops_at_the_refused_launch(grids):
     assert "returns hipErrorInvalidConfiguration" in grids("refused")("catch hiperr", "run")
 
 
-@pytest.mark.skipif(not shutil.which("gdb"), reason="host code needs GDB")
+@needs_gdb
 def test_a_breakpoint_in_code_of_both_sides_stops_on_both(debug, tmp_path):
     (tmp_path / "both.hip").write_text(
         "#include <hip/hip_runtime.h>\n"

@@ -12,7 +12,7 @@ from lanestep.debugger.console import Channel
 from lanestep.debugger.sources import SourceLine
 from lanestep.errors import BuildError, LanestepError
 from tests.debugger.command_page import PAGE, command_page
-from tests.debugger.driving import MARKS, PROGRAMS, TOUR, at
+from tests.debugger.driving import PROGRAMS, TOUR, at, line_of
 
 
 @pytest.mark.parametrize(
@@ -142,7 +142,7 @@ def test_list_carries_on_and_follows_the_focus(tour):
     assert numbers("list 3,5") == [3, 4, 5]
     assert numbers("list") == list(range(6, 16))
     tour("break @guard", "run")
-    assert numbers("list")[5] == MARKS["guard"][1]
+    assert numbers("list")[5] == line_of("guard")
     assert "template <class T>" in tour("list larger")
     assert "out of range" in tour.error("list 999")
 
@@ -184,7 +184,7 @@ def test_restart_builds_an_edit_and_breakpoints_move_with_their_lines(debug, tmp
     text = TOUR.read_text()
     source.write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     shutil.copy(PROGRAMS / "tour_parts.h", folder)
-    debugger, line = debug(source), MARKS["guard"][1]
+    debugger, line = debug(source), line_of("guard")
     debugger(
         f"break {SourceLine(str(source), line).spec} if i == 4",
         f"tbreak my tour.hip:{line - 1}",

@@ -5,8 +5,7 @@ import shutil
 import pytest
 
 from tests.debugger.driving import PROGRAMS
-
-needs_gdb = pytest.mark.skipif(not shutil.which("gdb"), reason="host code needs gdb")
+from tests.skips import needs_gdb
 
 
 @pytest.fixture

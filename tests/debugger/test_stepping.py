@@ -1,7 +1,7 @@
 import threading
 
 from lanestep.debugger.stops import StopKind
-from tests.debugger.driving import MARKS, at
+from tests.debugger.driving import at
 
 LOOP = ["for", "body"] * 3 + ["for"]
 
@@ -155,4 +155,4 @@ def test_a_fault_stops_at_its_lane_and_cannot_be_passed_by_accident(grids):
 def test_a_hang_stops_on_the_waiting_line(grids):
     debugger = grids("deadlock")
     assert "error[hang]" in debugger("run")
-    assert MARKS["poll"][1] == debugger.session.views.status().place.line
+    assert debugger.mark == "poll"

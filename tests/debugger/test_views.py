@@ -2,7 +2,7 @@ import pytest
 
 from lanestep.debugger.stops import State
 from lanestep.debugger.views.threads import Activity, LineLanes
-from tests.debugger.driving import MARKS, TOUR
+from tests.debugger.driving import TOUR, line_of
 
 
 def every_view(views):
@@ -30,7 +30,7 @@ def test_views_work_before_the_build_and_after_the_end(tour):
 def test_lanes_are_counted_on_the_lines_where_they_stand(any_tour):
     any_tour("break @even", "run")
     views, half = any_tour.session.views, any_tour.session.profile.wave_size // 2
-    even, odd = MARKS["even"][1], MARKS["odd"][1]
+    even, odd = line_of("even"), line_of("odd")
     assert views.lanes_by_line(str(TOUR)) == {even: LineLanes(ready=100), odd: LineLanes(inactive=100)}
     assert views.wave_lanes_by_line(str(TOUR)) == {even: LineLanes(ready=half), odd: LineLanes(inactive=half)}
 
@@ -38,7 +38,7 @@ def test_lanes_are_counted_on_the_lines_where_they_stand(any_tour):
 def test_the_threads_view_is_a_copy_that_outlives_the_stop(tour):
     tour("break rotate", "run", "hold 7", "next 3")
     view = tour.session.views.threads()
-    assert tour.session.views.lanes_by_line(str(TOUR))[MARKS["barrier"][1]] == LineLanes(barrier=64)
+    assert tour.session.views.lanes_by_line(str(TOUR))[line_of("barrier")] == LineLanes(barrier=64)
     tour("release all", "continue")
     rows = [view.row(row) for row in range(len(view))]
     assert [(row.thread, row.block[0], row.index) for row in rows] == [
@@ -71,9 +71,11 @@ def test_occupancy_marks_the_limit_and_its_history_is_the_same_in_every_run(grid
     view = debugger.session.views.occupancy()
     assert view.waves_per_unit == [32] * 64
     assert "VGPRs" in [gauge.label for gauge in view.gauges if gauge.limiting]
-    histories = [(debugger("run"), debugger.session.views.occupancy().history)[1] for _ in range(2)]
-    assert histories[0] == histories[1]
-    assert (histories[0][0][1], histories[0][-1][1]) == (2048, 0)
+    debugger("run")
+    history = debugger.session.views.occupancy().history
+    assert (history[0][1], history[-1][1]) == (2048, 0)
+    debugger("run")
+    assert debugger.session.views.occupancy().history == history
 
 
 @pytest.mark.parametrize(("bound", "advised"), [("", True), ("__launch_bounds__(64)", False)])

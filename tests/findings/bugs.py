@@ -2,9 +2,10 @@
 
 import json
 import re
-from pathlib import Path
 
-BUGS = Path(__file__).resolve().parents[1] / "programs" / "bugs"
+from tests.support import SHARED_PROGRAMS
+
+BUGS = SHARED_PROGRAMS / "bugs"
 KINDS = {
     "assert": "assert",
     "badptr": "bad-pointer",

@@ -2,19 +2,14 @@
 
 import lanestep
 from tests.findings.bugs import BUGS
+from tests.support import line_with
 
 RACES = BUGS / "planted" / "race-workgroup.cu"
 
 
-def batch(cli, program, *commands):
-    done = cli("debug", "--batch", *(word for command in commands for word in ("-ex", command)), program)
-    assert "Traceback" not in done.stderr
-    return done
-
-
-def test_finding_goes_forward_and_back_to_the_lane(cli):
+def test_finding_goes_forward_and_back_to_the_lane(batch):
     done = batch(
-        cli, RACES, "set checks on", "finding 3", "print round", "finding 1", "print t", "info findings"
+        ["set checks on", "finding 3", "print round", "finding 1", "print t", "info findings"], RACES
     )
     assert "28\t    tile[t] = t * round + 1;" in done.stdout
     assert "12\t  s[t] = next + 1;" in done.stdout
@@ -22,17 +17,16 @@ def test_finding_goes_forward_and_back_to_the_lane(cli):
     assert [line.split()[:2] for line in done.stdout.splitlines()[-3:]] == [[n, "race"] for n in "123"]
 
 
-def test_checks_switched_on_in_mid_kernel_raise_no_false_alarm(cli):
+def test_checks_switched_on_in_mid_kernel_raise_no_false_alarm(batch):
     program = BUGS / "correct" / "partly-set.cu"
-    done = batch(
-        cli, program, "tbreak 31", "run", "set checks on", "set profile on", "continue", "info profile"
-    )
+    halfway = f"tbreak {line_with(program, 'halfway')}"
+    done = batch([halfway, "run", "set checks on", "set profile on", "continue", "info profile"], program)
     assert "exited normally" in done.stdout and "error[" not in done.stdout
     assert "bit_fields: 1 launch" in done.stdout
 
 
-def test_why_at_a_hang_says_where_the_waves_are(cli):
-    done = batch(cli, BUGS / "hang-grid-barrier.cu", "run", "why")
+def test_why_at_a_hang_says_where_the_waves_are(batch):
+    done = batch(["run", "why"], BUGS / "hang-grid-barrier.cu")
     assert done.returncode == 66
     assert "528 resident, 528 queued" in done.stdout
     assert "528 waves polling at" in done.stdout

@@ -1,10 +1,10 @@
 """Each program must print what a real H100 printed, optimised or not."""
 
-from pathlib import Path
-
 import pytest
 
-FOLDER = Path(__file__).parents[1] / "programs" / "conformance"
+from tests.support import SHARED_PROGRAMS
+
+FOLDER = SHARED_PROGRAMS / "conformance"
 each_program = pytest.mark.parametrize("program", sorted(FOLDER.glob("*.cu")), ids=lambda path: path.stem)
 
 
@@ -19,8 +19,8 @@ def test_run_prints_the_gpus_output(cli, program):
 
 
 @each_program
-def test_debugger_prints_the_gpus_output(cli, program):
-    done = cli("debug", "--batch", "-ex", "run", program)
+def test_debugger_prints_the_gpus_output(batch, program):
+    done = batch(["run"], program)
     assert done.returncode == 0, done.stderr
     assert expected(program) in done.stdout
 

@@ -2,7 +2,6 @@
 
 import os
 import pty
-import select
 import signal
 import subprocess
 import threading
@@ -15,7 +14,7 @@ from lanestep.host.execution import Execution, Settings
 from lanestep.host.outcomes import Exited, FailedCall, Launched, Paused
 from lanestep.machine.profiles import load_profile
 from lanestep.toolchain.build import Purpose, build
-from lanestep.toolchain.source import Target
+from tests.support import LANESTEP, SCENARIOS, read_until
 
 
 def wait_until_gone(process):
@@ -77,17 +76,13 @@ def test_a_timeout_in_host_code_names_its_line_and_keeps_the_output(scenario, ma
     assert f"{marked('busy')}: error[timeout]" in done.stderr
 
 
-@pytest.fixture
-def start(lanestep_program, runtime_programs):
-    def popen(name, **keywords):
-        command = [lanestep_program, "run", runtime_programs / "scenarios.hip", "--", name]
-        return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **keywords)
-
-    return popen
+def start(name, **keywords):
+    command = [LANESTEP, "run", SCENARIOS, "--", name]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **keywords)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_ending_lanestep_ends_the_program(start, number):
+def test_ending_lanestep_ends_the_program(number):
     with start("endless", stderr=subprocess.DEVNULL) as lanestep:
         program, forked = map(int, lanestep.stdout.readline().split())
         lanestep.send_signal(number)
@@ -96,13 +91,13 @@ def test_ending_lanestep_ends_the_program(start, number):
     assert wait_until_gone(forked)
 
 
-def test_a_forked_process_may_outlive_a_program_that_ends_by_itself(start):
+def test_a_forked_process_may_outlive_a_program_that_ends_by_itself():
     with start("orphan", stdin=subprocess.PIPE) as lanestep:
         assert lanestep.wait(60) == 0
         assert lanestep.communicate("x")[0] == "read x\n"
 
 
-def test_files_that_the_shell_opened_reach_the_program(start):
+def test_files_that_the_shell_opened_reach_the_program():
     reader, writer = os.pipe()
     with start("third-file", pass_fds=[writer], env=os.environ | {"FILE": str(writer)}):
         os.close(writer)
@@ -110,32 +105,32 @@ def test_files_that_the_shell_opened_reach_the_program(start):
     os.close(reader)
 
 
-def test_endless_output_ends_quietly_when_its_reader_leaves(start):
+def test_endless_output_ends_quietly_when_its_reader_leaves():
     with start("endless-host", stderr=subprocess.PIPE) as lanestep:
         assert lanestep.stdout.readline() == "again\n"
         lanestep.stdout.close()
         assert (lanestep.stderr.read(), lanestep.wait(60)) == ("", 128 + signal.SIGPIPE)
 
 
-def test_a_long_run_shows_its_progress_on_a_terminal(start):
+def test_a_long_run_shows_its_progress_on_a_terminal():
     screen, terminal = pty.openpty()
     with start("endless", stderr=terminal, env=os.environ | {"TERM": "xterm"}) as lanestep:
-        shown = b""
-        while b"churn (launch 1): 0 of 1 workgroups" not in shown and select.select([screen], [], [], 60)[0]:
-            shown += os.read(screen, 4096)
-        lanestep.terminate()
-    os.close(screen), os.close(terminal)
-    assert b"0 of 1 workgroups" in shown
+        try:
+            read_until(screen, b"churn (launch 1): 0 of 1 workgroups")
+        finally:
+            lanestep.terminate()
+    os.close(screen)
+    os.close(terminal)
 
 
 @pytest.fixture
-def captured(runtime_programs):
+def captured():
     """Starts a scenario as the debugger does, and gives its Execution and its output so far."""
     profile = load_profile("mi300x")
-    built = build([runtime_programs / "scenarios.hip"], Target("gfx942", 64), purpose=Purpose.RUN)
+    built = build([SCENARIOS], profile.build_target, purpose=Purpose.RUN)
     executions = []
 
-    def start(name):
+    def execute(name):
         output = bytearray()
         settings = Settings(optimised=True, debugging=True)
         executions.append(
@@ -143,7 +138,7 @@ def captured(runtime_programs):
         )
         return executions[-1], output
 
-    yield start
+    yield execute
     for execution in executions:
         execution.close()
 

@@ -8,17 +8,20 @@ import pytest
 
 from lanestep.host.runtime import HANDLERS
 from lanestep.toolchain.paths import INCLUDE
+from tests.support import SCENARIOS
+
+PROGRAMS = SCENARIOS.parent
 
 
 @pytest.mark.parametrize("command", ["run", "check"])
-def test_correct_calls_print_what_a_real_gpu_did(cli, runtime_programs, command):
-    done = cli(command, runtime_programs / "calls.cu")
-    assert (done.stdout, done.returncode) == ((runtime_programs / "calls.out").read_text(), 0), done.stderr
+def test_correct_calls_print_what_a_real_gpu_did(cli, command):
+    done = cli(command, PROGRAMS / "calls.cu")
+    assert (done.stdout, done.returncode) == ((PROGRAMS / "calls.out").read_text(), 0), done.stderr
 
 
-def test_wrong_calls_get_a_real_gpus_errors_and_a_note_each(cli, runtime_programs):
-    done = cli("run", runtime_programs / "error-codes.cu")
-    assert (done.stdout, done.returncode) == ((runtime_programs / "error-codes.out").read_text(), 0)
+def test_wrong_calls_get_a_real_gpus_errors_and_a_note_each(cli):
+    done = cli("run", PROGRAMS / "error-codes.cu")
+    assert (done.stdout, done.returncode) == ((PROGRAMS / "error-codes.out").read_text(), 0)
     assert re.search(r"error-codes.cu:\d+: note: cudaMemcpy failed with cudaErrorInvalidValue", done.stderr)
     assert "The pointers call for HostToDevice" in done.stderr
 

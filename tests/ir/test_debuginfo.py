@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 from lanestep.ir.debuginfo import DebugInfo
@@ -8,8 +6,7 @@ from lanestep.ir.names import Constant, Names
 from lanestep.ir.reader import Module
 from lanestep.toolchain.build import Purpose, build
 from lanestep.toolchain.source import Target
-
-SHOWCASE = Path(__file__).parents[1] / "values" / "showcase.hip"
+from tests.support import SHOWCASE
 
 
 @pytest.fixture(scope="module")

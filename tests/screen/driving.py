@@ -15,6 +15,9 @@ from lanestep_tui.compose import compose
 
 PROGRAMS = Path(__file__).with_name("programs")
 SMALL, MEDIUM, WIDE = (80, 24), (132, 40), (200, 60)
+TOUR = ["tour.hip", "--device", "vega64"]
+#: The keys that take the tour to a line where its waves have diverged.
+DIVERGED = '/ "clamped" enter b c'
 
 
 def demo_arguments(name):

@@ -9,10 +9,7 @@ from lanestep.debugger.stops import State, StopKind
 from lanestep_tui.actions import Actions
 from lanestep_tui.keys import all_keys_of
 from lanestep_tui.panes.catalog import PANES
-from tests.screen.driving import MEDIUM, PROGRAMS, SMALL, WIDE, asynchronous, debugging
-
-TOUR = ["tour.hip", "--device", "vega64"]
-DIVERGED = '/ "clamped" enter b c'
+from tests.screen.driving import DIVERGED, MEDIUM, PROGRAMS, SMALL, TOUR, WIDE, asynchronous, debugging
 
 
 @asynchronous

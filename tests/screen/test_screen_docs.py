@@ -8,7 +8,7 @@ import pytest
 
 from lanestep.demos.registry import FOLDER
 from lanestep_tui.actions import Actions
-from tests.screen.driving import MEDIUM, SMALL, WIDE, asynchronous, debugging, demo_arguments
+from tests.screen.driving import MEDIUM, SMALL, TOUR, WIDE, asynchronous, debugging, demo_arguments
 from tests.screen.keys_page import keys_page
 from tests.support import DOCS, examples
 
@@ -45,7 +45,7 @@ async def test_the_example_pane_works():
     (example,) = examples("screen.md", "python")
     names = {}
     exec(textwrap.dedent(example), names)
-    async with debugging(["tour.hip", "--device", "vega64"]) as user:
+    async with debugging(TOUR) as user:
         user.bench.overlay = names["FilesPane"](user.bench)
         await user.press("enter")
         assert len(user.bench.overlay) == 2

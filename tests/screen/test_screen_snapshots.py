@@ -1,7 +1,6 @@
 """A picture of each pane and state at both sizes, reached by keys in a real session."""
 
 import re
-import shutil
 import threading
 import time
 from dataclasses import replace
@@ -15,10 +14,8 @@ from lanestep_tui import bars
 from lanestep_tui.app import DebuggerApp
 from lanestep_tui.cli.debug import open_session
 from lanestep_tui.transcript import Transcript
-from tests.screen.driving import SMALL, WIDE, User, demo_arguments
-
-TOUR = ["tour.hip", "--device", "vega64"]
-DIVERGED = '/ "clamped" enter b c'
+from tests.screen.driving import DIVERGED, SMALL, TOUR, WIDE, User, demo_arguments
+from tests.skips import needs_gdb
 
 #: A demo's name or a command line, and the keys to press.
 SCENES = {
@@ -79,11 +76,11 @@ at_both_sizes = pytest.mark.parametrize("size", [SMALL, WIDE], ids="{0[0]}x{0[1]
 
 
 @at_both_sizes
-@pytest.mark.parametrize("scene", SCENES)
+@pytest.mark.parametrize(
+    "scene", [pytest.param(name, marks=needs_gdb) if name == "host_stop" else name for name in SCENES]
+)
 def test_scene(scene, size, snap_compare, monkeypatch):
     arguments, keys = SCENES[scene]
-    if scene == "host_stop" and not shutil.which("gdb"):
-        pytest.skip("host code needs GDB")
     if isinstance(arguments, str):
         monkeypatch.chdir(FOLDER)
         arguments = demo_arguments(arguments)

@@ -1,8 +1,7 @@
-"""The real command on a real terminal, and on none."""
+"""The real command on a real terminal."""
 
 import os
 import pty
-import select
 import signal
 import subprocess
 import termios
@@ -10,22 +9,16 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import LANESTEP, read_until
+
 LEAVE_ALTERNATE_SCREEN, SHOW_CURSOR = b"\x1b[?1049l", b"\x1b[?25h"
 
 
-def read_until(fd, wanted):
-    shown = b""
-    while wanted not in shown:
-        assert select.select([fd], [], [], 120)[0], shown[-2000:]
-        shown += os.read(fd, 1 << 16)
-    return shown
-
-
 @pytest.mark.parametrize("how", ["q", signal.SIGTERM])
-def test_leaving_in_mid_run_restores_the_terminal_and_ends_the_program(lanestep_program, how):
+def test_leaving_in_mid_run_restores_the_terminal_and_ends_the_program(how):
     ours, theirs = pty.openpty()
     modes = termios.tcgetattr(theirs)
-    command = [lanestep_program, "trouble.hip", "--", "endless"]
+    command = [LANESTEP, "trouble.hip", "--", "endless"]
     with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs) as process:
         try:
             read_until(ours, b"STOPPED")
@@ -47,10 +40,3 @@ def test_leaving_in_mid_run_restores_the_terminal_and_ends_the_program(lanestep_
     assert not any(os.path.exists(f"/proc/{child}") for child in children)
     os.close(ours)
     os.close(theirs)
-
-
-def test_without_a_terminal_it_says_what_to_use(cli):
-    result = cli("tour.hip")
-    assert result.returncode == 2
-    assert "needs a terminal" in result.stderr
-    assert "--batch" in result.stderr

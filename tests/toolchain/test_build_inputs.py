@@ -1,7 +1,6 @@
 """Files as people really have them: any language, any name, and what cannot be built."""
 
 import os
-import shutil
 
 import pytest
 from hypothesis import given
@@ -10,6 +9,7 @@ from hypothesis import strategies as st
 from lanestep.text import printable, read_at_most, read_lines
 from lanestep.toolchain.build import build, language_of
 from lanestep.toolchain.source import Target
+from tests.skips import needs_gdb
 
 BILINGUAL = "#ifdef __NVCC__\n#include <cuda.h>\n#else\n#include <hip/hip_runtime.h>\n#endif\n"
 KERNEL = "__global__ void kernel() {}\n"
@@ -68,16 +68,15 @@ def test_odd_names_and_encodings_build_cache_and_run(cli, tmp_path, monkeypatch)
     assert built.changed_sources() == [folder / "a b.h"]
 
 
-@pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
-def test_odd_names_break_on_both_sides(cli, tmp_path):
+@needs_gdb
+def test_odd_names_break_on_both_sides(batch, tmp_path):
     name = os.fsdecode(b'a\\b \\351 "\xe9" [\xc3\xa9]')
     (tmp_path / name).mkdir()
     (tmp_path / name / "a.h").write_text("__global__ void k(int *o) {\n  *o = 1;\n}\n")
     (tmp_path / name / f"{name}.cu").write_text(
         '#include "a.h"\nint main() {\n  int *d;\n  cudaMalloc(&d, 4);\n  k<<<1, 1>>>(d);\n}\n'
     )
-    commands = ["-ex", "break 5", "-ex", "break a.h:2", "-ex", "run", "-ex", "continue"]
-    done = cli("debug", "--batch", *commands, f"./{name}/{name}.cu", cwd=tmp_path)
+    done = batch(["break 5", "break a.h:2", "run", "continue"], f"./{name}/{name}.cu", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "\n5\t  k<<<" in done.stdout and "\n2\t  *o = 1;" in done.stdout
     assert '"\\xe9" [é].cu:5' in done.stdout

@@ -13,37 +13,32 @@ from hypothesis import strategies as st
 
 from lanestep.errors import LanestepError, UnsupportedError
 from lanestep.toolchain.cc.arguments import parse
-from tests.support import examples
+from tests.skips import needs
+from tests.support import LANESTEP, examples
 
 PROJECT = Path(__file__).with_name("project")
 
 
-@pytest.fixture(scope="module")
-def tool(lanestep_program):
-    """Runs a command with lanestep on the PATH, and gives its output."""
-
-    def run(*command, cwd, **variables):
-        path = f"{lanestep_program.parent}:{os.environ['PATH']}"
-        environment = os.environ | {"PATH": path} | variables
-        done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=120)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    return run
+def output_of(*command, cwd, **variables):
+    """Runs a command with lanestep on the PATH."""
+    environment = os.environ | {"PATH": f"{LANESTEP.parent}:{os.environ['PATH']}"} | variables
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 @pytest.fixture(scope="module")
-def made(tool, tmp_path_factory):
+def made(tmp_path_factory):
     """The project, built by its Makefile."""
     if not shutil.which("make"):
         pytest.skip("needs make")
     folder = shutil.copytree(PROJECT, tmp_path_factory.mktemp("make") / "project")
-    tool("make", "CC=lanestep cc", cwd=folder)
+    output_of("make", "CC=lanestep cc", cwd=folder)
     return folder
 
 
-def test_a_program_from_a_makefile_runs_by_itself(tool, made):
-    assert tool("./app", "7", cwd=made) == "sm_90: 7 + 7 * 2 = 21, 45 by 3 threads\n"
+def test_a_program_from_a_makefile_runs_by_itself(made):
+    assert output_of("./app", "7", cwd=made) == "sm_90: 7 + 7 * 2 = 21, 45 by 3 threads\n"
 
 
 def test_dependency_files_name_the_users_headers(made):
@@ -52,11 +47,13 @@ def test_dependency_files_name_the_users_headers(made):
     ]
 
 
-def test_a_program_carries_its_sources_to_another_device(tool, made, tmp_path):
+def test_a_program_carries_its_sources_to_another_device(made, tmp_path):
     shutil.copy(made / "app", tmp_path)
     away = made.rename(made.with_name("away"))
     try:
-        assert tool("./app", "1", cwd=tmp_path, LANESTEP_DEVICE="a100").startswith("sm_80: 1 + 1 * 2 = 3")
+        assert output_of("./app", "1", cwd=tmp_path, LANESTEP_DEVICE="a100").startswith(
+            "sm_80: 1 + 1 * 2 = 3"
+        )
     finally:
         away.rename(made)
 
@@ -74,9 +71,9 @@ def test_a_finding_in_a_source_that_has_changed_says_so(cli, tmp_path):
     assert "1 | __global__ void k(" in done.stderr
 
 
-def test_the_documented_ci_loop(tool, made):
+def test_the_documented_ci_loop(made):
     loop = next(block for block in examples("building.md", "sh") if block.startswith("for device"))
-    tool("sh", "-ec", loop, cwd=made)
+    output_of("sh", "-ec", loop, cwd=made)
     assert json.loads((made / "findings-rx6900xt.json").read_text())["findings"] == []
 
 
@@ -86,9 +83,8 @@ def test_sources_that_share_device_code_need_no_flag(cli):
     assert (done.stdout, done.stderr) == ("sm_90: 2 + 2 * 2 = 6, 45 by 3 threads\n", "")
 
 
-def test_a_program_opens_in_the_debugger(cli, made):
-    commands = ["-ex", "break scale", "-ex", "run", "-ex", "print value"]
-    done = cli("debug", "--batch", *commands, "app", "--", "5", cwd=made)
+def test_a_program_opens_in_the_debugger(batch, made):
+    done = batch(["break scale", "run", "print value"], "app", "--", "5", cwd=made)
     assert "scale.cu:" in done.stdout and "$1 = 5" in done.stdout
 
 
@@ -98,11 +94,11 @@ def test_only_what_cc_linked_is_opened(cli, made):
         assert done.returncode == 125 and message in done.stderr
 
 
-@pytest.mark.skipif(not shutil.which("cmake"), reason="needs cmake")
-def test_the_documented_cmake_recipe(tool, tmp_path):
+@needs("cmake")
+def test_the_documented_cmake_recipe(tmp_path):
     recipe = next(block for block in examples("building.md", "sh") if block.startswith("cmake"))
     folder = shutil.copytree(PROJECT, tmp_path / "project")
-    assert "100% tests passed" in tool("bash", "-ec", recipe, cwd=folder)
+    assert "100% tests passed" in output_of("bash", "-ec", recipe, cwd=folder)
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ __global__ void padding(int *out, int *fresh) {
   items[threadIdx.x] = item;
   __syncthreads();
   Padded other = items[N - 1 - threadIdx.x];
-  Small small;
+  Small small;  // halfway
   small.tag = other.tag, small.value = other.count;
   ((Small *)fresh)[threadIdx.x] = doubled(small);
   out[threadIdx.x] = other.weight + ((Small *)fresh)[threadIdx.x].value;

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.values.stops import stopped_at
+from tests.debugger.values.stops import stopped_at
 
 
 @pytest.fixture(scope="session")

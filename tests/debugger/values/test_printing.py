@@ -3,7 +3,8 @@ import re
 import pytest
 
 import lanestep
-from tests.values.stops import SHOWCASE, printed, stopped_at
+from tests.debugger.values.stops import printed, stopped_at
+from tests.support import SHOWCASE
 
 # Each row is an expression and what `print` answers in lane 5. ADDRESS stands for any address.
 ANSWERS = r"""

@@ -2,7 +2,7 @@ import pytest
 
 import lanestep
 from lanestep.debugger.values.shape import Kind
-from tests.values.stops import printed, stopped_at
+from tests.debugger.values.stops import printed, stopped_at
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lanestep
-from tests.values.c_expressions import integer_expressions, integer_literals, real_expressions, sample
+from tests.debugger.values.c_expressions import (
+    integer_expressions,
+    integer_literals,
+    real_expressions,
+    sample,
+)
 
 INTEGERS = """
   bool odd = t & 1; signed char tiny = -t; unsigned short narrow = 65000 + t;

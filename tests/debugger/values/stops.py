@@ -1,11 +1,7 @@
 """Takes the showcase program to its marked lines."""
 
-from pathlib import Path
-
 import lanestep
-from tests.support import line_with
-
-SHOWCASE = Path(__file__).with_name("showcase.hip")
+from tests.support import SHOWCASE, line_with
 
 
 def line_marked(mark):
