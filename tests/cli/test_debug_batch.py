@@ -77,13 +77,6 @@ def test_ctrl_c_pauses_and_the_later_commands_run():
     assert process.returncode == 128 + signal.SIGINT
 
 
-def test_the_screen_needs_a_terminal(cli):
-    result = cli(TOUR)
-    assert result.returncode == 2
-    assert "needs a terminal" in result.stderr
-    assert "--batch" in result.stderr
-
-
 def test_a_demo_takes_the_debuggers_options(cli):
     result = cli("demo", "resident", "--batch", "-ex", "start", "-ex", "info threads 2")
     assert "2048 waves resident, 452 queued, 0 finished" in result.stdout

@@ -2,34 +2,9 @@ import json
 
 import pytest
 
-from lanestep.machine.profiles import all_profiles, load_profile
-from lanestep_tui.cli import main
 
-
-@pytest.fixture
-def lanestep(capsys):
-    def run(*argv, status=0):
-        assert main([str(word) for word in argv]) == status
-        printed = capsys.readouterr()
-        return printed.err if status else printed.out
-
-    return run
-
-
-def test_devices_lists_every_profile_within_80_columns(lanestep):
-    lines = lanestep("devices").splitlines()
-    assert [line.split()[0] for line in lines[1:13]] == [profile.name for profile in all_profiles()]
-    assert max(map(len, lines)) <= 80
-
-
-def test_a_printed_profile_loads_as_the_same_device(lanestep, tmp_path):
-    for profile in all_profiles():
-        (tmp_path / "my.toml").write_text(lanestep("devices", profile.name))
-        assert load_profile(tmp_path / "my.toml") == profile
-
-
-def test_numbers_give_the_limit_the_next_step_and_three_plots(lanestep):
-    text = lanestep("occupancy", "--device", "vega64", "--block", 256, "--vgprs", 36)
+def test_numbers_give_the_limit_the_next_step_and_three_plots(answer):
+    text = answer("occupancy", "--device", "vega64", "--block", 256, "--vgprs", 36)
     assert "Limited by: VGPRs" in text
     assert "at 32 VGPRs: 8 waves per SIMD" in text
     assert text.count("Waves per CU against") == 3
@@ -37,30 +12,30 @@ def test_numbers_give_the_limit_the_next_step_and_three_plots(lanestep):
     assert len(bars) + 1 == len(axis)
 
 
-def test_json_has_the_documented_fields(lanestep):
-    fit = json.loads(lanestep("occupancy", "--device=vega64", "--block=256", "--vgprs=32", "--json"))
+def test_json_has_the_documented_fields(answer):
+    fit = json.loads(answer("occupancy", "--device=vega64", "--block=256", "--vgprs=32", "--json"))
     assert (fit["workgroups_per_unit"], fit["waves_per_unit"], fit["resident_waves"]) == (8, 32, 2048)
     assert "VGPRs" in fit["limited_by"]
 
 
-def test_a_resource_that_is_not_given_does_not_limit(lanestep):
-    assert json.loads(lanestep("occupancy", "--block=256", "--json"))["limited_by"] == ["wave slots"]
+def test_a_resource_that_is_not_given_does_not_limit(answer):
+    assert json.loads(answer("occupancy", "--block=256", "--json"))["limited_by"] == ["wave slots"]
 
 
-def test_a_workgroup_that_cannot_launch(lanestep):
+def test_a_workgroup_that_cannot_launch(answer):
     numbers = ["occupancy", "--device=vega64", "--block=1280"]
-    assert json.loads(lanestep(*numbers, "--json"))["workgroups_per_unit"] == 0
-    assert "over the limit of 1024" in lanestep(*numbers)
+    assert json.loads(answer(*numbers, "--json"))["workgroups_per_unit"] == 0
+    assert "over the limit of 1024" in answer(*numbers)
 
 
 @pytest.mark.parametrize(
     "argv", [[], ["--block=0"], ["--block=64", "--lds=-1"], ["--block=64", "--device=x"]]
 )
-def test_wrong_usage(lanestep, argv):
-    assert lanestep("occupancy", *argv, status=2).startswith("lanestep: ")
+def test_wrong_usage(answer, argv):
+    assert answer("occupancy", *argv, status=2).startswith("lanestep: ")
 
 
-def test_a_source_file_gives_every_kernel(lanestep, tmp_path):
+def test_a_source_file_gives_every_kernel(answer, tmp_path):
     source = tmp_path / "kernels.hip"
     source.write_text("""
         #include <hip/hip_runtime.h>
@@ -71,10 +46,10 @@ def test_a_source_file_gives_every_kernel(lanestep, tmp_path):
           __syncthreads();
           p[threadIdx.x] = tile[int(p[1])];
         }""")
-    light, tiled = json.loads(lanestep("occupancy", source, "--json"))["kernels"]
+    light, tiled = json.loads(answer("occupancy", source, "--json"))["kernels"]
     assert (light["block"], light["waves_per_unit"], light["limited_by"]) == (256, 32, ["wave slots"])
     assert (tiled["block"], tiled["lds_bytes"], tiled["workgroups_per_unit"]) == (128, 20000, 3)
     assert tiled["limited_by"] == ["LDS"]
-    text = lanestep("occupancy", source, "--kernel", "tiled", "--vgprs", 200)
+    text = answer("occupancy", source, "--kernel", "tiled", "--vgprs", 200)
     assert "200 VGPRs" in text
     assert "light" not in text

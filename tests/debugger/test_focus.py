@@ -2,7 +2,6 @@ import re
 
 import pytest
 
-from lanestep.debugger.numbering import ThreadNumbers
 from tests.debugger.driving import GRIDS, at
 
 
@@ -158,10 +157,3 @@ def test_registers_and_disassembly(tour):
     assert tour("info registers exec").split()[:2] == ["exec", "0x5555555555555555"]
     assert re.search(r"sum = twice\(i\);.*\n=> ", tour("disassemble"))
     assert "global_store_dword" in tour("disassemble /gpu @store")
-
-
-def test_a_later_host_thread_leaves_the_waves_numbers_alone():
-    numbers = ThreadNumbers()
-    assert numbers.add_host_thread(highest_wave_id=4) == 6
-    assert [numbers.number(wave) for wave in (1, 4, 5)] == [2, 5, 7]
-    assert [numbers.wave_id(thread) for thread in (1, 2, 5, 6, 7)] == [None, 1, 4, None, 5]

@@ -1,7 +1,9 @@
 """Runs the programs with planted bugs, and reads what their markers expect."""
 
 import json
+import os
 import re
+from pathlib import Path
 
 from tests.support import SHARED_PROGRAMS
 
@@ -26,15 +28,19 @@ def markers(path):
     return {number: found[1].split() for number, line in lines if (found := re.search(r"// BUG(.*)", line))}
 
 
-def as_hip(path, folder):
+def as_hip(path):
     """The same program in HIP, line for line. Its full masks have 64 bits."""
     text = path.read_text().replace("<cuda_runtime.h>", "<hip/hip_runtime.h>")
     text = text.replace("<cooperative_groups.h>", "<hip/hip_cooperative_groups.h>")
     text = text.replace("cudaMallocHost", "hipHostMalloc").replace("cudaFreeHost", "hipHostFree")
     text = text.replace("cuda", "hip").replace("~0u", "~0ull").replace("(0xffff,", "(0xffffull,")
-    target = folder / f"{path.stem}.hip"
+    # A lasting place keeps its builds in the cache. Other workers may be compiling the file meanwhile.
+    target = Path(os.environ["LANESTEP_CACHE"], "hip-bugs", f"{path.stem}.hip")
     if not target.exists() or target.read_text() != text:
-        target.write_text(text)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_suffix(f".{os.getpid()}")
+        draft.write_text(text)
+        draft.replace(target)
     return target
 
 

@@ -10,9 +10,9 @@ CATALOGUES = sorted((BUGS / "planted").glob("*-*.cu"))
 
 
 @pytest.fixture(params=["cuda", "hip"])
-def dialect(request, hip_folder):
+def dialect(request):
     """Gives a program as CUDA, for 32 independent lanes, or as HIP, for 64 in lock-step."""
-    return lambda path: as_hip(path, hip_folder) if request.param == "hip" else path
+    return as_hip if request.param == "hip" else lambda path: path
 
 
 @pytest.mark.parametrize("program", SAMPLES, ids=lambda path: path.stem)
@@ -52,8 +52,8 @@ def test_correct_cuda_program_is_clean(cli, tmp_path):
 @pytest.mark.parametrize(
     ("line", "name", "kind"), [(line, *words) for line, words in markers(FAULTS).items()]
 )
-def test_fault_stops_a_plain_run(cli, hip_folder, line, name, kind):
-    done = cli("run", as_hip(FAULTS, hip_folder), "--", name)
+def test_fault_stops_a_plain_run(cli, line, name, kind):
+    done = cli("run", as_hip(FAULTS), "--", name)
     assert done.returncode == 66
     heading = next(text for text in done.stderr.splitlines() if "error[" in text)
     assert f"faults.hip:{line}:" in heading and f"error[{kind}]" in heading
@@ -72,14 +72,14 @@ CAUSES = {
 
 
 @pytest.mark.parametrize(("line", "name"), [(line, name) for line, (name,) in markers(HANGS).items()])
-def test_hang_is_explained(cli, hip_folder, line, name):
-    done = cli("run", "--timeout", 60, as_hip(HANGS, hip_folder), "--", name)
+def test_hang_is_explained(cli, line, name):
+    done = cli("run", "--timeout", 60, as_hip(HANGS), "--", name)
     assert done.returncode == 66
     heading = done.stderr.splitlines()[0]
     assert f"hangs.hip:{line}:" in heading and "error[hang]" in heading
     assert CAUSES[name] in done.stderr
 
 
-def test_lock_within_a_wave_ends_where_lanes_can_overtake(cli, hip_folder):
-    done = cli("run", "--timeout", 60, "--device", "h100", as_hip(HANGS, hip_folder), "--", "lock")
+def test_lock_within_a_wave_ends_where_lanes_can_overtake(cli):
+    done = cli("run", "--timeout", 60, "--device", "h100", as_hip(HANGS), "--", "lock")
     assert (done.returncode, done.stderr) == (0, "")

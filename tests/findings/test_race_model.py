@@ -1,6 +1,7 @@
 """Random programs of accesses and barriers: the checker against a plain statement of what a race is."""
 
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,35 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lanestep
-from lanestep.api.errors import KernelError
 
+SOURCE = Path(__file__).with_name("programs") / "steps.hip"
 THREADS, BLOCKS = 96, 2
 READ, WRITE, BARRIER = range(3)
-
-# Every write stores a value of its own.
-SOURCE = """\
-#include <hip/hip_runtime.h>
-template <class T> __device__ void follow(T *memory, const int *steps, int count, int *sink) {
-  int t = threadIdx.x;
-  for (int n = 0; n < count; n++, steps += 6) {
-    int kind = steps[0], first = steps[1], last = steps[2], start = steps[3], stride = steps[4];
-    int at = start + (t - first) * stride + blockIdx.x * steps[5];
-    if (kind == 2) __syncthreads();
-    else if (t < first || t > last) continue;
-    else if (kind == 0) sink[blockIdx.x * blockDim.x + t] = memory[at];
-    else memory[at] = (n + 1) * 1000 + blockIdx.x * blockDim.x + t;
-  }
-}
-__global__ void in_global(int *memory, double *wide, const int *steps, int count, int *sink) {
-  count & 1 ? follow(memory, steps, count, sink) : follow(wide, steps, count, sink);
-}
-__global__ void in_shared(int *, double *, const int *steps, int count, int *sink) {
-  __shared__ int memory[1024];
-  for (int i = threadIdx.x; i < 1024; i += blockDim.x) memory[i] = 0;
-  __syncthreads();
-  follow(memory, steps, count, sink);
-}
-"""
 
 
 @st.composite
@@ -73,12 +49,9 @@ def has_race(steps, shared, lanes, lock_step):
 
 
 @pytest.fixture(scope="module", params=[("h100", 32, False), ("mi300x", 64, True)], ids=lambda each: each[0])
-def device(request, hip_folder):
+def device(request):
     name, lanes, lock_step = request.param
-    path = hip_folder / f"steps-{name}.hip"
-    if not path.exists() or path.read_text() != SOURCE:
-        path.write_text(SOURCE)
-    return lanestep.load(path, device=name), lanes, lock_step
+    return lanestep.load(SOURCE, device=name), lanes, lock_step
 
 
 @settings(max_examples=120)
@@ -92,6 +65,6 @@ def test_a_race_is_reported_exactly_when_there_is_one(device, steps, shared):
     try:
         kernel[BLOCKS, THREADS](*arrays, len(steps), np.zeros(BLOCKS * THREADS, np.int32), check=True)
         kinds = set()
-    except KernelError as error:
+    except lanestep.KernelError as error:
         kinds = {finding.kind for finding in error.findings}
     assert kinds == ({"race"} if has_race(steps, shared, lanes, lock_step) else set())

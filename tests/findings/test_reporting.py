@@ -1,6 +1,7 @@
 """What a user sees of findings: text, JSON, suppressions, time-outs and the profile."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -11,39 +12,7 @@ from lanestep.findings.report import Report
 from lanestep.findings.suppressions import load_suppressions
 from tests.findings.bugs import BUGS, check
 
-COUNTED = """\
-#include <hip/hip_runtime.h>
-__global__ void counted(int *data, int *flag) {
-  __shared__ int s[64 * 32];
-  int t = threadIdx.x;
-  s[t * 32] = data[t];
-  s[t] = data[t * 16];
-  if (t < 16)
-    atomicAdd(flag + 1, s[0]);
-  if (blockIdx.x == 0)
-    while (atomicAdd(flag, 0) == 0) {}
-  else *(volatile int *)flag = 1;
-}
-__global__ void endless(unsigned *data) {
-  for (unsigned k = 1; k; k += 2)
-    for (int n = 0; n < 9; n++) data[n] += k;
-}
-int main(int count, char **) {
-  int *data, *flag;
-  hipMalloc(&data, 4096), hipMalloc(&flag, 8), hipMemset(data, 0, 4096), hipMemset(flag, 0, 8);
-  if (count > 1) endless<<<1, 1>>>((unsigned *)data);
-  counted<<<2, 64>>>(data, flag);
-  hipFree(data), hipFree(flag);
-}
-"""
-
-
-@pytest.fixture(scope="module")
-def counted(hip_folder):
-    path = hip_folder / "counted.hip"
-    if not path.exists() or path.read_text() != COUNTED:
-        path.write_text(COUNTED)
-    return path
+COUNTED = Path(__file__).with_name("programs") / "counted.hip"
 
 
 def race(*lines, file="/work space/src/scan.cu"):
@@ -126,8 +95,8 @@ def test_source_is_shown_as_text_with_the_caret_in_place(tmp_path):
     assert line[caret.index("^")] == "x" and line.endswith("\\x1b[2J")
 
 
-def test_the_profile_counts_exactly(cli, counted):
-    done = cli("run", "--profile", counted)
+def test_the_profile_counts_exactly(cli):
+    done = cli("run", "--profile", COUNTED)
     assert done.returncode == 0
     rows = {
         int(found[2]): found[1].split() for found in re.finditer(r"(?m)^(.*) counted.hip:(\d+)", done.stderr)
@@ -140,8 +109,8 @@ def test_the_profile_counts_exactly(cli, counted):
     assert rows[10][waiting] not in ("-", "0%") and rows[5][waiting] == "-"
 
 
-def test_a_time_out_names_the_loop(cli, counted):
-    done = cli("run", "--timeout", "0.5", counted, "--", "endless")
+def test_a_time_out_names_the_loop(cli):
+    done = cli("run", "--timeout", "0.5", COUNTED, "--", "endless")
     assert done.returncode == 66
     assert re.search(r"counted.hip:14:\d+: error\[timeout\]", done.stderr)
     assert "no workgroup has finished" in done.stderr

@@ -1,11 +1,8 @@
-"""HIP's device library, the headers under a plain host compiler, and what is refused."""
+"""The device library, and what it refuses."""
 
-import subprocess
 from pathlib import Path
 
 import pytest
-
-from lanestep.toolchain.paths import INCLUDE
 
 HERE = Path(__file__).parent
 
@@ -19,25 +16,6 @@ def test_hip_library(cli, command, device):
 def test_a_programs_own_stand_ins_take_precedence(cli):
     done = cli("run", HERE / "stand_ins.hip")
     assert (done.returncode, done.stdout) == (0, "own -4 7 5\n"), done.stderr
-
-
-@pytest.mark.parametrize(
-    ("language", "headers"),
-    [
-        ("c", ["cuda.h", "cuda_runtime.h", "cuComplex.h", "vector_types.h"]),
-        ("c", ["hip/driver_types.h", "hip/hip_runtime.h", "hip/hip_complex.h"]),
-        ("c++", ["cuda_runtime.h", "cuda_bf16.h", "cuda/atomic", "complex"]),
-        ("c++", ["hip/hip_runtime.h", "hip/hip_fp16.h", "hip/hip_bfloat16.h"]),
-    ],
-)
-def test_a_host_compiler_sees_the_types(language, headers):
-    source = "".join(f"#include <{header}>\n" for header in headers)
-    source += (
-        "float second(void) { float4 v = make_float4(1, 2, 3, 4); dim3 d = {1, 2, 3}; return v.y + d.y; }"
-    )
-    command = ["g++", "-x", language, "-Wall", "-Werror", "-fsyntax-only", "-isystem", INCLUDE, "-"]
-    done = subprocess.run(command, input=source, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize(

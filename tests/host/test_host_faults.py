@@ -33,10 +33,6 @@ def test_a_free_after_a_reset_is_only_a_note(scenario):
     assert "hipDeviceReset has freed that memory already" in done.stderr
 
 
-def test_a_reset_brings_back_the_default_limits(scenario):
-    assert scenario("limit-after-reset").stdout == "1\n"
-
-
 def test_check_sees_a_read_of_managed_memory_that_comes_before_the_synchronisation(scenario, marked):
     done = scenario("early-read", command="check")
     assert done.returncode == 66

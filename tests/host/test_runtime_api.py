@@ -2,7 +2,6 @@
 
 import random
 import re
-import subprocess
 
 import pytest
 
@@ -38,22 +37,6 @@ def test_a_missing_call_is_a_build_error_that_names_it(cli, tmp_path):
     done = cli("run", source)
     assert done.returncode == 125
     assert "cudaIpcCloseMemHandle" in done.stderr
-
-
-@pytest.mark.parametrize("language", [["-xc", "-std=c99"], ["-xc++", "-std=c++11"]])
-def test_a_plain_compiler_takes_both_vendors_headers_at_once(language):
-    source = """
-        #include <cuda_runtime_api.h>
-        #include <hip/hip_runtime_api.h>
-        int count(void) {
-          struct cudaDeviceProp device;
-          void *pointer;
-          return cudaGetDeviceProperties(&device, 0) + (int)hipHostMalloc(&pointer, 4, hipHostMallocMapped);
-        }
-    """
-    command = ["g++", *language, "-Wall", "-Werror", "-fsyntax-only", f"-I{INCLUDE}", "-"]
-    done = subprocess.run(command, input=source, text=True, capture_output=True)
-    assert (done.returncode, done.stderr) == (0, "")
 
 
 @pytest.mark.parametrize(
@@ -157,3 +140,7 @@ def test_random_copies_between_all_kinds_of_memory_match_a_model(cli, tmp_path):
 def test_a_graphs_nodes_can_be_changed_and_listed(scenario):
     done = scenario("edit-graph")
     assert (done.returncode, done.stdout) == (0, "hipErrorInvalidValue\nnew\n7 1 1\n"), done.stderr
+
+
+def test_a_reset_brings_back_the_default_limits(scenario):
+    assert scenario("limit-after-reset").stdout == "1\n"

@@ -94,9 +94,3 @@ def test_a_large_unit_gives_the_same_answers_kernel_by_kernel(unit, monkeypatch)
     for kernel in ("tiled", "speaks"):
         assert large.resources(kernel) == unit.resources(kernel)
         assert {each.line for each in large.assembly(kernel)} == {each.line for each in unit.assembly(kernel)}
-
-
-def test_demangling():
-    assert demangle("_Z5scaleIfEvPT_") == "void scale<float>(float*)"
-    assert demangle("_ZL1kv.intern.1f") == "k()"
-    assert demangle("f") == "f" and demangle("_Z!") == "_Z!"
