@@ -212,7 +212,7 @@ def test_checks_find_a_race_each_time(module, line_of):
 def test_a_time_limit_ends_an_endless_kernel(module):
     with pytest.raises(lanestep.KernelError) as caught:
         module.forever[1, 1](np.zeros(2, np.uint32), timeout=0.05)
-    assert caught.value.finding.kind in ("timeout", "hang")
+    assert caught.value.finding.kind == "timeout"
 
 
 def test_printf_goes_to_stdout(module, capsys):

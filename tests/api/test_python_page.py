@@ -14,4 +14,4 @@ def test_the_pages_example_passes(tmp_path):
         (tmp_path / name).write_text(text)
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
-    assert "5 passed" in result.stdout, result.stdout
+    assert result.returncode == 0 and "5 passed" in result.stdout, result.stdout

@@ -39,9 +39,9 @@ def test_a_crash_shows_its_line_keeps_the_output_and_leaves_no_process(scenario,
     done = scenario("crash")
     assert done.returncode == 128 + signal.SIGSEGV
     assert "SIGSEGV" in done.stderr and marked("crashes") in done.stderr
-    processes, rest = done.stdout.split("\n", 1)
+    program, forked, rest = done.stdout.split(maxsplit=2)
     assert rest == "buffered\n"
-    assert all(map(wait_until_gone, processes.split()))
+    assert wait_until_gone(program) and wait_until_gone(forked)
 
 
 @pytest.mark.parametrize(("name", "number"), [("abort", signal.SIGABRT), ("bad-source", signal.SIGSEGV)])
@@ -67,7 +67,8 @@ def test_a_timeout_names_the_loop_and_leaves_no_process(scenario, marked):
     done = scenario("endless", "--timeout", "1")
     assert done.returncode == 66
     assert "error[timeout]" in done.stderr and marked("churns") in done.stderr
-    assert all(map(wait_until_gone, done.stdout.split()))
+    program, forked = done.stdout.split()
+    assert wait_until_gone(program) and wait_until_gone(forked)
 
 
 def test_a_timeout_in_host_code_names_its_line_and_keeps_the_output(scenario, marked):

@@ -86,18 +86,15 @@ def test_stops_are_exact_and_leave_the_schedule_alone(optimised, budgets):
     assert state_after(budgets)[0] == sum(budgets)
 
 
-@pytest.mark.parametrize("stray_from", [5000, 3100])
-def test_threads_change_neither_the_result_nor_the_first_fault(stray_from):
+@pytest.mark.parametrize(("stray_from", "kind"), [(5000, EventKind.FINISHED), (3100, EventKind.FAULT)])
+def test_threads_change_neither_the_result_nor_the_first_fault(stray_from, kind):
     def outcome(jobs):
         rig = Rig(SOURCE, jobs=jobs)
         out = rig.put(zeros(4000 * 256))
         rig.launch("prefix_sums", 4000, 256, out, 2, stray_from)
         event = rig.machine.run()
-        return (
-            event.kind,
-            event.wave and (event.wave.id, event.addresses),
-            rig.get(out)[: 3100 * 256].tobytes(),
-        )
+        assert event.kind is kind
+        return event.wave and (event.wave.id, event.addresses), rig.get(out)[: 3100 * 256].tobytes()
 
     assert outcome(3) == outcome(1)
 

@@ -37,6 +37,6 @@ def test_leaving_in_mid_run_restores_the_terminal_and_ends_the_program(how):
     if SHOW_CURSOR not in farewell:
         read_until(ours, SHOW_CURSOR)
     assert termios.tcgetattr(theirs) == modes
-    assert not any(os.path.exists(f"/proc/{child}") for child in children)
+    assert children and not any(os.path.exists(f"/proc/{child}") for child in children)
     os.close(ours)
     os.close(theirs)
