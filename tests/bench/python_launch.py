@@ -1,25 +1,13 @@
 """What a launch from Python costs: `python -m tests.bench.python_launch`."""
 
-import statistics
-import time
 from pathlib import Path
 
 import numpy as np
 
 import lanestep
+from tests.bench.timing import median_seconds
 
 KERNELS = Path(__file__).parents[1] / "api" / "kernels.hip"
-
-
-def median_seconds(action, times):
-    """In CPU time."""
-
-    def timed():
-        start = time.process_time()
-        action()
-        return time.process_time() - start
-
-    return statistics.median(timed() for _ in range(times))
 
 
 def main():

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.support import MULTI_WAVE, ROOT
+from tests.support import MULTI_WAVE, ROOT, line_with
 
 TOUR = ROOT / "tests" / "debugger" / "programs" / "tour.hip"
 KERNELS, LINES_EACH = 200, 100
@@ -112,7 +112,9 @@ def large_program(folder):
 
 
 def main():
-    source, line = sys.argv[1:] or ((MULTI_WAVE, 88) if MULTI_WAVE.exists() else (TOUR, 36))
+    source, line = sys.argv[1:] or (
+        (MULTI_WAVE, 88) if MULTI_WAVE.exists() else (TOUR, line_with(TOUR, "@guard"))
+    )
     with tempfile.TemporaryDirectory() as folder:
         # An installed lanestep has its bytecode, so a checkout is given some too.
         os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=f"{folder}/bytecode")

@@ -4,7 +4,7 @@ import numpy as np
 
 import lanestep
 from lanestep.debugger.views.data import variable_nodes
-from tests.bench.python_launch import median_seconds
+from tests.bench.timing import median_seconds
 from tests.debugger.values.stops import line_marked
 from tests.support import SHOWCASE
 

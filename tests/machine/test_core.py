@@ -14,7 +14,7 @@ from lanestep.machine.occupancy import occupancy
 from tests.machine.rig import Rig
 
 SOURCE = Path(__file__).with_name("core.cu")
-both = pytest.mark.parametrize("optimised", [True, False])
+both_builds = pytest.mark.parametrize("optimised", [True, False])
 devices = st.sampled_from(["mi300x", "h100"])
 near_a_wrap = st.builds(
     lambda edge, by: (edge + by) % 2**32, st.sampled_from([0, 2**31, 500]), st.integers(-99, 99)
@@ -71,7 +71,7 @@ def test_the_dispatcher_admits_what_the_occupancy_rule_says(device, threads, lds
     rig.machine.cancel()
 
 
-@both
+@both_builds
 @given(st.lists(st.integers(1, 400), min_size=1, max_size=8))
 @settings(max_examples=10)
 def test_stops_are_exact_and_leave_the_schedule_alone(optimised, budgets):
@@ -125,7 +125,7 @@ def test_no_address_reaches_beyond_its_object(optimised, address, stride, how):
         memory.free(allocation)
 
 
-@both
+@both_builds
 def test_a_fault_names_its_lanes_and_comes_before_any_effect(optimised):
     rig = Rig(SOURCE, optimised=optimised)
     out = rig.put(zeros(15))
@@ -135,7 +135,7 @@ def test_a_fault_names_its_lanes_and_comes_before_any_effect(optimised):
     assert not rig.get(out).any()
 
 
-@both
+@both_builds
 def test_a_watch_stops_after_the_write_of_one_lane(optimised):
     rig = Rig(SOURCE, optimised=optimised)
     out = rig.put(zeros(1024))
@@ -151,7 +151,7 @@ def test_a_watch_stops_after_the_write_of_one_lane(optimised):
     assert rig.get(out)[700] == 2 ^ 188
 
 
-@both
+@both_builds
 @pytest.mark.parametrize(
     ("device", "kind", "count"), [("rx6900xt", EventKind.STALLED, 0), ("h100", EventKind.FINISHED, 96)]
 )
@@ -162,7 +162,7 @@ def test_a_lock_within_a_wave_hangs_only_in_lock_step(optimised, device, kind, c
     assert (rig.machine.run().kind, rig.get(counter)[0]) == (kind, count)
 
 
-@both
+@both_builds
 def test_a_wait_that_counts_its_tries_stalls_until_the_host_writes(optimised):
     rig = Rig(SOURCE, optimised=optimised)
     flag = rig.put(zeros(1))
@@ -173,7 +173,7 @@ def test_a_wait_that_counts_its_tries_stalls_until_the_host_writes(optimised):
     assert rig.machine.run().kind is EventKind.FINISHED
 
 
-@both
+@both_builds
 def test_many_short_waits_are_no_hang(optimised):
     rig = Rig(SOURCE, optimised=optimised)
     flag = rig.put(zeros(1))
@@ -181,7 +181,7 @@ def test_many_short_waits_are_no_hang(optimised):
     assert rig.get(flag)[0] == 0
 
 
-@both
+@both_builds
 def test_each_depth_of_recursion_has_its_own_locals_up_to_the_stack_limit(optimised):
     rig = Rig(SOURCE, optimised=optimised)
     out = rig.put(zeros(64))

@@ -9,12 +9,8 @@ from lanestep.machine.occupancy import Usage, occupancy
 from lanestep.machine.profiles import all_profiles, load_profile
 
 
-def request(grid=(1, 1, 1), block=(64, 1, 1), vgprs=None, **rest):
-    return Request(grid, block, **rest)
-
-
-def verdict(device, launch):
-    return judge(load_profile(device), Usage(launch.get("vgprs", 24), 24), request(**launch))
+def verdict(device, grid=(1, 1, 1), block=(64, 1, 1), vgprs=24, **rest):
+    return judge(load_profile(device), Usage(vgprs, 24), Request(grid, block, **rest))
 
 
 @pytest.mark.parametrize(
@@ -45,7 +41,7 @@ def verdict(device, launch):
     ],
 )
 def test_a_refusal_has_the_vendors_error_and_the_numbers(device, launch, error, facts):
-    refusal = verdict(device, launch)
+    refusal = verdict(device, **launch)
     assert refusal.error.name == error
     assert all(fact in str(refusal) for fact in facts), str(refusal)
 
@@ -64,11 +60,11 @@ def test_a_refusal_has_the_vendors_error_and_the_numbers(device, launch, error, 
     ],
 )
 def test_a_launch_at_the_limits_runs(device, launch):
-    assert verdict(device, launch) is None
+    assert verdict(device, **launch) is None
 
 
 def test_a_grid_that_amds_runtime_cannot_count_gets_a_note():
-    huge = request(grid=(2**31 - 1, 1, 1))
+    huge = Request((2**31 - 1, 1, 1), (64, 1, 1))
     assert "67108863 workgroups" in caution(load_profile("mi300x"), huge)
     assert caution(load_profile("h100"), huge) is None
 
@@ -77,7 +73,7 @@ def shapes(*sizes):
     return st.tuples(st.sampled_from(sizes), st.sampled_from([1, 1, 1, 2, 0]), st.just(1))
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(max_examples=300)
 @given(
     st.sampled_from(all_profiles()),
     st.builds(

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from lanestep.machine.occupancy import (
@@ -23,7 +23,6 @@ VEGA, H100 = load_profile("vega64"), load_profile("h100")
 profiles = st.sampled_from(all_profiles())
 usages = st.builds(Usage, st.integers(1, 255), st.integers(1, 106), st.just(0) | st.integers(0, 65536))
 sizes = st.integers(1, 1024)
-quick = settings(derandomize=True, deadline=None, max_examples=100)
 
 
 def table(name):
@@ -102,13 +101,11 @@ def test_a_tie_needs_both_resources_to_give():
     assert gains(load_profile("mi300x"), Usage(24), 256) == []
 
 
-@quick
 @given(profiles, st.integers(1, 2000), sizes)
 def test_an_estimate_never_stops_a_launch(profile, vgprs, threads):
     assert occupancy(profile, Usage(vgprs, estimated=True), threads).workgroups_per_unit > 0
 
 
-@quick
 @given(profiles, usages, sizes)
 def test_advice_is_true_and_gauges_never_overflow(profile, usage, threads):
     fit = occupancy(profile, usage, threads)
@@ -128,7 +125,6 @@ def test_advice_is_true_and_gauges_never_overflow(profile, usage, threads):
         assert f"({better.waves_per_unit} per" in outcome
 
 
-@quick
 @given(profiles, st.integers(1, 16))
 def test_available_lds_is_the_last_byte_that_fits(profile, workgroups):
     most = available_dynamic_lds(profile, Usage(lds_bytes=100), workgroups)

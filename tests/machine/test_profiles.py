@@ -105,7 +105,7 @@ def test_a_missing_file(tmp_path):
         load_profile(tmp_path / "absent.toml")
 
 
-@settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.sampled_from(all_profiles()),
     st.dictionaries(

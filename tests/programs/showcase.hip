@@ -32,7 +32,7 @@ struct Particle : Tag, Mass {
   Particle *next;
   __device__ double energy(double speed) const {
     double half_mass = mass / 2;
-    return half_mass * speed * speed * axes;  // STOP member
+    return half_mass * speed * speed * axes;
   }
 };
 struct Shared : virtual Tag { int own; };
@@ -49,7 +49,7 @@ template <class T, int N> __device__ T total(const T (&items)[N]) {
 
 __device__ int factorial(int n) {
   int doubled = 2 * n;
-  if (n <= 1) return doubled / 2;  // STOP recursion
+  if (n <= 1) return doubled / 2;
   return n * factorial(n - 1);
 }
 
@@ -97,7 +97,7 @@ __global__ void showcase(const float *input, float *output, int n, Limits limits
     result += t;  // STOP branch
   }
   result += shifted(low + high) + total(counts) + particle.energy(3) + factorial(4);
-  if (i < n) output[i] = result + ratio + root;  // STOP end
+  if (i < n) output[i] = result + ratio + root;
 }
 
 int main() {

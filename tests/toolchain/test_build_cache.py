@@ -120,7 +120,8 @@ def test_pruning_takes_the_oldest_and_spares_what_is_in_use():
         return entry
 
     in_use = make("in-use", 1)
-    make("old", 2), make("recent", 3)
+    make("old", 2)
+    make("recent", 3)
     cache.prune(250_000)
     assert in_use.path.exists() and cache.find("recent") and not cache.find("old")
 

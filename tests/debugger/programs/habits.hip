@@ -16,12 +16,12 @@ __device__ Path path_from(int x) {
 }
 
 template <class T> __host__ __device__ T halved(T value) {
-  return value / 2; // @halved
+  return value / 2;
 }
 
 __global__ void habits(int *out) {
   __shared__ int tile[128];
-  int t = threadIdx.x, n = 0; // @habits
+  int t = threadIdx.x, n = 0;
   tile[t] = t;
   while (n < 2) { // @while
     n++;          // @up

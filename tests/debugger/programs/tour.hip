@@ -51,7 +51,7 @@ __global__ void rotate(int *out) {
 
 int main(int argc, char **argv) {
   int *out, host[256];
-  hipMalloc(&out, sizeof host); // @host
+  hipMalloc(&out, sizeof host);
   printf("before %s\n", argc > 1 ? argv[1] : "");
   branches<<<2, 100>>>(out, 190);
   rotate<<<2, 128>>>(out); // @launch

@@ -1,5 +1,6 @@
 """Random C expressions whose results the language defines, as far as -fwrapv does."""
 
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 INTEGER_TYPES = [
@@ -54,8 +55,6 @@ def real_expressions(leaves):
 
 def sample(strategy, count):
     """The same `count` distinct draws every time, for a test that compiles them all at once."""
-    from hypothesis import HealthCheck, Phase, given, settings
-
     drawn = {}
 
     @settings(max_examples=count, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
