@@ -80,11 +80,6 @@ def needed(address: int) -> int:
     return address
 
 
-def signed(word: int) -> int:
-    """The value of an int parameter."""
-    return word - (word >> 63 << 64)
-
-
 def check_flags(flags: int, known: int) -> None:
     if flags & ~known:
         raise ApiError("InvalidValue", f"The flags {flags:#x} are not valid here.")

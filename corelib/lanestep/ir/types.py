@@ -86,7 +86,7 @@ class Type:
         return [(start + offset, leaf) for start, part in parts for offset, leaf in part.leaves]
 
 
-def signed(bits: int, width: int) -> int:
+def signed(bits: int, width: int = 64) -> int:
     return bits - (bits >> width - 1 << width)
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from lanestep.host.api.devices import DeviceState, check_device, pitch_alignment, synchronize
-from lanestep.host.calls import ApiError, Call, Waits, answers, check_flags, needed, signed
+from lanestep.host.calls import ApiError, Call, Waits, answers, check_flags, needed
 from lanestep.host.queues import MARKER, Action, Work
-from lanestep.ir.types import align_up
+from lanestep.ir.types import align_up, signed
 from lanestep.machine.memory import WINDOW_END, WINDOW_START, Allocation, Kind
 
 if TYPE_CHECKING:

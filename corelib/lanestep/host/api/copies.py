@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from lanestep.host.api.devices import check_device
-from lanestep.host.calls import ApiError, Call, Waits, answers, signed
+from lanestep.host.calls import ApiError, Call, Waits, answers
 from lanestep.host.queues import MARKER, Action
 from lanestep.host.transfers import Copy, Extent, Fill, Side, bad_range, locate
+from lanestep.ir.types import signed
 from lanestep.machine.memory import Allocation
 
 _HOST_TO_HOST, _HOST_TO_DEVICE, _DEVICE_TO_HOST, _DEVICE_TO_DEVICE, _DEFAULT = range(5)

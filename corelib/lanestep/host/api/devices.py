@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from lanestep.host import tables
-from lanestep.host.calls import ApiError, Call, Waits, answers, check_flags, needed, signed
+from lanestep.host.calls import ApiError, Call, Waits, answers, check_flags, needed
+from lanestep.ir.types import signed
 
 if TYPE_CHECKING:
     from lanestep.host.api.allocation import Pool

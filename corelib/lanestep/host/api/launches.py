@@ -7,9 +7,10 @@ from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
 from lanestep.host.api.streams import record_event
-from lanestep.host.calls import ApiError, Call, Waits, answers, needed, signed
+from lanestep.host.calls import ApiError, Call, Waits, answers, needed
 from lanestep.host.outcomes import Launched
 from lanestep.host.queues import Action, Work
+from lanestep.ir.types import signed
 from lanestep.machine import limits, occupancy
 from lanestep.machine.coordinates import Triple
 from lanestep.machine.dispatch import Launch

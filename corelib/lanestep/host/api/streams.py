@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from lanestep.host.calls import ApiError, Call, Wait, Waits, answers, check_flags, needed, signed
+from lanestep.host.calls import ApiError, Call, Wait, Waits, answers, check_flags, needed
 from lanestep.host.queues import MARKER, Action, Stream, Work
+from lanestep.ir.types import signed
 
 if TYPE_CHECKING:
     from lanestep.host.capture import Capture, Node
