@@ -35,7 +35,7 @@ KINDS = (
 SPECIALS = (
     *(f"{name}_{axis}" for name in ("block_idx", "block_dim") for axis in "xyz"), "wave_id", "unit_id",
     *(f"{name}_{axis}" for name in ("grid_dim", "cluster_dim") for axis in "xyz"),
-    "dynamic_shared_size", "launch_flags", "depth_limit",
+    "launch_flags", "depth_limit",
     "wave_serial", "exec",  # in probes only
 )  # fmt: skip
 

@@ -135,16 +135,7 @@ class Machine:
         depth_limit = min(max(self.stack_limit, _LEAST_STACK) // kernel.program.least_stack_frame, FIELD_MASK)
         flags = launch.cooperative | bool(launch.cluster) << 1
         registers = loaded.registers.ljust(CONSTANTS["ARGUMENTS"] + len(launch.arguments), b"\0")
-        struct.pack_into(
-            "<9Q",
-            registers,
-            _LAUNCH_SPECIALS,
-            *launch.grid,
-            *cluster,
-            launch.dynamic_shared,
-            flags,
-            depth_limit,
-        )
+        struct.pack_into("<8Q", registers, _LAUNCH_SPECIALS, *launch.grid, *cluster, flags, depth_limit)
         arguments = launch.arguments[: kernel.argument_bytes]
         registers[CONSTANTS["ARGUMENTS"] : CONSTANTS["ARGUMENTS"] + len(arguments)] = arguments
         del registers[kernel.program.register_bytes :]

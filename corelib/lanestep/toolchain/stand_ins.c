@@ -27,9 +27,7 @@ typedef unsigned long u64;
 AXIS(x, 0)
 AXIS(y, 1)
 AXIS(z, 2)
-SCALAR(unsigned, wave_id)
 SCALAR(unsigned, unit_id)
-SCALAR(unsigned, dynamic_shared_size)
 SCALAR(unsigned, launch_flags)
 
 unsigned __lanestep_lane_id(void) { return __builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0)); }

@@ -23,7 +23,7 @@ struct float8_format {
   }
 
   template <class From> __LANESTEP_BOTH unsigned char narrow(From value, bool saturate = true) const {
-    float x = to_odd_float(typename std::conditional<sizeof(From) < 4, float, From>::type(value));
+    float x = before_narrowing(value);
     if (x != x) return nan();
     float magnitude = encode(x, fraction_bits, bias());
     if (magnitude > largest())
@@ -55,11 +55,11 @@ struct float8_format {
   __LANESTEP_FLOAT8_FROM(vendor, bfloat16raw, bfloat16raw2, vendor##_bfloat16_raw, vendor##_bfloat162_raw, \
                          __bfloat162float) \
   __LANESTEP_BOTH __half_raw vendor##_cvt_fp8_to_halfraw(unsigned char x, \
-      vendor##_fp8_interpretation_t kind) { \
+                                                         vendor##_fp8_interpretation_t kind) { \
     return __half(vendor##_fp8_format(kind).widen(x)); \
   } \
   __LANESTEP_BOTH __half2_raw vendor##_cvt_fp8x2_to_halfraw2(unsigned short x, \
-      vendor##_fp8_interpretation_t kind) { \
+                                                             vendor##_fp8_interpretation_t kind) { \
     return __half2(vendor##_cvt_fp8_to_halfraw(x, kind), vendor##_cvt_fp8_to_halfraw(x >> 8, kind)); \
   }
 

@@ -23,6 +23,12 @@ __LANESTEP_BOTH float encode(float x, int fraction_bits, int bias) {
   return units + ((exponent - 1) << fraction_bits);
 }
 
+// A float that rounds to any narrower format as `value` itself would.
+template <class From> __LANESTEP_BOTH float before_narrowing(From value) {
+  using Source = typename std::conditional<sizeof(From) < 4, float, From>::type;
+  return to_odd_float(+Source(value));
+}
+
 template <int FractionBits> struct narrow_format {
   static constexpr unsigned short sign = 0x8000, nan = 0x7fff, infinity = nan >> FractionBits << FractionBits;
   static constexpr int bias = infinity >> (FractionBits + 1);
@@ -51,8 +57,7 @@ template <int FractionBits> struct narrow_format {
 
   template <rounding_mode Mode = round_rn, class From>
   static __LANESTEP_BOTH unsigned short narrow(From value) {
-    using Source = typename std::conditional<sizeof(From) < 4, float, From>::type;
-    float x = to_odd_float(+Source(value));
+    float x = before_narrowing(value);
 #ifdef __LANESTEP_NVIDIA__
     if (x != x) return nan;
 #endif

@@ -176,9 +176,9 @@
 #define __LANESTEP_NARROW_ATOMIC(One, Two, function) \
   __LANESTEP_WEAK_DEVICE One function(One *address, One value) { \
     using Native = One::__format::native; \
-    return __builtin_bit_cast(One, __hip_atomic_fetch_add((Native *)address, \
-        __builtin_bit_cast(Native, value), \
-                                                          __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT)); \
+    Native old = __hip_atomic_fetch_add((Native *)address, __builtin_bit_cast(Native, value), \
+                                        __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); \
+    return __builtin_bit_cast(One, old); \
   } \
   __LANESTEP_WEAK_DEVICE Two function(Two *address, Two value) { \
     return Two{function(&address->x, value.x), function(&address->y, value.y)}; \

@@ -12,7 +12,7 @@ using lane_mask = unsigned long long;
 constexpr lane_mask active_lanes = 0;
 
 enum barrier_scope { workgroup_barrier, cluster_barrier, grid_barrier };
-enum launch_flag { cooperative_launch = 1, cluster_launch = 2 };
+enum launch_flag { cooperative_launch = 1 };
 enum address_space { global_space, shared_space, private_space };
 enum rounded_operation { add, multiply, divide, square_root, multiply_add };
 } // namespace __lanestep
@@ -43,9 +43,7 @@ __LANESTEP_AXES(cluster_dim)
 #undef __LANESTEP_AXES
 
 __LANESTEP_PURE unsigned __lanestep_lane_id();
-__LANESTEP_PURE unsigned __lanestep_wave_id();
 __LANESTEP_PURE unsigned __lanestep_unit_id();
-__LANESTEP_PURE unsigned __lanestep_dynamic_shared_size();
 __LANESTEP_PURE unsigned __lanestep_launch_flags();
 
 __LANESTEP_COLLECTIVE void __lanestep_barrier(int scope);

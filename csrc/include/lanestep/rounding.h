@@ -60,9 +60,9 @@ __LANESTEP_BOTH IntegerType to_integer(FloatType value) {
   if ((sizeof(IntegerType) == 8 || sizeof(FloatType) == 8) && value != value) return sign_bit;
 #endif
   FloatType whole = Mode == round_rn   ? __builtin_rint(value)
-                 : Mode == round_ru ? __builtin_ceil(value)
-                 : Mode == round_rd ? __builtin_floor(value)
-                                    : value;
+                    : Mode == round_ru ? __builtin_ceil(value)
+                    : Mode == round_rd ? __builtin_floor(value)
+                                       : value;
 #ifdef __LANESTEP_DEVICE_PASS__
   if (sizeof(IntegerType) >= 4) return IntegerType(whole); // the device's own conversion saturates
 #endif

@@ -16,7 +16,7 @@ using if_converts = typename std::enable_if<converts<From, To>::value, Result>::
 #define __LANESTEP_ZIP(Rank, ...) \
   template <class T, class Combine> \
   __LANESTEP_BOTH constexpr HIP_vector_type<T, Rank> zip(const HIP_vector_type<T, Rank> &a, \
-                                                      const HIP_vector_type<T, Rank> &b, Combine f) { \
+                                                         const HIP_vector_type<T, Rank> &b, Combine f) { \
     return HIP_vector_type<T, Rank>(__VA_ARGS__); \
   }
 __LANESTEP_ZIP(1, f(a.x, b.x))

@@ -127,8 +127,11 @@ __LANESTEP_MAKER(PitchedPtr)(void *pointer, size_t pitch, size_t xsize, size_t y
 // Streams and events
 
 // Programs pass this flag as a stream too, which only a literal zero can be.
+#ifdef __LANESTEP_HIP_NAMES
 #define hipStreamDefault 0x00
+#else
 #define cudaStreamDefault 0x00
+#endif
 
 enum {
   API(StreamNonBlocking) = 1,

@@ -21,6 +21,7 @@ __LANESTEP_DEVICE unsigned lane() {
 }
 __LANESTEP_DEVICE unsigned warp_start() { return warp_is_wave ? 0 : __lanestep_lane_id() & -warp_size; }
 __LANESTEP_DEVICE warp_mask lanes_below() { return (warp_mask(1) << lane()) - 1; }
+__LANESTEP_DEVICE unsigned rank_among(warp_mask lanes) { return __builtin_popcountll(lanes & lanes_below()); }
 __LANESTEP_DEVICE unsigned highest(warp_mask lanes) { return 63 - __builtin_clzll(lanes); }
 __LANESTEP_DEVICE lane_mask in_wave(warp_mask lanes) { return lane_mask(lanes & whole_warp) << warp_start(); }
 
@@ -87,7 +88,7 @@ __LANESTEP_DEVICE unsigned previous_member(warp_mask members) {
 
 // An inclusive scan over any set of lanes. Each round doubles how many members back `source` reaches.
 template <class T, class Combine> __LANESTEP_DEVICE T scan(warp_mask members, T value, Combine combine) {
-  unsigned rank = __builtin_popcountll(members & lanes_below()), source = previous_member(members);
+  unsigned rank = rank_among(members), source = previous_member(members);
   for (unsigned reach = 1; reach < warp_size; reach *= 2) {
     T earlier = read_lane(members, value, source);
     if (rank >= reach) value = combine(earlier, value);
@@ -132,7 +133,7 @@ struct members {
   template <class Value = T> \
   __LANESTEP_DEVICE T __shfl##kind(T value, Index index, int width = __lanestep::warp_size) { \
     return __lanestep::read_lane<Value>(__lanestep::active_lanes, value, \
-        __lanestep::shuffle_source##kind(index, width)); \
+                                        __lanestep::shuffle_source##kind(index, width)); \
   } \
   template <class Value = T> \
   __LANESTEP_DEVICE T __shfl##kind##_sync(__lanestep::members mask, T value, Index index, \

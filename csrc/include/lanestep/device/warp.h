@@ -27,8 +27,8 @@ __LANESTEP_SHUFFLES(double)
   }
 __LANESTEP_COLLECTIVE(int, __any, __lanestep::ballot(lanes, vote) != 0, int vote)
 __LANESTEP_COLLECTIVE(int, __all, __lanestep::ballot(lanes, !vote) == 0, int vote)
-__LANESTEP_COLLECTIVE(int, __uni,
-    __lanestep::match(lanes, vote != 0) == __lanestep::ballot(lanes, true), int vote)
+__LANESTEP_COLLECTIVE(int, __uni, __lanestep::match(lanes, vote != 0) == __lanestep::ballot(lanes, true),
+                      int vote)
 #undef __LANESTEP_COLLECTIVE
 
 __LANESTEP_DEVICE __lanestep::warp_mask __ballot(int vote) {

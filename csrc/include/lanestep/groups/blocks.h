@@ -133,8 +133,7 @@ public:
   }
 __LANESTEP_FOR_ANY_KIND(void, sync, __lanestep::sync_lanes(__members))
 __LANESTEP_FOR_ANY_KIND(unsigned long long, num_threads, __builtin_popcountll(__members))
-__LANESTEP_FOR_ANY_KIND(unsigned long long, thread_rank,
-    __builtin_popcountll(__members & __lanestep::lanes_below()))
+__LANESTEP_FOR_ANY_KIND(unsigned long long, thread_rank, __lanestep::rank_among(__members))
 #undef __LANESTEP_FOR_ANY_KIND
 __LANESTEP_DEVICE bool thread_group::is_valid() const {
   return __kind != kind::grid || grid_group::is_valid();

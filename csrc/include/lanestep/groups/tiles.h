@@ -53,9 +53,7 @@ public:
       : warp_group(members, meta_rank, meta_size) {}
   __LANESTEP_DEVICE unsigned num_threads() const { return __builtin_popcountll(__members); }
   __LANESTEP_DEVICE unsigned size() const { return num_threads(); }
-  __LANESTEP_DEVICE unsigned thread_rank() const {
-    return __builtin_popcountll(__members & __lanestep::lanes_below());
-  }
+  __LANESTEP_DEVICE unsigned thread_rank() const { return __lanestep::rank_among(__members); }
 
   template <class T> __LANESTEP_DEVICE T shfl(T value, unsigned rank) const {
     return __lanestep::read_lane(__members, value, __lanestep::member_lane(__members, rank % size()));
@@ -87,7 +85,7 @@ public:
 #define __LANESTEP_TILE_SHUFFLE(kind) \
   template <class T> __LANESTEP_DEVICE T shfl##kind(T value, unsigned index) const { \
     return __lanestep::read_lane(__lanestep::tile_lanes(Size), value, \
-        __lanestep::shuffle_source##kind(index, Size)); \
+                                 __lanestep::shuffle_source##kind(index, Size)); \
   }
   __LANESTEP_TILE_SHUFFLE() __LANESTEP_TILE_SHUFFLE(_up)
   __LANESTEP_TILE_SHUFFLE(_down) __LANESTEP_TILE_SHUFFLE(_xor)
@@ -143,7 +141,7 @@ __LANESTEP_DEVICE coalesced_group tiled_partition(const thread_group &parent, un
     unsigned from_this_warp_on = thread_block::size() - (thread_block::thread_rank() - lane());
     pool = from_this_warp_on < warp_size ? (warp_mask(1) << from_this_warp_on) - 1 : whole_warp;
   }
-  unsigned first = __builtin_popcountll(pool & lanes_below()) & -size;
+  unsigned first = rank_among(pool) & -size;
   warp_mask up_to_last = (warp_mask(2) << member_lane(pool, first + size - 1)) - 1;
   warp_mask members = pool & up_to_last & whole_warp << member_lane(pool, first);
   return coalesced_group(members, parent.thread_rank() / size, (parent.size() + size - 1) / size);
