@@ -70,10 +70,11 @@ struct float8_format {
     vendor##_fp8_##name() = default; \
     template <class T, typename std::enable_if<__lanestep::converts<T, float>::value, int>::type = 0> \
     __LANESTEP_BOTH asked vendor##_fp8_##name(T value) : __x(vendor##_fp8_format(kind).narrow(value)) {} \
-    template <class T, typename std::enable_if<__lanestep::converts<float, \
-        T>::value && !std::is_class<T>::value && \
-                                               !std::is_same<T, float>::value, int>::type = 0> \
-    __LANESTEP_BOTH explicit operator T() const { return T(float(*this)); } \
+    template <class T, __lanestep::if_integer<T> = 0> __LANESTEP_BOTH explicit operator T() const { \
+      return __lanestep::to_integer<T, __lanestep::round_rz>(float(*this)); \
+    } \
+    __LANESTEP_BOTH explicit operator bool() const { return float(*this); } \
+    __LANESTEP_BOTH explicit operator double() const { return float(*this); } \
     __LANESTEP_BOTH asked operator float() const { return vendor##_fp8_format(kind).widen(__x); } \
     __LANESTEP_BOTH explicit operator __half() const { return float(*this); } \
     __LANESTEP_BOTH explicit operator vendor##_bfloat16() const { return float(*this); } \
