@@ -83,13 +83,18 @@ __LANESTEP_ATOMIC_VARIANTS(double, unsafe)
 __LANESTEP_WEAK_DEVICE void atomicAddNoRet(float *address, float value) { atomicAdd(address, value); }
 #elif !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
 // Each element is added by itself, which is all that CUDA promises.
-__LANESTEP_WEAK_DEVICE float2 atomicAdd(float2 *address, float2 value) {
-  return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y)};
-}
-__LANESTEP_WEAK_DEVICE float4 atomicAdd(float4 *address, float4 value) {
-  return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y), atomicAdd(&address->z, value.z),
-          atomicAdd(&address->w, value.w)};
-}
+#define __LANESTEP_ATOMIC_VECTORS(add) \
+  __LANESTEP_WEAK_DEVICE float2 add(float2 *address, float2 value) { \
+    return {add(&address->x, value.x), add(&address->y, value.y)}; \
+  } \
+  __LANESTEP_WEAK_DEVICE float4 add(float4 *address, float4 value) { \
+    return {add(&address->x, value.x), add(&address->y, value.y), add(&address->z, value.z), \
+            add(&address->w, value.w)}; \
+  }
+__LANESTEP_ATOMIC_VECTORS(atomicAdd)
+__LANESTEP_ATOMIC_VECTORS(atomicAdd_block)
+__LANESTEP_ATOMIC_VECTORS(atomicAdd_system)
+#undef __LANESTEP_ATOMIC_VECTORS
 #endif
 
 #undef __LANESTEP_ATOMICS
