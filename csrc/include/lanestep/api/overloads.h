@@ -173,6 +173,17 @@ inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t g
   return error;
 }
 
+// Only plain edges are supported, so the type is left incomplete and a program can pass only null.
+struct cudaGraphEdgeData;
+inline cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from,
+                                            const cudaGraphNode_t *to, const cudaGraphEdgeData *, size_t count) {
+  return cudaGraphAddDependencies(graph, from, to, count);
+}
+inline cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t *nodes,
+                                                cudaGraphEdgeData *, size_t *count) {
+  return cudaGraphNodeGetDependencies(node, nodes, count);
+}
+
 #endif
 
 #undef __LANESTEP_OVERLOAD
