@@ -106,7 +106,8 @@ __LANESTEP_DEVICE float median(float a, float b, float c) {
   return fmaxf(fminf(a, b), fminf(fmaxf(a, b), c));
 }
 template <class FloatType> __LANESTEP_DEVICE FloatType fraction(FloatType x) {
-  return fmin(x - floor(x), nextafter(FloatType(1), FloatType(0)));
+  FloatType rest = x - floor(x);
+  return rest == 1 ? nextafter(rest, FloatType(0)) : rest;
 }
 } // namespace amdgcn
 } // namespace __lanestep
