@@ -142,7 +142,7 @@ void ls_checks_detach(Checker *checker);
 /* A new incident stops the run at the next instruction, unless this is called first. */
 const Log *ls_checks_log(Checker *checker);
 
-/* Returns the activity's number, counting from 1. */
+/* Returns the activity's number, counting from 1, or 0 if memory has run out. */
 uint32_t ls_checks_begin(Checker *checker, const Operation *operation);
 void ls_checks_end(Checker *checker, uint32_t activity);
 /* All activities have ended, and all that follow are ordered after them. */

@@ -1,5 +1,4 @@
-/* What the checks' files share. None of this is machine state: it is not saved, and replay leaves it alone.
- */
+/* What the checks' files share. None of this is machine state: it is not saved, and replay leaves it alone. */
 #pragma once
 #include <stdlib.h>
 
@@ -162,6 +161,11 @@ INLINE bool is_host(const Activity *activity) { return !activity->operation.time
 INLINE u32 lowest_lane(u64 lanes) { return (u32)__builtin_ctzll(lanes); }
 INLINE u32 highest_lane(u64 lanes) { return 63 - (u32)__builtin_clzll(lanes); }
 INLINE u32 byte_mask(u64 offset, u32 size) { return (size >= 4 ? 15u : (1u << size) - 1) << offset % 4 & 15; }
+/* Of bytes within one word. */
+INLINE bool is_set(const Shadow *shadow, u64 offset, u32 size) {
+  u32 mask = byte_mask(offset, size);
+  return shadow->all_set || (shadow->set && (shadow->set[offset / 4] & mask) == mask);
+}
 INLINE u64 bytes_of(const void *data, u32 size) {
   u64 value = 0;
   memcpy(&value, data, size);
@@ -184,6 +188,19 @@ INLINE bool is_aligned(const Access *access, u64 origin) {
 INLINE Spot spot_of(const Access *access, u32 lane) {
   return (Spot){access->window->space, access->window->object, access_offset(access, lane)};
 }
+
+#define FULL_ROW (BIT(ROW_LANES) - 1)
+
+/* Tries `action` on each full row of `lanes` that covers neighbouring words, and drops the row if it holds.
+   The action knows the row by its `first` lane. */
+#define DROP_ROWS(access, lanes, action) \
+  if (!(access)->plan->scattered && (u64)(access)->plan->stride == (access)->size && (access)->size >= 4) \
+    for (u32 first = 0; first < MAX_LANES && (lanes) >> first; first += ROW_LANES) \
+      if (((lanes) >> first & FULL_ROW) == FULL_ROW && (action)) (lanes) &= ~(FULL_ROW << first)
+
+/* activities.c */
+/* NULL if the dispatch has none. */
+Activity *activity_of(const Checker *c, const Dispatch *dispatch);
 
 /* shadows.c */
 bool reserve(Checker *c, void *array, size_t *capacity, size_t count, size_t item_size);

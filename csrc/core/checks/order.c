@@ -1,5 +1,6 @@
-/* Which accesses the program has ordered. Streams, barriers and lanes' meetings are followed exactly. Flags
-   are followed generously: any flag that a wave reads is taken to carry all that has been published. */
+/* Which accesses the program has ordered. Streams and barriers are followed exactly, the rest generously: two
+   lanes have met once each has been at some meeting, and any flag that a wave reads is taken to carry all that
+   has been published. */
 #include "checks.h"
 
 #define MOST_RELEASES (1u << 22)

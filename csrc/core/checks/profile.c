@@ -1,4 +1,4 @@
-/* The profile's counts for memory accesses, and its notion of waiting. */
+/* The profile's counts: of instructions, of memory accesses, and of waiting. */
 #include "checks.h"
 
 #define BANKS 32

@@ -2,7 +2,6 @@
 #include "checks.h"
 
 #define MARKED (ACCESS_VOLATILE | ACCESS_ATOMIC)
-#define FULL_ROW ((1u << ROW_LANES) - 1)
 
 /* One instruction's, or one copy's, dealings with one object. */
 typedef struct {
@@ -146,7 +145,8 @@ static void check_against_host(Visit *v, u64 offset, u32 lane) {
   }
 }
 
-/* A silent write changes nothing that anyone could read: it only races with a later, different write. */
+/* A silent write repeats the value of bytes that are set. That changes nothing that anyone could read, so it
+   only races with a later, different write. */
 INLINE void write_word(Visit *v, u64 offset, u32 lane, bool silent) {
   u64 word = offset / 4;
   Stamp *written = &v->planes[PLANE_WRITE][word];
@@ -162,12 +162,6 @@ INLINE void write_word(Visit *v, u64 offset, u32 lane, bool silent) {
     if (past >= v->horizon && !is_ordered(v, past, lane)) collide(v, past, offset, lane);
   }
   *written = stamp_for(v, offset, lane);
-}
-
-/* A byte that was never set has no value that a write could equal. */
-INLINE bool is_set(const Shadow *shadow, u64 offset, u32 size) {
-  u32 mask = byte_mask(offset, size);
-  return shadow->all_set || (shadow->set && (shadow->set[offset / 4] & mask) == mask);
 }
 
 /* Whether the stamps under a row of lanes need no closer look: all stale, or all from one ordered record.
@@ -288,24 +282,18 @@ static u64 find_overlaps(const Access *access, u8 *earlier) {
   return overlaps;
 }
 
-/* Takes the rows of 16 neighbouring lanes that can be done at once, and returns the other lanes. */
-INLINE u64 visit_rows(Visit *v, const Access *access, u64 origin, u64 lanes, u32 wide) {
-  const u8 *memory = byte_in(v->w, access->window, 0, 0);
-  for (u32 first = 0; first < MAX_LANES && lanes >> first; first += ROW_LANES) {
-    if ((lanes >> first & FULL_ROW) != FULL_ROW) continue;
-    u64 offset = access_offset(access, first), word = (origin + offset) / 4;
-    bool done = access->write ? write_row(v, word, first, wide, (const u32 *)(memory + offset),
-                                          (const u32 *)access->values + (first << wide))
-                              : read_row(v, word, first, wide);
-    if (done) lanes &= ~((u64)FULL_ROW << first);
-  }
-  return lanes;
+INLINE bool visit_row(Visit *v, const Access *access, u64 origin, u32 first, u32 wide) {
+  u64 offset = access_offset(access, first), word = (origin + offset) / 4;
+  if (!access->write) return read_row(v, word, first, wide);
+  return write_row(v, word, first, wide, (const u32 *)byte_in(v->w, access->window, offset, 0),
+                   (const u32 *)access->values + (first << wide));
 }
 
+/* Takes the rows that can be done at once, and returns the other lanes. */
 static u64 visit_neighbours(Visit *v, const Access *access, u64 origin, u64 lanes) {
-  if (access->plan->scattered || (u64)access->plan->stride != access->size || access->size < 4) return lanes;
-  return access->size == 8 ? visit_rows(v, access, origin, lanes, 1)
-                           : visit_rows(v, access, origin, lanes, 0);
+  DROP_ROWS(access, lanes,
+            access->size == 8 ? visit_row(v, access, origin, first, 1) : visit_row(v, access, origin, first, 0));
+  return lanes;
 }
 
 static u64 outermost(u64 lanes) { return lanes ? (lanes & -lanes) | BIT(highest_lane(lanes)) : 0; }

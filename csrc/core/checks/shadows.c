@@ -123,12 +123,6 @@ static GroupShadow **link_to(Checker *c, u64 first_wave) {
   return link;
 }
 
-static Activity *activity_of(const Checker *c, const Dispatch *dispatch) {
-  for (size_t n = 0; n < c->dispatch_count; n++)
-    if (c->dispatches[n]->operation.dispatch == dispatch->id) return c->dispatches[n];
-  return NULL;
-}
-
 /* NULL if the workgroup cannot be followed. With `adopt`, one that has no shadow yet is already under way. */
 GroupShadow *group_shadow(Checker *c, const Group *group, bool adopt) {
   GroupShadow **link = link_to(c, group->first_wave);

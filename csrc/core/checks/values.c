@@ -133,12 +133,8 @@ static void notice_if_filled(Shadow *shadow) {
   if (shadow->set_words == words && !(shadow->size % 4)) mark_all_set(shadow);
 }
 
-INLINE bool byte_is_set(const Shadow *shadow, u64 offset) {
-  return shadow->all_set || (shadow->set && shadow->set[offset / 4] >> offset % 4 & 1);
-}
-
 static void mark_byte(Checker *c, Shadow *shadow, u64 offset, bool set) {
-  if (shadow->host_writes || byte_is_set(shadow, offset) == set || !set_bits(c, shadow)) return;
+  if (shadow->host_writes || is_set(shadow, offset, 1) == set || !set_bits(c, shadow)) return;
   shadow->set[offset / 4] ^= (u8)(1 << offset % 4);
   shadow->set_words = MIN(shadow->set_words, offset / 4);
 }
@@ -152,7 +148,7 @@ typedef struct {
 } Bits;
 
 static bool get_bit(const Bits *bits, u64 offset, u32 lane) {
-  return bits->shadow ? byte_is_set(bits->shadow, bits->origin + offset)
+  return bits->shadow ? is_set(bits->shadow, bits->origin + offset, 1)
                       : bits->private_set[offset] >> lane & 1;
 }
 
@@ -162,13 +158,6 @@ static void put_bit(const Bits *bits, u64 offset, u32 lane, bool set) {
 }
 
 static bool is_uniform(const Plan *plan) { return !plan->scattered && !plan->broken && !plan->stride; }
-
-/* Calls `action` for each row of 16 active lanes that covers neighbouring words, and drops it if that holds.
- */
-#define DROP_ROWS(access, lanes, action) \
-  if (!(access)->plan->scattered && (u64)(access)->plan->stride == (access)->size && (access)->size >= 4) \
-    for (u32 first = 0; first < MAX_LANES && (lanes) >> first; first += ROW_LANES) \
-      if ((u16)((lanes) >> first) == UINT16_MAX && (action)) (lanes) &= ~((u64)UINT16_MAX << first)
 
 INLINE bool row_is_set(const u8 *set, u64 size) {
   u64 all = bytes_of(set, 8) & bytes_of(set + 8, 8);
@@ -199,7 +188,7 @@ static u64 unset_lanes(const Bits *bits, const Access *access) {
     while (lanes) {
       u32 lane = lowest_lane(lanes);
       u64 offset = bits->origin + access_offset(access, lane);
-      u64 alike = by_row ? lanes & (u64)UINT16_MAX << (lane & -ROW_LANES) : BIT(lane);
+      u64 alike = by_row ? lanes & FULL_ROW << (lane & -ROW_LANES) : BIT(lane);
       if (!(set[offset / 4] & byte_mask(offset, (u32)size)) && !(size == 8 && set[offset / 4 + 1]))
         unset |= alike;
       lanes &= ~alike;
@@ -323,7 +312,7 @@ void track_meeting(Checker *c, const Wave *w, const Meeting *meeting) {
     use(c, w, ip, site->operands[0], lanes);
     use(c, w, ip, site->operands[site->traits & SITE_SHUFFLE ? 2 : 1], lanes);
     EACH_BIT(lane, site->traits & SITE_SHUFFLE ? lanes : 0) {
-      u32 source = meeting->sources[lane] % w->program->lanes;
+      u32 source = meeting->sources[lane];
       u64 members = meeting->members[lane] ? meeting->members[lane] : NEVER;
       if (!((meeting->lanes & members) >> source & 1)) {
         if (!unset) origin = (Origin){.pc = ip->pc, .absent = true, .lane = (u8)source};
@@ -349,7 +338,7 @@ void ls_checks_define(Checker *c, const GlobalObject *target, uint64_t offset, u
     u64 words = (offset | source_offset) % 4 || !set_bits(c, from) || !set_bits(c, to) ? 0 : size / 4;
     if (words) memmove(to->set + offset / 4, from->set + source_offset / 4, words), to->set_words = 0;
     for (u64 byte = 4 * words; byte < size; byte++)
-      mark_byte(c, to, offset + byte, byte_is_set(from, source_offset + byte));
+      mark_byte(c, to, offset + byte, is_set(from, source_offset + byte, 1));
   } else if (size == to->size) {
     mark_all_set(to);
   } else if (!to->all_set && set_bits(c, to)) {
