@@ -13,7 +13,7 @@ typedef enum {
   RULE_AND,     /* the same, but for lanes where the other operand is zero */
   RULE_OR,      /* may be filling in a bit-field */
   RULE_SELECT,  /* passes on the operand that it chooses */
-  RULE_ACCESS,  /* needs an address; the rest is judged with the access */
+  RULE_ACCESS,  /* needs all but its data, which is judged with the access */
   /* The rest have work to do even when all their operands are set. */
   RULE_UNDEFINE, /* declares a variable */
   RULE_FORGET,   /* declares a local object */

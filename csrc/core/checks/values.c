@@ -70,6 +70,8 @@ void track_unset(Checker *c, Wave *w, const Instruction *ip, const Site *site) {
     case RULE_ACCESS:
       use(c, w, ip, site->operands[0], exec);
       if (!(site->traits & SITE_FILL)) use(c, w, ip, site->operands[1], exec);
+      /* A block's size, or what a compare-and-swap expects. */
+      use(c, w, ip, site->operands[descriptions[ip->opcode].kind == KIND_BLOCK ? 2 : 3], exec);
       return;
     case RULE_MEET:
       note_named_lanes(c, w, ip);
