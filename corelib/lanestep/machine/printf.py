@@ -12,10 +12,15 @@ from lanestep.machine._core import ffi, lib
 CONVERSION = re.compile(rb"%([-+ #0']*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|j|z|t|L|)([diouxXcspfFeEgGaA%])")
 _WIDTHS = {b"hh": 8, b"h": 16, b"": 32}
 _WIDEST_FIELD = 4096
+# The size of CUDA's whole printf buffer.
+LONGEST_STRING = 1 << 20
 
 
-def format_printf(template: bytes, arguments: Iterable[int], read_string: Callable[[int], bytes]) -> bytes:
-    """`arguments` are raw bits; one that is missing counts as zero."""
+def format_printf(
+    template: bytes, arguments: Iterable[int], read_string: Callable[[int, int], bytes]
+) -> bytes:
+    """`arguments` are raw bits; one that is missing counts as zero. `read_string` takes one and the most
+    bytes to read, since a string with a precision needs no NUL."""
     remaining = iter(arguments)
 
     def amount(text: bytes) -> int:
@@ -30,7 +35,8 @@ def format_printf(template: bytes, arguments: Iterable[int], read_string: Callab
         bits = next(remaining, 0)
         if letter in b"csp":
             if letter == b"s":
-                text = (read_string(bits) if bits else b"(null)")[: precision if precision >= 0 else None]
+                limit = precision if precision >= 0 else LONGEST_STRING
+                text = read_string(bits, limit) if bits else b"(null)"[:limit]
             else:
                 text = bytes([bits & 0xFF]) if letter == b"c" else b"%#x" % bits if bits else b"(nil)"
             return text.ljust(abs(width)) if b"-" in flags or width < 0 else text.rjust(width)

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 from lanestep.machine.events import Event, EventKind, Fault
 from lanestep.machine.masks import lanes_of, mask_of
 from lanestep.machine.memory import BadAddressError, Kind
-from lanestep.machine.printf import format_printf
+from lanestep.machine.printf import LONGEST_STRING, format_printf
 from lanestep.machine.waves import Wave
 
 if TYPE_CHECKING:
     from lanestep.machine.machine import Machine
-
-# The size of CUDA's whole printf buffer.
-_LONGEST_STRING = 1 << 20
 
 
 class DeviceOrigin:
@@ -64,8 +60,7 @@ def serve(machine: Machine, request: Event) -> Event | None:
     for lane, (first, *others) in asked.items():
         if instruction.note == "printf":
             try:
-                read_string = partial(wave.read_string, lane=lane, limit=_LONGEST_STRING)
-                texts[lane] = format_printf(read_string(first), others, read_string)
+                texts[lane] = _printed(wave, lane, first, others)
             except BadAddressError as error:
                 amiss[lane] = error.address
         elif instruction.note == "free" and first:
@@ -93,6 +88,13 @@ def serve(machine: Machine, request: Event) -> Event | None:
         wave.write(instruction.result, lane, result)
     wave.core.served_at = wave.executed
     return None
+
+
+def _printed(wave: Wave, lane: int, template: int, arguments: list[int]) -> bytes:
+    def read_string(address: int, limit: int) -> bytes:
+        return wave.read_string(address, lane, limit)
+
+    return format_printf(read_string(template, LONGEST_STRING), arguments, read_string)
 
 
 def _malloc(machine: Machine, size: int, origin: DeviceOrigin) -> int:

@@ -288,17 +288,15 @@ class Wave:
             self._transfer(address, bytearray(data), lane, write=True)
 
     def read_string(self, address: int, lane: int = 0, limit: int = 1 << 16) -> bytes:
-        """The bytes up to a NUL, the object's end or `limit`."""
+        """The bytes up to a NUL or `limit`. Their object must not end before that."""
+        text = bytearray()
         if found := self.machine.memory.find(address):
-            rest = self.machine.memory.view(found)[address - found.address :][:limit]
-            return bytes(ffi.string(ffi.from_buffer(rest)))
-        text = bytearray(self.read_memory(address, 1, lane))
-        try:
-            while text[-1] and len(text) < limit:
-                text += self.read_memory(address + len(text), 1, lane)
-        except BadAddressError:
-            pass
-        return bytes(text.rstrip(b"\0"))
+            text += ffi.string(
+                ffi.from_buffer(self.machine.memory.view(found)[address - found.address :][:limit])
+            )
+        while len(text) < limit and (byte := self.read_memory(address + len(text), 1, lane)) != b"\0":
+            text += byte
+        return bytes(text)
 
 
 def by_workgroup(waves: Iterable[Wave]) -> list[list[Wave]]:

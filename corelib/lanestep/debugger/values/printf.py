@@ -45,6 +45,5 @@ def printed(template: bytes, values: Sequence[Value]) -> str:
         place if letter == "s" else int.from_bytes(_bits(value, letter), "little")
         for place, (letter, value) in enumerate(zip(letters, values, strict=True), 1)
     ]
-    return format_printf(template, arguments, lambda place: _string(values[place - 1])).decode(
-        errors="replace"
-    )
+    text = format_printf(template, arguments, lambda place, limit: _string(values[place - 1])[:limit])
+    return text.decode(errors="replace")
