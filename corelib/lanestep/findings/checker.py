@@ -89,6 +89,8 @@ class Checker:
 
     def _on_allocate(self, allocation: Allocation) -> None:
         self.allocations[allocation.id] = allocation
+        if allocation.read_only:
+            lib.ls_checks_protect(self._core, self._object(allocation))
         if allocation.kind is Kind.VARIABLE:
             lib.ls_checks_define(self._core, self._object(allocation), 0, allocation.size, ffi.NULL, 0)
         elif allocation.kind is Kind.MANAGED and not allocation.label:

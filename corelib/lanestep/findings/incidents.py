@@ -1,4 +1,4 @@
-"""Turns the core's incidents into findings: races, uninitialised values, barriers and masks."""
+"""Turns the core's incidents into findings: races, uninitialised values, pointers, barriers and masks."""
 
 from __future__ import annotations
 
@@ -88,6 +88,8 @@ class Incident:
         raw, here = self._raw, self.here
         describe = {
             lib.CAUSE_UNSET: self._unset,
+            lib.CAUSE_READ_ONLY: self._read_only,
+            lib.CAUSE_RETURNED: self._returned,
             lib.CAUSE_BARRIER_MISSED: self._barrier_missed,
             lib.CAUSE_BARRIER_ELSEWHERE: self._barrier_elsewhere,
             lib.CAUSE_GROUPS_ENDED: self._groups_ended,
@@ -207,6 +209,22 @@ class Incident:
         message = f"{self._part(target, there)} is used before it has been set"
         details = [target.summary, "nothing has been written there, or only a copy of another unset value"]
         return Finding(Kind.UNINITIALIZED, message, places, details, fix, subject=target.name or "")
+
+    def _pointer_finding(self, kind: Kind, problem: str, fix: str) -> Finding:
+        here, target = self.here, self._object()
+        message = f"{here.access} of {self._part(target, here)}{problem}"
+        places = known(here.place(here.name), target.created)
+        return Finding(kind, message, places, [target.summary], fix, subject=target.name or "")
+
+    def _read_only(self) -> Finding | None:
+        if not self._checker.allocations[self._raw.spot.object].read_only:
+            return None
+        fix = "work on a copy, or declare it as a __device__ variable that is not const"
+        return self._pointer_finding(Kind.BAD_POINTER, ", which is constant", fix)
+
+    def _returned(self) -> Finding:
+        fix = "a local ends with its function: return it by value, or let the caller provide the memory"
+        return self._pointer_finding(Kind.USE_AFTER_FREE, " after its function has returned", fix)
 
     def _forks(self) -> list[Place]:
         code = self.here.code

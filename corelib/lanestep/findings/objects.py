@@ -40,9 +40,12 @@ class Object:
     live: bool = True
     dynamic: bool = False
     type: SourceType | None = None
+    literal: bool = False
 
     @property
     def title(self) -> str:
+        if self.literal:
+            return "a string literal"
         if self.name:
             return f"`{self.name}`"
         return (
@@ -135,7 +138,9 @@ def global_object(image: Image, allocation: Allocation, user: Dispatch | None = 
             name, place, kind = _declared(
                 image, symbol.unit, image.modules[symbol.unit].globals[symbol.name].dbg
             )
-            return Object(name or allocation.name, allocation.size, memory, place, type=kind)
+            literal = symbol.name.startswith(".str")
+            name = None if literal else name or allocation.name
+            return Object(name, allocation.size, memory, place, type=kind, literal=literal)
     created, freed = (
         place_of(allocation.origin, "allocated here"),
         place_of(allocation.freed_at, "freed here"),

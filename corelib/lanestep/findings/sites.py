@@ -8,7 +8,7 @@ from typing import Any
 
 from lanestep.findings.code import MARKED, Code
 from lanestep.lowering.isa import CONSTANTS, OPERATIONS
-from lanestep.lowering.program import Instruction, Register
+from lanestep.lowering.program import Instruction, Register, Symbol
 from lanestep.machine._core import ffi, lib
 
 _NO_OPERAND, _NO_RESULT = 0, 1
@@ -45,7 +45,7 @@ class Tables:
     def __init__(self, code: Code) -> None:
         self.code = code
         self.counters = ffi.new("Counters[]", len(code.instructions) + 1)
-        self.sites = self._stamps = None
+        self.sites = self._stamps = self._frames = None
         self.core = ffi.new("Tables *", {"counters": self.counters})
 
     def prepare_checks(self) -> None:
@@ -54,6 +54,7 @@ class Tables:
         if self.sites is None:
             maker = _SiteMaker(self.code)
             self.core.sites = self.sites = maker.sites()
+            self.core.frames = self._frames = maker.frames()
             self.core.register_count = maker.register_count
 
     def is_peek(self, pc: int) -> bool:
@@ -63,7 +64,8 @@ class Tables:
 class _SiteMaker:
     def __init__(self, code: Code) -> None:
         self._code = code
-        self._numbers: dict[int, int] = {}
+        # A register goes by its offset, and a function's frame by its symbol.
+        self._numbers: dict[int | Symbol, int] = {}
 
     @property
     def register_count(self) -> int:
@@ -72,11 +74,28 @@ class _SiteMaker:
     def sites(self) -> Any:
         return ffi.new("Site[]", [self._site(pc, each) for pc, each in enumerate(self._code.instructions)])
 
+    def frames(self) -> Any:
+        """Call after `sites`."""
+        owners = (Symbol(local.unit, local.function) for local in self._code.program.objects)
+        return ffi.new("uint32_t[]", [self._numbers.get(owner, _NO_OPERAND) for owner in owners])
+
+    def _frame(self, pc: int, instruction: Instruction) -> int | None:
+        """A register of the checks' own, which a call sets and a return unsets. It cannot count recursion."""
+        if instruction.name not in ("call", "return"):
+            return None
+        function = self._code.program.function_at(instruction.imm if instruction.name == "call" else pc)
+        if function.cycle is not None:
+            return None
+        return self._numbers.setdefault(Symbol(function.unit, function.symbol), self.register_count)
+
     def _number(self, register: Register) -> int:
         return self._numbers.setdefault(register.offset, self.register_count)
 
     def _site(self, pc: int, instruction: Instruction) -> tuple[int, list[int], int, int]:
         rule, traits = _meaning(instruction.name)
+        if frame := self._frame(pc, instruction):
+            rule = lib.RULE_UNDEFINE if instruction.name == "return" else rule
+            return frame, [_NO_OPERAND], lib.SITE_MASKED, rule
         result = instruction.result
         if result and not result.is_vector and instruction.kind != "plan":
             traits = traits & ~lib.SITE_MASKED | lib.SITE_SCALAR

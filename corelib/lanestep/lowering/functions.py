@@ -148,7 +148,8 @@ class Translator(Primitives):
 
     def _new_local(self, size: int) -> Reg:
         local = self.context.new_object(Space.PRIVATE, size)
-        local.unit, local.recursive = self.unit, self.routine.cycle is not None
+        local.unit, local.function = self.routine.symbol
+        local.recursive = self.routine.cycle is not None
         address = self.constant(local.address, 64)
         address = self.op("add", address, self.context.depth) if local.recursive else address
         self.objects[address] = local

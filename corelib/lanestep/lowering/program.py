@@ -67,6 +67,8 @@ class LocalObject:
     # The IR's name for a shared array.
     name: str = ""
     unit: int = 0
+    # The symbol of the function that a local belongs to.
+    function: str = ""
     # Its DIGlobalVariableExpression or DILocalVariable.
     metadata: int | None = None
     # `extern __shared__`: the launch gives the size.

@@ -169,6 +169,7 @@ class Image:
                 raise BuildError(
                     f"no memory for the {variable.type.size} bytes of {demangle(name)}"
                 ) from None
+            variables[symbol].read_only = "constant" in variable.words
             address += variable.type.size // gap * gap
         return variables
 

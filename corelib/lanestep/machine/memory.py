@@ -63,6 +63,8 @@ class Allocation:
     margin: int = 0
     live: bool = True
     freed_at: Any = None
+    # Kernels may not write it.
+    read_only: bool = False
 
     @property
     def name(self) -> str | None:

@@ -15,7 +15,7 @@ typedef enum {
   RULE_SELECT,  /* passes on the operand that it chooses */
   RULE_ACCESS,  /* needs all but its data, which is judged with the access */
   /* The rest have work to do even when all their operands are set. */
-  RULE_UNDEFINE, /* declares a variable */
+  RULE_UNDEFINE, /* declares a variable, or returns from a function */
   RULE_FORGET,   /* declares a local object */
   RULE_MEET      /* is judged when its lanes meet */
 } Rule;
@@ -59,6 +59,8 @@ typedef struct {
   Site *sites;
   CachedStamp *stamps; /* two for each pc: read, write */
   Counters *counters;  /* and one after the last */
+  /* By local object: a register that is unset in the lanes that have returned from its function, or 0. */
+  uint32_t *frames;
   uint32_t register_count;
 } Tables;
 
@@ -95,6 +97,8 @@ typedef enum {
   CAUSE_NO_FENCE,
   CAUSE_NARROW_FENCE,
   CAUSE_UNSET,
+  CAUSE_READ_ONLY,
+  CAUSE_RETURNED,
   CAUSE_BARRIER_MISSED,
   CAUSE_BARRIER_ELSEWHERE,
   CAUSE_GROUPS_ENDED,
@@ -156,4 +160,6 @@ void ls_checks_define(Checker *checker, const GlobalObject *target, uint64_t off
                       const GlobalObject *source, uint64_t source_offset);
 /* An object that the host can write directly always counts as set. */
 void ls_checks_trust(Checker *checker, const GlobalObject *object);
+/* Kernels may only read it. */
+void ls_checks_protect(Checker *checker, const GlobalObject *object);
 void ls_checks_free(Checker *checker, uint32_t object);

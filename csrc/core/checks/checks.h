@@ -39,7 +39,7 @@ typedef struct {
   u8 *set;       /* for each word, a bit for each byte that has been written */
   u64 set_words; /* a prefix that is known to be wholly set */
   u32 last_activity;
-  bool is_global, all_set;
+  bool is_global, all_set, read_only;
   bool host_writes; /* unseen, so it always counts as set */
   bool has_flags;   /* it has been polled, so its volatile accesses are taken on trust */
 } Shadow;
@@ -229,6 +229,9 @@ void note_fence(Checker *c, u32 scope);
 void note_signal(Checker *c, bool reaches_device);
 void note_meeting(Checker *c, u64 lanes, bool whole_wave);
 void note_barrier(Checker *c, GroupShadow *group, u32 scope);
+
+/* pointers.c */
+void check_pointer(Checker *c, const Wave *w, const Access *access, const Shadow *shadow);
 
 /* races.c */
 void check_races(Checker *c, const Wave *w, const Access *access, Shadow *shadow, u64 origin);

@@ -68,6 +68,7 @@ static void on_access(Wave *w, const Access *access) {
     GroupShadow *owner = window->peer ? group_shadow(c, window->peer, window->peer->started) : c->wave->group;
     shadow = owner ? &owner->shared : NULL;
   }
+  check_pointer(c, w, access, shadow);
   if (shadow) check_races(c, w, access, shadow, origin);
   track_values(c, w, access, shadow, origin);
 }

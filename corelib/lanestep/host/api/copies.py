@@ -172,7 +172,10 @@ def copy_from_symbol(
 
 @answers("GetSymbolAddress")
 def symbol_address(call: Call, out: int, shadow: int) -> None:
-    call.put(out, "Q", _variable(call, shadow).address)
+    variable = _variable(call, shadow)
+    # Programs hand this address to a kernel that fills a __constant__ variable for later ones.
+    variable.read_only = False
+    call.put(out, "Q", variable.address)
 
 
 @answers("GetSymbolSize")
