@@ -13,9 +13,9 @@ typedef enum {
   RULE_AND,     /* the same, but for lanes where the other operand is zero */
   RULE_OR,      /* may be filling in a bit-field */
   RULE_SELECT,  /* passes on the operand that it chooses */
-  RULE_ACCESS,  /* needs an address; the rest is judged with the access */
+  RULE_ACCESS,  /* needs all but its data, which is judged with the access */
   /* The rest have work to do even when all their operands are set. */
-  RULE_UNDEFINE, /* declares a variable */
+  RULE_UNDEFINE, /* declares a variable, or returns from a function */
   RULE_FORGET,   /* declares a local object */
   RULE_MEET      /* is judged when its lanes meet */
 } Rule;
@@ -59,6 +59,8 @@ typedef struct {
   Site *sites;
   CachedStamp *stamps; /* two for each pc: read, write */
   Counters *counters;  /* and one after the last */
+  /* By local object: a register that is unset in the lanes that have returned from its function, or 0. */
+  uint32_t *frames;
   uint32_t register_count;
 } Tables;
 
@@ -95,6 +97,8 @@ typedef enum {
   CAUSE_NO_FENCE,
   CAUSE_NARROW_FENCE,
   CAUSE_UNSET,
+  CAUSE_READ_ONLY,
+  CAUSE_RETURNED,
   CAUSE_BARRIER_MISSED,
   CAUSE_BARRIER_ELSEWHERE,
   CAUSE_GROUPS_ENDED,
@@ -142,7 +146,7 @@ void ls_checks_detach(Checker *checker);
 /* A new incident stops the run at the next instruction, unless this is called first. */
 const Log *ls_checks_log(Checker *checker);
 
-/* Returns the activity's number, counting from 1. */
+/* Returns the activity's number, counting from 1, or 0 if memory has run out. */
 uint32_t ls_checks_begin(Checker *checker, const Operation *operation);
 void ls_checks_end(Checker *checker, uint32_t activity);
 /* All activities have ended, and all that follow are ordered after them. */
@@ -156,4 +160,6 @@ void ls_checks_define(Checker *checker, const GlobalObject *target, uint64_t off
                       const GlobalObject *source, uint64_t source_offset);
 /* An object that the host can write directly always counts as set. */
 void ls_checks_trust(Checker *checker, const GlobalObject *object);
+/* Kernels may only read it. */
+void ls_checks_protect(Checker *checker, const GlobalObject *object);
 void ls_checks_free(Checker *checker, uint32_t object);

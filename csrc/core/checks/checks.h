@@ -1,5 +1,4 @@
-/* What the checks' files share. None of this is machine state: it is not saved, and replay leaves it alone.
- */
+/* What the checks' files share. None of this is machine state: it is not saved, and replay leaves it alone. */
 #pragma once
 #include <stdlib.h>
 
@@ -40,7 +39,7 @@ typedef struct {
   u8 *set;       /* for each word, a bit for each byte that has been written */
   u64 set_words; /* a prefix that is known to be wholly set */
   u32 last_activity;
-  bool is_global, all_set;
+  bool is_global, all_set, read_only;
   bool host_writes; /* unseen, so it always counts as set */
   bool has_flags;   /* it has been polled, so its volatile accesses are taken on trust */
 } Shadow;
@@ -162,6 +161,11 @@ INLINE bool is_host(const Activity *activity) { return !activity->operation.time
 INLINE u32 lowest_lane(u64 lanes) { return (u32)__builtin_ctzll(lanes); }
 INLINE u32 highest_lane(u64 lanes) { return 63 - (u32)__builtin_clzll(lanes); }
 INLINE u32 byte_mask(u64 offset, u32 size) { return (size >= 4 ? 15u : (1u << size) - 1) << offset % 4 & 15; }
+/* Of bytes within one word. */
+INLINE bool is_set(const Shadow *shadow, u64 offset, u32 size) {
+  u32 mask = byte_mask(offset, size);
+  return shadow->all_set || (shadow->set && (shadow->set[offset / 4] & mask) == mask);
+}
 INLINE u64 bytes_of(const void *data, u32 size) {
   u64 value = 0;
   memcpy(&value, data, size);
@@ -184,6 +188,19 @@ INLINE bool is_aligned(const Access *access, u64 origin) {
 INLINE Spot spot_of(const Access *access, u32 lane) {
   return (Spot){access->window->space, access->window->object, access_offset(access, lane)};
 }
+
+#define FULL_ROW (BIT(ROW_LANES) - 1)
+
+/* Tries `action` on each full row of `lanes` that covers neighbouring words, and drops the row if it holds.
+   The action knows the row by its `first` lane. */
+#define DROP_ROWS(access, lanes, action) \
+  if (!(access)->plan->scattered && (u64)(access)->plan->stride == (access)->size && (access)->size >= 4) \
+    for (u32 first = 0; first < MAX_LANES && (lanes) >> first; first += ROW_LANES) \
+      if (((lanes) >> first & FULL_ROW) == FULL_ROW && (action)) (lanes) &= ~(FULL_ROW << first)
+
+/* activities.c */
+/* NULL if the dispatch has none. */
+Activity *activity_of(const Checker *c, const Dispatch *dispatch);
 
 /* shadows.c */
 bool reserve(Checker *c, void *array, size_t *capacity, size_t count, size_t item_size);
@@ -212,6 +229,9 @@ void note_fence(Checker *c, u32 scope);
 void note_signal(Checker *c, bool reaches_device);
 void note_meeting(Checker *c, u64 lanes, bool whole_wave);
 void note_barrier(Checker *c, GroupShadow *group, u32 scope);
+
+/* pointers.c */
+void check_pointer(Checker *c, const Wave *w, const Access *access, const Shadow *shadow);
 
 /* races.c */
 void check_races(Checker *c, const Wave *w, const Access *access, Shadow *shadow, u64 origin);

@@ -23,7 +23,7 @@ struct float8_format {
   }
 
   template <class From> __LANESTEP_BOTH unsigned char narrow(From value, bool saturate = true) const {
-    float x = to_odd_float(typename std::conditional<sizeof(From) < 4, float, From>::type(value));
+    float x = before_narrowing(value);
     if (x != x) return nan();
     float magnitude = encode(x, fraction_bits, bias());
     if (magnitude > largest())
@@ -55,11 +55,11 @@ struct float8_format {
   __LANESTEP_FLOAT8_FROM(vendor, bfloat16raw, bfloat16raw2, vendor##_bfloat16_raw, vendor##_bfloat162_raw, \
                          __bfloat162float) \
   __LANESTEP_BOTH __half_raw vendor##_cvt_fp8_to_halfraw(unsigned char x, \
-      vendor##_fp8_interpretation_t kind) { \
+                                                         vendor##_fp8_interpretation_t kind) { \
     return __half(vendor##_fp8_format(kind).widen(x)); \
   } \
   __LANESTEP_BOTH __half2_raw vendor##_cvt_fp8x2_to_halfraw2(unsigned short x, \
-      vendor##_fp8_interpretation_t kind) { \
+                                                             vendor##_fp8_interpretation_t kind) { \
     return __half2(vendor##_cvt_fp8_to_halfraw(x, kind), vendor##_cvt_fp8_to_halfraw(x >> 8, kind)); \
   }
 
@@ -70,10 +70,11 @@ struct float8_format {
     vendor##_fp8_##name() = default; \
     template <class T, typename std::enable_if<__lanestep::converts<T, float>::value, int>::type = 0> \
     __LANESTEP_BOTH asked vendor##_fp8_##name(T value) : __x(vendor##_fp8_format(kind).narrow(value)) {} \
-    template <class T, typename std::enable_if<__lanestep::converts<float, \
-        T>::value && !std::is_class<T>::value && \
-                                               !std::is_same<T, float>::value, int>::type = 0> \
-    __LANESTEP_BOTH explicit operator T() const { return T(float(*this)); } \
+    template <class T, __lanestep::if_integer<T> = 0> __LANESTEP_BOTH explicit operator T() const { \
+      return __lanestep::to_integer<T, __lanestep::round_rz>(float(*this)); \
+    } \
+    __LANESTEP_BOTH explicit operator bool() const { return float(*this); } \
+    __LANESTEP_BOTH explicit operator double() const { return float(*this); } \
     __LANESTEP_BOTH asked operator float() const { return vendor##_fp8_format(kind).widen(__x); } \
     __LANESTEP_BOTH explicit operator __half() const { return float(*this); } \
     __LANESTEP_BOTH explicit operator vendor##_bfloat16() const { return float(*this); } \

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from lanestep.host.api.devices import check_device
-from lanestep.host.calls import ApiError, Call, Waits, answers, signed
+from lanestep.host.calls import ApiError, Call, Waits, answers
 from lanestep.host.queues import MARKER, Action
 from lanestep.host.transfers import Copy, Extent, Fill, Side, bad_range, locate
+from lanestep.ir.types import signed
 from lanestep.machine.memory import Allocation
 
 _HOST_TO_HOST, _HOST_TO_DEVICE, _DEVICE_TO_HOST, _DEVICE_TO_DEVICE, _DEFAULT = range(5)
@@ -171,7 +172,10 @@ def copy_from_symbol(
 
 @answers("GetSymbolAddress")
 def symbol_address(call: Call, out: int, shadow: int) -> None:
-    call.put(out, "Q", _variable(call, shadow).address)
+    variable = _variable(call, shadow)
+    # Programs hand this address to a kernel that fills a __constant__ variable for later ones.
+    variable.read_only = False
+    call.put(out, "Q", variable.address)
 
 
 @answers("GetSymbolSize")
