@@ -23,8 +23,11 @@ static void remember(Wave *w, const Access *access, bool traced) {
   const Instruction *ip = access->instruction;
   Window *kept = &w->windows[ip->aux];
   if (kept == access->window || access->window->start >> ISA_INSTANCE_SHIFT & ISA_FIELD_MASK) return;
+  /* An instruction that goes from object to object would spend too long looking through their pages. */
+  const bool is_first = !kept->size;
   *kept = *access->window;
-  kept->journaled = m->saved_pages && kept->space == SPACE_GLOBAL;
+  kept->journaled =
+      m->saved_pages && access->write && kept->space == SPACE_GLOBAL && (!is_first || has_unsaved_pages(m, kept));
   kept->traced = traced;
   bool slow = ip->flags & ISA_WAITING || is_tracked_write(w, access) || (is_observed(m, kept) && !w->probing) ||
               (access->write && kept->space == SPACE_ARGUMENTS);
@@ -121,7 +124,7 @@ static bool announce(Wave *w, const Access *access) {
   w->altered |= access->write && window->space == SPACE_ARGUMENTS;
   if (!machine_of(w)->saved_pages || window->space != SPACE_GLOBAL) return false;
   const uintptr_t origin = (uintptr_t)byte_in(w, window, access->base, 0);
-  if (access->write) will_store(w, NULL, origin, access->plan, access->lanes, access->size);
+  if (access->write) will_store(w, access->instruction, window, origin, access->plan, access->lanes, access->size);
   if (!note_use(w, window, access->write)) return false;
   trace(w, access->instruction, origin, access->plan, access->lanes, access->size, access->write);
   return true;

@@ -67,12 +67,23 @@ INLINE i64 plan_offset(const Plan *plan, u32 lane) {
 INLINE bool has_dense_rows(const Plan *plan, u64 size) { return !plan->scattered && (u64)plan->stride <= size; }
 INLINE bool is_one_range(const Plan *plan, u64 size) { return !plan->broken && has_dense_rows(plan, size); }
 
-/* Calls `visit(offset, bytes)` on ranges that together are just what the lanes access. */
+/* Just what a whole wave accesses, with no teeth if that is no comb. Rows that are not dense make one if they
+   continue each other, or lie side by side as in a transposed tile. */
+INLINE Comb comb_of(const Plan *plan, u32 lanes, uintptr_t origin, u64 size) {
+  const uintptr_t start = origin + plan->lowest;
+  if (is_one_range(plan, size)) return (Comb){start, start + plan->span + size, 0, 1};
+  if (plan->scattered || has_dense_rows(plan, size)) return (Comb){0};
+  const u32 rows = lanes / ROW_LANES;
+  const u32 along = !plan->broken ? rows : plan->rows[1] == plan->rows[0] + ROW_LANES * plan->stride ? 2 : 1;
+  for (u32 row = along; row < rows; row++)
+    if (plan->rows[row] != plan->rows[row - along] + (i64)size) return (Comb){0};
+  return (Comb){start, start + (along == 1 ? rows : along == rows ? 1 : 2) * size, plan->stride, along * ROW_LANES};
+}
+
+/* Calls `visit(offset, bytes)` on each row of a whole wave whose rows are dense, or else on each lane. */
 #define EACH_RANGE(w, plan, lanes, size, visit) \
   if (lanes != low_bits(w->program->lanes) || !has_dense_rows(plan, size)) \
     EACH_BIT(lane, lanes) visit(plan_offset(plan, lane), size); \
-  else if (!plan->broken) \
-    visit(plan->lowest, plan->span + size); \
   else \
     for (u32 row = 0; row < w->program->lanes / ROW_LANES; row++) \
       visit(plan->rows[row], (ROW_LANES - 1) * plan->stride + size);
@@ -240,23 +251,18 @@ HANDLER(op_trap);
 u64 trap_lanes(Wave *w, u32 pc);
 
 /* history/journal.c */
-void save_page(Machine *m, size_t page);
-
-INLINE void will_write(Machine *m, const u8 *data, u64 size) {
-  size_t first = (size_t)(data - m->memory);
-  for (size_t page = first >> PAGE_SHIFT; page <= (first + size - 1) >> PAGE_SHIFT; page++)
-    if (!m->saved_pages[page]) save_page(m, page);
-}
-
-/* Saves the pages that a store through this window is about to change. */
-void will_store(const Wave *w, Window *window, uintptr_t origin, const Plan *plan, u64 lanes, u64 size);
+/* Whether a store through this window may reach a page that the journal has yet to save. */
+bool has_unsaved_pages(const Machine *m, Window *window);
+/* Saves the pages that a store is about to change. */
+void will_store(const Wave *w, const Instruction *ip, const Window *window, uintptr_t origin, const Plan *plan,
+                u64 lanes, u64 size);
 
 /* history/footprints.c */
 bool start_footprints(Machine *m, u32 workers);
 void clear_footprint(const Worker *worker);
 /* Hears of each global object that an instruction reaches. True if such accesses are to be traced. */
 bool note_use(const Wave *w, const Window *window, bool write);
-INLINE Trail *trail_of(const Wave *w, const Instruction *ip, bool write) {
+INLINE Comb *trail_of(const Wave *w, const Instruction *ip, bool write) {
   return &w->worker->trails[write][ip->aux % TRAILS];
 }
 void trace(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 lanes, u64 size, bool write);

@@ -52,14 +52,17 @@ INLINE bool is_traced(const Wave *w, const Instruction *ip) { return UNLIKELY(w-
 INLINE bool keeps_to_trail(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size,
                            bool write) {
   if (!is_traced(w, ip)) return true;
-  Trail *trail = trail_of(w, ip, write);
-  if (w->exec != ALL_LANES || !is_one_range(plan, size) || trail->end != origin + plan->lowest) return false;
+  Comb *trail = trail_of(w, ip, write);
+  if (w->exec != ALL_LANES || !is_one_range(plan, size) || trail->end != origin + plan->lowest || trail->pitch)
+    return false;
   trail->end += plan->span + size;
   return true;
 }
 
 INLINE void announce_store(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size) {
-  if (may_need_saving(w, ip, origin, plan, size)) will_store(w, w->windows + ip->aux, origin, plan, w->exec, size);
+  Window *window = w->windows + ip->aux;
+  if (may_need_saving(w, ip, origin, plan, size) && (window->journaled = has_unsaved_pages(machine_of(w), window)))
+    will_store(w, ip, window, origin, plan, w->exec, size);
   if (is_traced(w, ip)) trace(w, ip, origin, plan, w->exec, size, true);
 }
 

@@ -46,7 +46,6 @@ struct Observer {
   void (*release)(Machine *, Group *, u32 scope);
   void (*group_start)(Machine *, Group *);
   void (*group_end)(Machine *, Group *);
-  void (*wave_start)(Wave *);
   void (*wave_end)(Wave *);
 };
 

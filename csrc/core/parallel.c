@@ -8,6 +8,7 @@
 #define WARM_UP BIT(15)    /* instructions before a dispatch is worth starting threads for */
 #define BATCH_WORK BIT(14) /* instructions between two visits to the run queue */
 #define LARGEST_BATCH 128
+#define SHORT_GROUP BIT(12) /* instructions: far less than a turn, and so few that clearing registers counts */
 
 typedef struct {
   Machine *machine;
@@ -130,15 +131,25 @@ void run_on_threads(u32 most, void *(*work)(void *), void *argument) {
   while (others) pthread_join(threads[--others], NULL);
 }
 
+static bool has_short_groups(const Machine *m, const Dispatch *dispatch) {
+  return m->state->clock - dispatch->launched_at < SHORT_GROUP * dispatch->finished;
+}
+
 bool run_in_parallel(Machine *m) {
   Dispatch *dispatch = m->state->dispatches;
+  Program *program = dispatch->launch.program;
   const u32 wanted = MIN(m->jobs, m->state->resident_groups);
   if (m->saved_pages && !start_footprints(m, wanted)) return dispatch->serial_only = true;
   Stretch stretch = {m, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, NULL, 0, false};
   m->threaded = true;
+  m->keeps_leftovers = program->ignores_leftovers && has_short_groups(m, dispatch);
   run_on_threads(wanted, work_through_queue, &stretch);
-  m->threaded = false;
+  /* A workgroup that outlasts its turn can be looked at after all. */
+  const bool shows_leftovers = m->keeps_leftovers && stretch.repeated;
+  program->ignores_leftovers &= !shows_leftovers;
+  m->threaded = m->keeps_leftovers = false;
   if ((dispatch->serial_only = stretch.faulted)) close_out_of_order(m);
   m->serial_until = m->state->clock + 1;
-  return !m->saved_pages || (footprints_are_apart(m, stretch.workers, dispatch) && !stretch.faulted);
+  return !m->saved_pages ||
+         (footprints_are_apart(m, stretch.workers, dispatch) && !stretch.faulted && !shows_leftovers);
 }

@@ -90,6 +90,7 @@ typedef struct {
   bool parks;       /* lanes may wait for others of their wave that are further on */
   bool polls;       /* it has wait loops that can stall */
   bool independent; /* its result cannot depend on the order of workgroups */
+  bool ignores_leftovers; /* no lane reads a register that it has not written */
   WindowCache caches[MAX_WORKERS];
 } Program;
 
@@ -130,16 +131,22 @@ typedef struct {
   uint64_t addresses[MAX_LANES];
 } Event;
 
-/* Bytes that an instruction has gone through in order, and that have yet to enter a footprint. */
+/* A range of bytes, and `teeth` - 1 more like it, each `pitch` beyond the last. */
 typedef struct {
   uintptr_t start, end;
-} Trail;
+  uint64_t pitch, teeth;
+} Comb;
+
+typedef struct {
+  size_t first, end;
+} PageRun;
 
 typedef struct {
   Machine *machine;
   uint32_t index;
   uint64_t clock_origin; /* the clock, less the running wave's own count */
-  Trail trails[2][TRAILS]; /* of loads, and of stores */
+  Comb trails[2][TRAILS]; /* what loads, and stores, have gone through in order, and is not yet in a footprint */
+  PageRun saved_runs[TRAILS]; /* the pages that stores have had saved one after the other */
   Event event;
 } Worker;
 
@@ -337,6 +344,7 @@ struct Machine {
   uint32_t borrowers; /* each must call ls_destroy too: Python finalises a cycle in any order */
   int pause;
   bool threaded;
+  bool keeps_leftovers;  /* waves that start now will end before anyone can look at their registers */
   uint64_t stretch;      /* counts the times that threads have run with a history */
   uint64_t serial_until; /* a clock */
   void *lock; /* of the arena, while `threaded` */

@@ -23,11 +23,14 @@ static void give_arguments(Wave *w, const Launch *launch) {
   w->altered = false;
 }
 
-static void clear_wave(Wave *w) {
+static void clear_registers(Wave *w) {
   const Program *program = w->program;
   w->prepared &= program->prologue == program->entry;
   memset(REGISTER(u8, w, program->working_start), 0, program->register_bytes - program->working_start);
-  if (w->private_capacity) memset(w->bases[SPACE_PRIVATE], 0, (size_t)w->private_capacity * program->lanes);
+}
+
+static void clear_private(Wave *w) {
+  if (w->private_capacity) memset(w->bases[SPACE_PRIVATE], 0, (size_t)w->private_capacity * w->program->lanes);
 }
 
 static Wave *create_wave(Machine *m, const Launch *launch) {
@@ -40,14 +43,14 @@ static Wave *create_wave(Machine *m, const Launch *launch) {
     arena_give(m, private, private_bytes);
     return NULL;
   }
-  memset(w, 0, WAVE_HEADER + program->working_start);
+  memset(w, 0, wave_bytes(program));
   w->program = program;
   w->code = program->code;
   w->bases[SPACE_PRIVATE] = private;
   w->bases[SPACE_ARGUMENTS] = REGISTER(u8, w, ISA_ARGUMENTS);
   w->private_capacity = program->private_bytes;
   give_arguments(w, launch);
-  clear_wave(w);
+  clear_private(w);
   return w;
 }
 
@@ -74,7 +77,10 @@ Wave *start_wave(Machine *m, Worker *worker, Group *group, u32 index) {
   Wave **spare = spare_waves(worker, group, index), *w = *spare;
   if (!start_group(m, worker, group)) return NULL;
   /* Whose leftovers it gets depends on threads and on who has looked at it, and a replay must not. */
-  if (w && m->saved_pages) clear_wave(w);
+  if (w && m->saved_pages) {
+    if (!m->keeps_leftovers) clear_registers(w);
+    clear_private(w);
+  }
   if (w && w->altered) give_arguments(w, &group->dispatch->launch);
   if (w) *spare = w->next_spare;
   else if (!(w = create_wave(m, &group->dispatch->launch))) return NULL;
@@ -103,7 +109,6 @@ Wave *start_wave(Machine *m, Worker *worker, Group *group, u32 index) {
   if (!w->prepared || group->partial) run_prologue(w);
   w->exec = w->live = w->used = ls_used_lanes(group, index);
   group->waves[index] = w;
-  NOTIFY(m, wave_start, w);
   return w;
 }
 

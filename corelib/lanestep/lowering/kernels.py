@@ -125,6 +125,7 @@ def _lower(context: Context, kernel: Symbol) -> Program:
     program.parks = parks
     program.polls = any(each.name == "spin" and each.flags for each in program.instructions)
     program.independent = independent and not program.polls
+    program.ignores_leftovers = not any(routine.blocks[0].live_in for routine in routines)
     return program
 
 

@@ -192,6 +192,8 @@ class Program:
     parks: bool = False
     polls: bool = False
     independent: bool = False
+    # No lane reads a register that it has not written.
+    ignores_leftovers: bool = False
 
     @cached_property
     def _entries(self) -> list[int]:

@@ -46,7 +46,7 @@ class LoadedProgram:
         }
         shared = (
             "entry prologue lanes window_count "
-            "register_bytes private_bytes shared_bytes parks polls independent"
+            "register_bytes private_bytes shared_bytes parks polls independent ignores_leftovers"
         )
         fields |= {name: getattr(program, name) for name in shared.split()}
         # The tests set this to try the code for each lesser vector unit.

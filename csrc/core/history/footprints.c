@@ -7,7 +7,7 @@
 
 #define WORD_SHIFT 2
 #define PAGE_WORDS (PAGE_BYTES >> WORD_SHIFT)
-#define MOST_PENDING 1024
+#define MOST_PENDING 128 /* accesses */
 #define WHOLE 1 /* the print that all wholly marked pages share */
 
 /* A bit for each word of a page. */
@@ -22,7 +22,8 @@ typedef struct {
   u32 *print_of; /* by page */
   size_t page_count, last_print;
   /* Scattered words wait here, since marking them would hold up the kernel's own stores. */
-  size_t pending_count, pending[MOST_PENDING];
+  size_t pending_count, pending_bases[MOST_PENDING];
+  _Alignas(64) i64 pending_offsets[MOST_PENDING][MAX_LANES];
 } Marks;
 
 typedef struct Footprint {
@@ -97,41 +98,48 @@ INLINE void mark(Marks *marks, size_t offset, size_t size) {
   *mask_of(marks, word) |= ~(u64)0 << word % 64 & ~(u64)0 >> (63 - last % 64);
 }
 
-static void mark_pending(Marks *marks) {
-  for (const size_t *word = marks->pending, *end = word + marks->pending_count; word < end; word++)
-    *mask_of(marks, *word) |= BIT(*word % 64);
+static void mark_pending(Marks *marks, u32 lanes) {
+  const u32 *const print_of = marks->print_of;
+  Print *const prints = marks->prints;
+  for (size_t n = 0; n < marks->pending_count; n++) {
+    const size_t base = marks->pending_bases[n];
+    const i64 *const offsets = marks->pending_offsets[n];
+    _Pragma("GCC unroll 8") for (size_t lane = 0; lane < lanes; lane++) {
+      const size_t word = (base + offsets[lane]) >> WORD_SHIFT, print = print_of[word / PAGE_WORDS];
+      *(LIKELY(print) ? &prints[print].masks[word % PAGE_WORDS / 64] : mask_of(marks, word)) |= BIT(word % 64);
+    }
+  }
   marks->pending_count = 0;
 }
 
 /* Each lane's access must lie within one word. */
-static void add_pending(Marks *marks, size_t base, const Plan *plan, size_t lanes) {
-  if (marks->pending_count + lanes > MOST_PENDING) mark_pending(marks);
-  size_t *restrict words = marks->pending + marks->pending_count;
-  marks->pending_count += lanes;
-  if (plan->scattered) {
-    for (size_t lane = 0; lane < lanes; lane++) words[lane] = (base + plan->offsets[lane]) >> WORD_SHIFT;
-    return;
-  }
-  for (size_t row = 0, stride = plan->stride; row < lanes / ROW_LANES; row++)
-    for (size_t k = 0, at = base + plan->rows[row]; k < ROW_LANES; k++, at += stride) *words++ = at >> WORD_SHIFT;
+static void add_pending(Marks *marks, size_t base, const Plan *plan, u32 lanes) {
+  if (marks->pending_count == MOST_PENDING) mark_pending(marks, lanes);
+  marks->pending_bases[marks->pending_count] = base;
+  memcpy(marks->pending_offsets[marks->pending_count++], plan->offsets, lanes * sizeof *plan->offsets);
 }
 
-static void close_trail(Worker *worker, Trail *trail, bool write) {
+static void close_trail(Worker *worker, Comb *trail, bool write) {
+  Marks *marks = marks_of(worker, write);
   const size_t offset = trail->start - (uintptr_t)worker->machine->memory;
-  if (trail->end) mark(marks_of(worker, write), offset, trail->end - trail->start);
-  *trail = (Trail){0, 0};
+  for (size_t n = 0; n < trail->teeth; n++) mark(marks, offset + n * trail->pitch, trail->end - trail->start);
+  *trail = (Comb){0};
 }
 
 void trace(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 lanes, u64 size, bool write) {
   Marks *marks = marks_of(w->worker, write);
   const size_t base = origin - (uintptr_t)machine_of(w)->memory;
   const bool whole = lanes == low_bits(w->program->lanes);
-  const bool in_one_word = size <= BIT(WORD_SHIFT) && !((base | plan->low_bits) & (size - 1));
-  if (whole && is_one_range(plan, size)) {
-    Trail *trail = trail_of(w, ip, write);
-    close_trail(w->worker, trail, write);
-    *trail = (Trail){origin + plan->lowest, origin + plan->lowest + plan->span + size};
-  } else if (whole && !has_dense_rows(plan, size) && in_one_word) {
+  const Comb comb = whole ? comb_of(plan, w->program->lanes, origin, size) : (Comb){0};
+  if (comb.teeth) {
+    Comb *trail = trail_of(w, ip, write);
+    if (trail->end == comb.start && trail->pitch == comb.pitch && trail->teeth == comb.teeth) {
+      trail->end = comb.end;
+    } else {
+      close_trail(w->worker, trail, write);
+      *trail = comb;
+    }
+  } else if (whole && plan->scattered && size <= BIT(WORD_SHIFT) && !((base | plan->low_bits) & (size - 1))) {
     add_pending(marks, base, plan, w->program->lanes);
   } else {
 #define MARK(offset, bytes) mark(marks, base + (offset), bytes)
@@ -142,7 +150,7 @@ void trace(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *p
 void complete_footprint(Worker *worker) {
   for (u32 write = 0; write < 2; write++) {
     for (u32 n = 0; n < TRAILS; n++) close_trail(worker, &worker->trails[write][n], write);
-    mark_pending(marks_of(worker, write));
+    mark_pending(marks_of(worker, write), worker->machine->lanes);
   }
 }
 

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#define BLOCK_PAGES 16 /* that share a lock, and may be saved at once */
+
 typedef struct {
   size_t page;
   Copy *copy;
@@ -49,41 +51,76 @@ void save_page_as(Journal *j, size_t page, Copy *copy) {
   else j->broken = true;
 }
 
-void save_page(Machine *m, size_t page) {
+/* Of pages within one block. Each lock is taken once, and the journal's never waits for a copy to be made. */
+static void save_in_block(Machine *m, size_t first, size_t end) {
   Journal *j = m->journal;
   if (j->broken) return;
-  PageInfo *info = &j->pages[page];
-  lock(&info->lock);
-  if (!j->saved_pages[page]) {
-    Copy *copy;
-    const bool known = find_equal(memory_page(m, page), info->last_copy, &copy);
-    lock(&j->lock);
-    const bool fits = (known || (copy = new_copy(j, NO_PAGE))) && add_entry(j, j->latest, page, copy);
-    j->broken |= !fits;
-    unlock(&j->lock);
-    if (fits && !known) fill(copy, memory_page(m, page));
-    __atomic_store_n(&j->saved_pages[page], fits, __ATOMIC_RELEASE);
+  bool *const block_lock = &j->pages[first - first % BLOCK_PAGES].lock;
+  struct { size_t page; Copy *copy; bool known; } found[BLOCK_PAGES];
+  size_t count = 0, entered = 0;
+  lock(block_lock);
+  for (size_t page = first; page < end; page++) {
+    if (j->saved_pages[page]) continue;
+    found[count].page = page;
+    found[count].known = find_equal(memory_page(m, page), j->pages[page].last_copy, &found[count].copy);
+    count++;
   }
-  unlock(&info->lock);
+  lock(&j->lock);
+  const bool has_room = make_room(j->latest, count);
+  for (size_t n = 0; n < count; n++) {
+    if (has_room && (found[n].known || (found[n].copy = new_copy(j, NO_PAGE))))
+      add_entry(j, j->latest, found[n].page, (found[entered++] = found[n]).copy);
+    else
+      j->broken = true;
+  }
+  unlock(&j->lock);
+  for (size_t n = 0; n < entered; n++)
+    if (!found[n].known) fill(found[n].copy, memory_page(m, found[n].page));
+  for (size_t n = 0; n < entered; n++) __atomic_store_n(&j->saved_pages[found[n].page], true, __ATOMIC_RELEASE);
+  unlock(block_lock);
 }
 
-/* Advances the window's count of saved pages. Once that covers it, stores need look no further. */
-static bool is_all_saved(const Machine *m, Window *window) {
+static size_t end_of_block(size_t page) { return page - page % BLOCK_PAGES + BLOCK_PAGES; }
+
+INLINE void will_write(Machine *m, size_t offset, size_t size) {
+  for (size_t page = offset >> PAGE_SHIFT, end = pages_in(offset + size); page < end; page++)
+    if (!m->saved_pages[page]) save_in_block(m, page, MIN(end, end_of_block(page)));
+}
+
+bool has_unsaved_pages(const Machine *m, Window *window) {
   const size_t offset = window->offset - (uintptr_t)m->memory, first = offset >> PAGE_SHIFT;
   const size_t count = pages_in(offset + window->size) - first;
   const u8 *flags = m->saved_pages + first;
   const u8 *unsaved = memchr(flags + window->saved_pages, 0, count - window->saved_pages);
   if (unsaved) window->saved_pages = unsaved - flags;
-  return !(window->journaled = unsaved);
+  return unsaved;
 }
 
-void will_store(const Wave *w, Window *window, uintptr_t origin, const Plan *plan, u64 lanes, u64 size) {
+/* Stores that have gone through some pages in order are likely to go through as many more. */
+static void save_ahead(Machine *m, PageRun *run, size_t page, size_t end_of_object) {
+  if (m->saved_pages[page]) return;
+  if (page != run->end) run->first = page;
+  run->end = MIN(MIN(page + MAX(page - run->first, 1), end_of_object), end_of_block(page));
+  save_in_block(m, page, run->end);
+}
+
+void will_store(const Wave *w, const Instruction *ip, const Window *window, uintptr_t origin, const Plan *plan,
+                u64 lanes, u64 size) {
   Machine *m = machine_of(w);
-  if (plan->span < PAGE_BYTES && lanes == low_bits(w->program->lanes))
-    return will_write(m, (u8 *)(origin + plan->lowest), plan->span + size);
-  if (window && is_all_saved(m, window)) return;
-#define SAVE(offset, bytes) will_write(m, (u8 *)(origin + (offset)), bytes)
-  EACH_RANGE(w, plan, lanes, size, SAVE)
+  const size_t base = origin - (uintptr_t)m->memory;
+  const bool whole = lanes == low_bits(w->program->lanes);
+  const Comb comb = whole ? comb_of(plan, w->program->lanes, base, size) : (Comb){0};
+  if (whole && plan->span < PAGE_BYTES) {
+    const size_t end_of_object = pages_in(window->offset - (uintptr_t)m->memory + window->size);
+    const size_t end = pages_in(base + plan->lowest + plan->span + size);
+    for (size_t page = (base + plan->lowest) >> PAGE_SHIFT; page < end; page++)
+      save_ahead(m, &w->worker->saved_runs[ip->aux % TRAILS], page, end_of_object);
+  } else if (comb.teeth) {
+    for (size_t n = 0; n < comb.teeth; n++) will_write(m, comb.start + n * comb.pitch, comb.end - comb.start);
+  } else {
+#define SAVE(offset, bytes) will_write(m, base + (offset), bytes)
+    EACH_RANGE(w, plan, lanes, size, SAVE)
+  }
 }
 
 /* Stores heed the flags only while there is a snapshot to save for. */
@@ -137,7 +174,7 @@ size_t ls_journal_bytes(const Machine *m) {
 
 void ls_journal_limit(Machine *m, size_t bytes) { m->journal->limit = bytes; }
 bool ls_journal_broken(const Machine *m) { return m->journal->broken; }
-void ls_will_write(Machine *m, size_t offset, size_t size) { will_write(m, m->memory + offset, size); }
+void ls_will_write(Machine *m, size_t offset, size_t size) { will_write(m, offset, size); }
 
 static bool add_present(Machine *m, Snapshot *s, size_t page, Copy *like) {
   Copy *copy;

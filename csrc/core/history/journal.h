@@ -25,7 +25,7 @@ typedef struct {
   Copy *last_copy; /* while that lasts: a guess at what it holds */
   u32 entries;
   bool marked; /* clear between calls */
-  bool lock;
+  bool lock;   /* of the block that it starts */
 } PageInfo;
 
 struct Journal {
