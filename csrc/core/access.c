@@ -126,7 +126,7 @@ static bool announce(Wave *w, const Access *access) {
   const uintptr_t origin = (uintptr_t)byte_in(w, window, access->base, 0);
   if (access->write) will_store(w, access->instruction, window, origin, access->plan, access->lanes, access->size);
   if (!note_use(w, window, access->write)) return false;
-  trace(w, access->instruction, origin, access->plan, access->lanes, access->size, access->write);
+  trace(w, access->instruction, window, origin, access->plan, access->lanes, access->size, access->write);
   return true;
 }
 

@@ -67,17 +67,21 @@ INLINE i64 plan_offset(const Plan *plan, u32 lane) {
 INLINE bool has_dense_rows(const Plan *plan, u64 size) { return !plan->scattered && (u64)plan->stride <= size; }
 INLINE bool is_one_range(const Plan *plan, u64 size) { return !plan->broken && has_dense_rows(plan, size); }
 
-/* Just what a whole wave accesses, with no teeth if that is no comb. Rows that are not dense make one if they
-   continue each other, or lie side by side as in a transposed tile. */
+/* Just what a whole wave accesses, with no teeth if that is no comb. Rows may continue each other in twos or
+   fours. In a tile those lie evenly apart, and in a transposed one side by side. */
 INLINE Comb comb_of(const Plan *plan, u32 lanes, uintptr_t origin, u64 size) {
+  if (plan->scattered) return (Comb){0};
   const uintptr_t start = origin + plan->lowest;
-  if (is_one_range(plan, size)) return (Comb){start, start + plan->span + size, 0, 1};
-  if (plan->scattered || has_dense_rows(plan, size)) return (Comb){0};
   const u32 rows = lanes / ROW_LANES;
   const u32 along = !plan->broken ? rows : plan->rows[1] == plan->rows[0] + ROW_LANES * plan->stride ? 2 : 1;
-  for (u32 row = along; row < rows; row++)
-    if (plan->rows[row] != plan->rows[row - along] + (i64)size) return (Comb){0};
-  return (Comb){start, start + (along == 1 ? rows : along == rows ? 1 : 2) * size, plan->stride, along * ROW_LANES};
+  const u32 across = along == 1 ? rows : along == rows ? 1 : 2;
+  const i64 step = across > 1 ? plan->rows[along] - plan->rows[0] : 0;
+  for (u32 row = along + 1; row < rows; row++)
+    if (plan->rows[row] != plan->rows[row - along] + step) return (Comb){0};
+  if (has_dense_rows(plan, size) && step >= 0)
+    return (Comb){start, start + (along * ROW_LANES - 1) * plan->stride + size, step, across};
+  if (across == 1 || step == (i64)size) return (Comb){start, start + across * size, plan->stride, along * ROW_LANES};
+  return (Comb){0};
 }
 
 /* Calls `visit(offset, bytes)` on each row of a whole wave whose rows are dense, or else on each lane. */
@@ -262,10 +266,12 @@ bool start_footprints(Machine *m, u32 workers);
 void clear_footprint(const Worker *worker);
 /* Hears of each global object that an instruction reaches. True if such accesses are to be traced. */
 bool note_use(const Wave *w, const Window *window, bool write);
-INLINE Comb *trail_of(const Wave *w, const Instruction *ip, bool write) {
-  return &w->worker->trails[write][ip->aux % TRAILS];
+/* A tile's rows are continued by the wave with the same `index` in the next workgroup. Others pass 0. */
+INLINE Comb *trail_of(const Wave *w, const Instruction *ip, bool write, u32 index) {
+  return &w->worker->trails[write][(ip->aux + 9 * index) % TRAILS];
 }
-void trace(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 lanes, u64 size, bool write);
+void trace(const Wave *w, const Instruction *ip, const Window *window, uintptr_t origin, const Plan *plan, u64 lanes,
+           u64 size, bool write);
 void complete_footprint(Worker *worker);
 /* Ends a stretch. True if no thread can have touched what another wrote. */
 bool footprints_are_apart(Machine *m, u32 workers, const Dispatch *dispatch);

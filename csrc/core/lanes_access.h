@@ -52,8 +52,8 @@ INLINE bool is_traced(const Wave *w, const Instruction *ip) { return UNLIKELY(w-
 INLINE bool keeps_to_trail(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size,
                            bool write) {
   if (!is_traced(w, ip)) return true;
-  Comb *trail = trail_of(w, ip, write);
-  if (w->exec != ALL_LANES || !is_one_range(plan, size) || trail->end != origin + plan->lowest || trail->pitch)
+  Comb *trail = trail_of(w, ip, write, 0);
+  if (w->exec != ALL_LANES || !is_one_range(plan, size) || trail->end != origin + plan->lowest || trail->teeth != 1)
     return false;
   trail->end += plan->span + size;
   return true;
@@ -63,7 +63,7 @@ INLINE void announce_store(const Wave *w, const Instruction *ip, uintptr_t origi
   Window *window = w->windows + ip->aux;
   if (may_need_saving(w, ip, origin, plan, size) && (window->journaled = has_unsaved_pages(machine_of(w), window)))
     will_store(w, ip, window, origin, plan, w->exec, size);
-  if (is_traced(w, ip)) trace(w, ip, origin, plan, w->exec, size, true);
+  if (is_traced(w, ip)) trace(w, ip, window, origin, plan, w->exec, size, true);
 }
 
 /* The next waves mostly go on along the same rows, too many at once for the processor to notice. */
@@ -173,7 +173,7 @@ INLINE void prefetch_beyond(uintptr_t row, size_t stride) {
     const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
     u64 from; \
     if (origin && is_traced(w, ip)) { \
-      trace(w, ip, origin, plan, lanes, bits / 8, false); \
+      trace(w, ip, w->windows + ip->aux, origin, plan, lanes, bits / 8, false); \
       if (load##bits##_rows(values, origin, plan, lanes)) NEXT; \
     } \
     if (origin && lanes != ALL_LANES && __builtin_popcountll(lanes) > LANES / (plan->scattered ? 3 : 16)) { \

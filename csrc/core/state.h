@@ -11,7 +11,7 @@
 #define MAX_WORKERS 64
 #define SIZE_CLASSES 256
 #define LAST_WRITES 1024
-#define TRAILS 16
+#define TRAILS 64
 
 typedef struct Instruction Instruction;
 typedef struct Wave Wave;

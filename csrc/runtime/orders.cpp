@@ -89,15 +89,25 @@ void write_again(char *address, size_t bytes) {
   }
 }
 
+// Programs often send the same data again. Gives the count of leading bytes that were already there.
+size_t copy_unless_equal(char *to, const char *from, size_t bytes) {
+  enum { PIECE = 64 << 10 };
+  size_t equal = 0;
+  while (bytes - equal >= PIECE && !memcmp(to + equal, from + equal, PIECE)) equal += PIECE;
+  memcpy(to + equal, from + equal, bytes - equal);
+  return equal;
+}
+
 // Copies between host memory and the device's file, and gives errno. A system call is the faster way for a
 // small copy, and into pages that do not exist yet. For the rest, memcpy is three times as fast.
-int transfer(bool to_device, char *host, uint64_t offset, size_t bytes) {
+int transfer(bool to_device, char *host, uint64_t offset, size_t bytes, uint64_t *unchanged = nullptr) {
   enum { LARGE = 256 << 10, FAULT_AROUND = 64 << 10 };
   char *file = bytes >= LARGE ? alias(offset + bytes) : nullptr;
   if (file && is_in_memory(file + offset) && is_in_memory(file + offset + bytes - 1) && is_mapped(host, bytes)) {
     // A read fault maps a whole run of the file's pages, where a write fault would map one.
     for (size_t at = 0; at < bytes; at += FAULT_AROUND) (void)*(volatile char *)(file + offset + at);
-    to_device ? memcpy(file + offset, host, bytes) : memcpy(host, file + offset, bytes);
+    if (unchanged) *unchanged = copy_unless_equal(file + offset, host, bytes);
+    else to_device ? memcpy(file + offset, host, bytes) : memcpy(host, file + offset, bytes);
     return 0;
   }
   for (size_t done = 0; done < bytes;) {
@@ -111,12 +121,15 @@ int transfer(bool to_device, char *host, uint64_t offset, size_t bytes) {
   return 0;
 }
 
-int transfer_rows(const uint64_t *words) {
+void transfer_rows(const uint64_t *words) {
   const uint64_t to_device = words[0], host = words[1], host_pitch = words[2], offset = words[3],
                  pitch = words[4], width = words[5], rows = words[6];
-  for (uint64_t row = 0; row < rows; row++)
-    if (int error = transfer(to_device, (char *)host + row * host_pitch, offset + row * pitch, width)) return error;
-  return 0;
+  uint64_t unchanged = 0;
+  int error = 0;
+  for (uint64_t row = 0; row < rows && !error; row++)
+    error = transfer(to_device, (char *)host + row * host_pitch, offset + row * pitch, width,
+                     to_device && rows == 1 ? &unchanged : nullptr);
+  answer(error, &unchanged, unchanged ? sizeof unchanged : 0);
 }
 
 int map(char *address, size_t bytes, int protection, int flags, int file = -1, uint64_t offset = 0) {
@@ -174,7 +187,7 @@ void obey(const Order &order, const char *payload) {
     answer(0);
     break;
   case Order::TRANSFER:
-    answer(transfer_rows(words));
+    transfer_rows(words);
     break;
   case Order::RESERVE:
     // Past the file's end even GDB cannot read, where anonymous memory would show it zeros.

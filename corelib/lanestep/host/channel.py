@@ -84,9 +84,13 @@ class Channel:
 
     def transfer(
         self, to_device: bool, host: int, host_pitch: int, offset: int, pitch: int, width: int, rows: int
-    ) -> int:
-        """Copies rows between plain host memory and an offset in the device's memory file."""
-        return self._ask(_TRANSFER, (to_device, host, host_pitch, offset, pitch, width, rows)).words[0]
+    ) -> int | None:
+        """Copies rows between plain host memory and an offset in the device's memory file.
+
+        Gives a count of leading bytes that were already there, or None if the host's range is bad.
+        """
+        answer = self._ask(_TRANSFER, (to_device, host, host_pitch, offset, pitch, width, rows))
+        return None if answer.words[0] else int.from_bytes(answer.payload, "little")
 
     def reserve(self, address: int, size: int) -> int:
         """Makes pages fault on any access, and keeps other mappings out of them."""

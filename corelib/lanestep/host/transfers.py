@@ -99,8 +99,7 @@ class _Transfer(Action):
             for row in target.rows(extent):
                 runtime.machine.memory.will_write(row, extent.width, work.origin)
                 inspector.will_copy(work.operation, row, extent.width)
-        self.move(runtime, work.origin)
-        runtime.machine.memory.has_written()
+        runtime.machine.memory.has_written(unchanged=self.move(runtime, work.origin))
         for to, of in zip(target.rows(extent), (source or target).rows(extent), strict=True):
             findings = inspector.copied(
                 work.operation,
@@ -111,7 +110,8 @@ class _Transfer(Action):
             if findings:
                 runtime.found(findings, work.origin)
 
-    def move(self, runtime: Runtime, origin: Origin) -> None:
+    def move(self, runtime: Runtime, origin: Origin) -> int:
+        """Gives a count of the first row's leading bytes that were already there."""
         raise NotImplementedError
 
 
@@ -127,7 +127,7 @@ class Copy(_Transfer):
     def can_start(self, runtime: Runtime) -> bool:
         return not self.needs_host or runtime.idle_thread() is not None
 
-    def move(self, runtime: Runtime, origin: Origin) -> None:
+    def move(self, runtime: Runtime, origin: Origin) -> int:
         target, source, extent = self.target, self.source, self.extent
         width, thread = extent.width, runtime.idle_thread() if self.needs_host else None
         if thread is None:
@@ -141,11 +141,15 @@ class Copy(_Transfer):
             for plane in range(extent.planes):
                 address = host.address + plane * host.plane_pitch
                 offset = device.address + device.shift + plane * device.plane_pitch
-                if thread.transfer(device is target, address, host.pitch, offset, device.pitch, *extent[:2]):
+                unchanged = thread.transfer(device is target, address, host.pitch, offset, device.pitch, *extent[:2])
+                if unchanged is None:
                     raise bad_range(runtime, origin, host.address, host.span(extent), host is target)
+                if extent.planes == 1:
+                    return unchanged
         else:
             for to, of in zip(target.rows(extent), source.rows(extent), strict=True):
                 thread.move(to, of, width)
+        return 0
 
 
 class Fill(_Transfer):
@@ -153,7 +157,7 @@ class Fill(_Transfer):
         super().__init__(target, None, extent)
         self.pattern = pattern
 
-    def move(self, runtime: Runtime, origin: Origin) -> None:
+    def move(self, runtime: Runtime, origin: Origin) -> int:
         width = self.extent.width
         chunk = memoryview(self.pattern * (min(width, _CHUNK) // len(self.pattern)))
         memory, shift = runtime.machine.memory.bytes, self.target.shift
@@ -161,3 +165,4 @@ class Fill(_Transfer):
             part = chunk[: width - start]
             for row in self.target.rows(self.extent):
                 memory[row + shift + start : row + shift + start + len(part)] = part
+        return 0

@@ -1,6 +1,5 @@
 /* The pool of pages that snapshots and stashes are made of. Threads may add to it at once, but not free. */
 #include <sched.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #ifdef __SSE2__
@@ -9,16 +8,8 @@
 
 #include "journal.h"
 
-#define CHUNK_BYTES ((size_t)2 << 20) /* a huge page, since page faults would cost more than the copying */
-#define COPIES_IN_CHUNK (CHUNK_BYTES / PAGE_BYTES)
+#define HUGE_PAGE ((size_t)2 << 20) /* small ones' faults would cost more than the copying */
 #define SPINS_BEFORE_YIELDING 256
-
-typedef struct Chunk {
-  struct Chunk *next;
-  u8 *bytes;
-  size_t used;
-  Copy copies[COPIES_IN_CHUNK];
-} Chunk;
 
 void lock(bool *flag) {
   for (u32 spins = 0; __atomic_load_n(flag, __ATOMIC_RELAXED) || __atomic_test_and_set(flag, __ATOMIC_ACQUIRE);)
@@ -46,17 +37,24 @@ bool find_equal(const u8 *bytes, Copy *like, Copy **found) {
   return true;
 }
 
+static size_t pool_bytes(const Journal *j) { return j->most_copies * COPY_BYTES + 2 * HUGE_PAGE; }
+
+bool start_pool(Journal *j, size_t most_bytes) {
+  j->most_copies = pages_in(most_bytes);
+  if (!(j->copies = map_zeros(pool_bytes(j)))) return false;
+  j->pool = (u8 *)(((uintptr_t)(j->copies + j->most_copies) | (HUGE_PAGE - 1)) + 1);
+  madvise(j->pool + HUGE_PAGE, j->most_copies * PAGE_BYTES, MADV_HUGEPAGE); /* a small program stays small */
+  return true;
+}
+
+void stop_pool(Journal *j) {
+  if (j->copies) munmap(j->copies, pool_bytes(j));
+}
+
 static Copy *take_unused(Journal *j) {
-  if (!j->chunks || j->chunks->used == COPIES_IN_CHUNK) {
-    Chunk *chunk = malloc(sizeof *chunk);
-    if (!chunk || !(chunk->bytes = aligned_alloc(CHUNK_BYTES, CHUNK_BYTES))) return free(chunk), NULL;
-    if (j->chunks) madvise(chunk->bytes, CHUNK_BYTES, MADV_HUGEPAGE); /* a small program stays small */
-    chunk->next = j->chunks;
-    chunk->used = 0;
-    j->chunks = chunk;
-  }
-  Copy *copy = &j->chunks->copies[j->chunks->used];
-  copy->bytes = j->chunks->bytes + PAGE_BYTES * j->chunks->used++;
+  if (j->used_copies == j->most_copies) return NULL;
+  Copy *copy = &j->copies[j->used_copies];
+  copy->bytes = j->pool + PAGE_BYTES * j->used_copies++;
   return copy;
 }
 
@@ -101,11 +99,4 @@ void ls_journal_trim(Machine *m) {
   if (sysconf(_SC_PAGESIZE) != PAGE_BYTES) return; /* a larger page holds copies that are in use too */
   for (const Copy *copy = m->journal->free_copies; copy; copy = copy->next_free)
     madvise(copy->bytes, PAGE_BYTES, MADV_DONTNEED);
-}
-
-void free_copies(Journal *j) {
-  for (Chunk *chunk; (chunk = j->chunks); free(chunk)) {
-    j->chunks = chunk->next;
-    free(chunk->bytes);
-  }
 }

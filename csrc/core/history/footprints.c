@@ -7,7 +7,8 @@
 
 #define WORD_SHIFT 2
 #define PAGE_WORDS (PAGE_BYTES >> WORD_SHIFT)
-#define MOST_PENDING 128 /* accesses */
+#define MOST_PENDING 32 /* accesses */
+#define LARGEST_SHEET 16384 /* pages */
 #define WHOLE 1 /* the print that all wholly marked pages share */
 
 /* A bit for each word of a page. */
@@ -21,7 +22,10 @@ typedef struct {
   size_t *pages; /* those that have a print */
   u32 *print_of; /* by page */
   size_t page_count, last_print;
-  /* Scattered words wait here, since marking them would hold up the kernel's own stores. */
+  /* The pages of one object may have prints in a row, which makes scattered words twice as quick to mark. */
+  PageRun sheet;
+  size_t first_of_sheet;
+  /* Its words wait here, since marking them would hold up the kernel's own stores. */
   size_t pending_count, pending_bases[MOST_PENDING];
   _Alignas(64) i64 pending_offsets[MOST_PENDING][MAX_LANES];
 } Marks;
@@ -70,15 +74,18 @@ void clear_footprint(const Worker *worker) {
     while (marks->page_count) marks->print_of[marks->pages[--marks->page_count]] = 0;
     memset(marks->prints + WHOLE + 1, 0, (marks->last_print - WHOLE) * sizeof(Print));
     marks->last_print = WHOLE;
+    marks->sheet = (PageRun){0, 0};
   }
+}
+
+INLINE void add_print(Marks *marks, size_t page) {
+  marks->pages[marks->page_count++] = page;
+  marks->print_of[page] = ++marks->last_print;
 }
 
 INLINE u64 *mask_of(Marks *marks, size_t word) {
   const size_t page = word / PAGE_WORDS;
-  if (UNLIKELY(!marks->print_of[page])) {
-    marks->pages[marks->page_count++] = page;
-    marks->print_of[page] = ++marks->last_print;
-  }
+  if (UNLIKELY(!marks->print_of[page])) add_print(marks, page);
   return &marks->prints[marks->print_of[page]].masks[word % PAGE_WORDS / 64];
 }
 
@@ -98,24 +105,36 @@ INLINE void mark(Marks *marks, size_t offset, size_t size) {
   *mask_of(marks, word) |= ~(u64)0 << word % 64 & ~(u64)0 >> (63 - last % 64);
 }
 
+/* Whether these are the sheet's pages. It is made if there is none yet, and they have no prints. */
+static bool is_sheet(Marks *marks, PageRun pages) {
+  if (marks->sheet.end) return marks->sheet.first == pages.first && marks->sheet.end == pages.end;
+  if (pages.end - pages.first > LARGEST_SHEET) return false;
+  marks->sheet.first = marks->sheet.end = pages.end;
+  for (size_t page = pages.first; page < pages.end; page++)
+    if (marks->print_of[page]) return false;
+  marks->sheet = pages;
+  marks->first_of_sheet = marks->last_print + 1;
+  for (size_t page = pages.first; page < pages.end; page++) add_print(marks, page);
+  return true;
+}
+
 static void mark_pending(Marks *marks, u32 lanes) {
-  const u32 *const print_of = marks->print_of;
-  Print *const prints = marks->prints;
+  u64 *const masks = (u64 *)(marks->prints + marks->first_of_sheet);
   for (size_t n = 0; n < marks->pending_count; n++) {
     const size_t base = marks->pending_bases[n];
     const i64 *const offsets = marks->pending_offsets[n];
     _Pragma("GCC unroll 8") for (size_t lane = 0; lane < lanes; lane++) {
-      const size_t word = (base + offsets[lane]) >> WORD_SHIFT, print = print_of[word / PAGE_WORDS];
-      *(LIKELY(print) ? &prints[print].masks[word % PAGE_WORDS / 64] : mask_of(marks, word)) |= BIT(word % 64);
+      const size_t word = (base + offsets[lane]) >> WORD_SHIFT;
+      masks[word / 64] |= BIT(word % 64);
     }
   }
   marks->pending_count = 0;
 }
 
-/* Each lane's access must lie within one word. */
+/* Each lane's access must lie within one word of the sheet. */
 static void add_pending(Marks *marks, size_t base, const Plan *plan, u32 lanes) {
   if (marks->pending_count == MOST_PENDING) mark_pending(marks, lanes);
-  marks->pending_bases[marks->pending_count] = base;
+  marks->pending_bases[marks->pending_count] = base - (marks->sheet.first << PAGE_SHIFT);
   memcpy(marks->pending_offsets[marks->pending_count++], plan->offsets, lanes * sizeof *plan->offsets);
 }
 
@@ -126,20 +145,22 @@ static void close_trail(Worker *worker, Comb *trail, bool write) {
   *trail = (Comb){0};
 }
 
-void trace(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 lanes, u64 size, bool write) {
+void trace(const Wave *w, const Instruction *ip, const Window *window, uintptr_t origin, const Plan *plan, u64 lanes,
+           u64 size, bool write) {
   Marks *marks = marks_of(w->worker, write);
   const size_t base = origin - (uintptr_t)machine_of(w)->memory;
   const bool whole = lanes == low_bits(w->program->lanes);
   const Comb comb = whole ? comb_of(plan, w->program->lanes, origin, size) : (Comb){0};
   if (comb.teeth) {
-    Comb *trail = trail_of(w, ip, write);
+    Comb *trail = trail_of(w, ip, write, plan->broken && has_dense_rows(plan, size) ? w->index : 0);
     if (trail->end == comb.start && trail->pitch == comb.pitch && trail->teeth == comb.teeth) {
       trail->end = comb.end;
     } else {
       close_trail(w->worker, trail, write);
       *trail = comb;
     }
-  } else if (whole && plan->scattered && size <= BIT(WORD_SHIFT) && !((base | plan->low_bits) & (size - 1))) {
+  } else if (whole && plan->scattered && size <= BIT(WORD_SHIFT) && !((base | plan->low_bits) & (size - 1)) &&
+             plan->span > window->size / 8 && is_sheet(marks, pages_of(machine_of(w), window))) {
     add_pending(marks, base, plan, w->program->lanes);
   } else {
 #define MARK(offset, bytes) mark(marks, base + (offset), bytes)

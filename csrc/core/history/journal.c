@@ -58,6 +58,7 @@ static void save_in_block(Machine *m, size_t first, size_t end) {
   bool *const block_lock = &j->pages[first - first % BLOCK_PAGES].lock;
   struct { size_t page; Copy *copy; bool known; } found[BLOCK_PAGES];
   size_t count = 0, entered = 0;
+  for (size_t at = 0; at < PAGE_BYTES; at += 64) __builtin_prefetch(memory_page(m, first) + at);
   lock(block_lock);
   for (size_t page = first; page < end; page++) {
     if (j->saved_pages[page]) continue;
@@ -88,10 +89,9 @@ INLINE void will_write(Machine *m, size_t offset, size_t size) {
 }
 
 bool has_unsaved_pages(const Machine *m, Window *window) {
-  const size_t offset = window->offset - (uintptr_t)m->memory, first = offset >> PAGE_SHIFT;
-  const size_t count = pages_in(offset + window->size) - first;
-  const u8 *flags = m->saved_pages + first;
-  const u8 *unsaved = memchr(flags + window->saved_pages, 0, count - window->saved_pages);
+  const PageRun pages = pages_of(m, window);
+  const u8 *flags = m->saved_pages + pages.first;
+  const u8 *unsaved = memchr(flags + window->saved_pages, 0, pages.end - pages.first - window->saved_pages);
   if (unsaved) window->saved_pages = unsaved - flags;
   return unsaved;
 }
@@ -111,10 +111,9 @@ void will_store(const Wave *w, const Instruction *ip, const Window *window, uint
   const bool whole = lanes == low_bits(w->program->lanes);
   const Comb comb = whole ? comb_of(plan, w->program->lanes, base, size) : (Comb){0};
   if (whole && plan->span < PAGE_BYTES) {
-    const size_t end_of_object = pages_in(window->offset - (uintptr_t)m->memory + window->size);
     const size_t end = pages_in(base + plan->lowest + plan->span + size);
     for (size_t page = (base + plan->lowest) >> PAGE_SHIFT; page < end; page++)
-      save_ahead(m, &w->worker->saved_runs[ip->aux % TRAILS], page, end_of_object);
+      save_ahead(m, &w->worker->saved_runs[ip->aux % TRAILS], page, pages_of(m, window).end);
   } else if (comb.teeth) {
     for (size_t n = 0; n < comb.teeth; n++) will_write(m, comb.start + n * comb.pitch, comb.end - comb.start);
   } else {
@@ -149,7 +148,7 @@ bool ls_journal_start(Machine *m, size_t memory_size) {
   j->page_count = pages_in(memory_size);
   j->pages = map_zeros(j->page_count * sizeof(PageInfo));
   j->saved_pages = map_zeros(j->page_count);
-  if (j->pages && j->saved_pages) return true;
+  if (j->pages && j->saved_pages && start_pool(j, 2 * m->arena_size)) return true;
   ls_journal_stop(m);
   return false;
 }
@@ -158,7 +157,7 @@ void ls_journal_stop(Machine *m) {
   Journal *j = m->journal;
   if (!j) return;
   while (j->latest) ls_drop_snapshot(m, j->latest);
-  free_copies(j);
+  stop_pool(j);
   free_footprints(m);
   if (j->pages) munmap(j->pages, j->page_count * sizeof(PageInfo));
   if (j->saved_pages) munmap(j->saved_pages, j->page_count);

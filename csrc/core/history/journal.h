@@ -37,15 +37,22 @@ struct Journal {
   size_t bytes, limit;
   bool broken;
   bool lock; /* threads hold it to make a copy or an entry */
-  struct Chunk *chunks;
-  Copy *free_copies;
+  Copy *copies, *free_copies;
+  u8 *pool; /* their bytes */
+  size_t used_copies, most_copies;
   struct Footprint *footprints; /* by worker */
 };
 
 INLINE u8 *memory_page(const Machine *m, size_t page) { return m->memory + (page << PAGE_SHIFT); }
 INLINE size_t pages_in(size_t bytes) { return (bytes + PAGE_BYTES - 1) >> PAGE_SHIFT; }
+INLINE PageRun pages_of(const Machine *m, const Window *window) {
+  const size_t offset = window->offset - (uintptr_t)m->memory;
+  return (PageRun){offset >> PAGE_SHIFT, pages_in(offset + window->size)};
+}
 
 /* copies.c */
+bool start_pool(Journal *j, size_t most_bytes);
+void stop_pool(Journal *j);
 void lock(bool *flag);
 INLINE void unlock(bool *flag) { __atomic_clear(flag, __ATOMIC_RELEASE); }
 const u8 *contents(const Copy *copy);
@@ -59,7 +66,6 @@ bool find_equal(const u8 *bytes, Copy *like, Copy **found);
 /* The same, or else makes a copy. False if there is no room. */
 bool keep(Journal *j, const u8 *bytes, Copy *like, Copy **kept);
 void release(Journal *j, Copy *copy);
-void free_copies(Journal *j);
 
 /* journal.c */
 /* Enters what a page held at the latest snapshot, which takes over that use of the copy. */

@@ -3,7 +3,7 @@
 
 #include "journal.h"
 
-#define PAGES_IN_LOT 512 /* a chunk of the pool, so that threads seldom fault in the same one */
+#define PAGES_IN_LOT 512 /* a huge page of the pool, so that threads seldom fault in the same one */
 #define LOTS_FOR_A_THREAD 2
 
 struct Stash {

@@ -62,11 +62,14 @@ class HostWrites:
         self._uncaptured.append((write, mirror))
         self._history.append(write, by_host=bool(origin))
 
-    def capture_announced(self) -> None:
+    def capture_announced(self, unchanged: int = 0) -> None:
         """The announced writes are done."""
         if not self._uncaptured:
             return
         uncaptured, self._uncaptured = self._uncaptured, []
+        last, mirror = uncaptured[-1]
+        if not mirror:  # else the host's own code may have put those bytes there, unseen as yet
+            last.unchanged = unchanged
         if sum(write.size for write, _ in uncaptured) > self._history.budget // 4:
             self._history.forget()
         for write, mirror in uncaptured:

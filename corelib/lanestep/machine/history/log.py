@@ -104,6 +104,8 @@ class HostWrite(Entry):
     origin: Any = None
     # Found by comparing pages, so some of the bytes may not have been written at all.
     direct: bool = False
+    # The leading bytes that it wrote with the values they had. `data` has the rest.
+    unchanged: int = 0
     data: bytes | Stash = b""
     # What its stash added to the journal.
     stashed: int = 0
@@ -123,12 +125,13 @@ class HostWrite(Entry):
         return bytes(new)
 
     def _lay_over(self, target: memoryview, address: int) -> None:
-        skipped = max(address - self.address, 0)
-        part = target[max(self.address - address, 0) :][: self.size - skipped]
+        start, end = self.address + self.unchanged, self.address + self.size
+        first = max(address, start)
+        part = target[first - address :][: max(end - first, 0)]
         if isinstance(self.data, Stash):
-            self.data.read_into(part, self.offset + skipped)
+            self.data.read_into(part, self.offset + first - self.address)
         else:
-            part[:] = self.data[skipped : skipped + len(part)]
+            part[:] = self.data[first - start :][: len(part)]
 
     def overlaps(self, address: int, size: int) -> bool:
         return address < self.address + self.size and self.address < address + size
@@ -160,10 +163,11 @@ class Log:
     def capture(self, write: HostWrite, core: Any) -> None:
         """Gives one of its entries the bytes that are now in its place."""
         footprint, journaled = write.footprint, lib.ls_journal_bytes(core)
-        if write.size < _LEAST_STASHED:
-            write.data = self._memory.bytes[write.offset : write.offset + write.size].tobytes()
+        offset, size = write.offset + write.unchanged, write.size - write.unchanged
+        if size < _LEAST_STASHED:
+            write.data = self._memory.bytes[offset : offset + size].tobytes()
         else:
-            write.data = Stash(core, write.offset, write.size)
+            write.data = Stash(core, offset, size)
         write.stashed = lib.ls_journal_bytes(core) - journaled
         self.size += write.footprint - footprint
         self.stashed += write.stashed

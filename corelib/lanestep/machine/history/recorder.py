@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
-from time import perf_counter
+from time import process_time
 from typing import TYPE_CHECKING, Any
 
 from lanestep.errors import LanestepError
@@ -180,12 +180,10 @@ class History:
             self._begin()
         if not (self.host_writes.host_is_still and self._can_redo_last_span()):
             steering.serial = True
-        clock, stretch, started = state.clock, core.stretch, perf_counter()
+        # Processor time, since a replay does the work of all threads.
+        clock, started = state.clock, process_time()
         event = lib.ls_run(core)
-        # A replay does the work of all threads.
-        checkpoints.seconds_since += (perf_counter() - started) * (
-            1 if core.stretch == stretch else core.jobs
-        )
+        checkpoints.seconds_since += process_time() - started
         if checkpoints.all:
             self._log_run(clock, schedule, event)
         elif state.clock > clock:
