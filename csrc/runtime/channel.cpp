@@ -20,6 +20,7 @@ enum { LOOKS = 200, BUFFER_BYTES = 1024 };
 
 struct Channel {
   int socket = -1;
+  bool counts_faults = false;
   size_t begin = 0, end = 0;
   char buffer[BUFFER_BYTES] = {};
 };
@@ -134,6 +135,7 @@ uint64_t forward(const char *name, const Word *words, size_t count, const void *
   strncpy(request.name, name, NAME_BYTES - 1);
   memcpy(request.words, words, count * sizeof *words);
   backtrace(request.frames, FRAMES);
+  if (channel.counts_faults) request.faults = faults_of_only_thread();
   send_request(request, payload, payload_bytes);
 
   Order order;
@@ -145,6 +147,7 @@ uint64_t forward(const char *name, const Word *words, size_t count, const void *
     if (text != small) free(text);
     if (order.what == Order::CALL) break;
   }
+  if (order.what == Order::RETURN) channel.counts_faults = order.words[1];
   errno = callers_errno;
   return order.words[0];
 }

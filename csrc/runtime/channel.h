@@ -18,6 +18,7 @@ struct Word {
 struct Request {
   char name[NAME_BYTES];
   uint64_t payload_bytes;
+  uint64_t faults; // faults_of_only_thread, if the last RETURN asked for that
   uint64_t words[WORDS];
   uint64_t frames[FRAMES]; // return addresses, innermost first
 };
@@ -25,7 +26,7 @@ struct Request {
 // From lanestep: one thing to do in this process. A call is answered by orders, up to a RETURN or CALL.
 struct Order {
   enum : uint64_t {
-    RETURN, WRITE, READ, GATHER, MOVE, TRANSFER, RESERVE, SHARE, UNSHARE, PROTECT, DROP, PRINT, SPAWN, CALL
+    RETURN, WRITE, READ, GATHER, MOVE, TRANSFER, RESERVE, SHARE, UNSHARE, PROTECT, FORGET, PRINT, SPAWN, CALL
   } what;
   uint64_t payload_bytes;
   uint64_t words[7];
@@ -56,6 +57,13 @@ struct KnownArguments {
 
 // Carries out any order but RETURN (orders.cpp).
 void obey(const Order &order, const char *payload);
+
+// Makes the page table show these shared pages as unwritten, until the next write or, failing that, the next
+// touch (page_use.cpp).
+void forget_writes(char *address, size_t bytes);
+
+// The page faults so far, if the process has only ever had one thread; else 0.
+uint64_t faults_of_only_thread();
 
 // Joins lanestep, or restarts the program under it; does nothing the second time (process.cpp).
 void start();

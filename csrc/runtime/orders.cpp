@@ -203,8 +203,9 @@ void obey(const Order &order, const char *payload) {
     pages_are_guarded = true;
     answer(mprotect(address, words[1], words[2]) ? errno : 0);
     break;
-  case Order::DROP:
-    answer(madvise(address, words[1], MADV_DONTNEED) ? errno : 0);
+  case Order::FORGET:
+    forget_writes(address, words[1]);
+    answer(0);
     break;
   case Order::PRINT:
     print(payload, order.payload_bytes);

@@ -55,23 +55,49 @@ __global__ void product(const float *x, float *y, int side) {
   y[row * side + column] += sum;
 }
 
+struct Particle {
+  float position[2], speed[2];
+};
+
+__global__ void drift(Particle *particles, int count) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= count) return;
+  for (int axis = 0; axis < 2; axis++) particles[i].position[axis] += particles[i].speed[axis] + 1;
+}
+
+__global__ void running_sums(const float *x, float *y, int side) {
+  int row = blockIdx.x * blockDim.x + threadIdx.x;
+  float sum = 0;
+  for (int k = 0; k < side; k++) y[row * side + k] = sum += x[row * side + k];
+}
+
+__global__ void histogram(const float *x, float *y) {
+  atomicAdd(y + (unsigned)x[blockIdx.x * blockDim.x + threadIdx.x] * 2654435761u % 65536, 1.0f);
+}
+
 int main(int, char **argv) {
   std::string workload = argv[1];
   auto has = [&](const char *word) { return workload.find(word) != std::string::npos; };
   const int rounds = std::atoi(argv[2]), n = has("large") ? 1 << 26 : 1 << 22, blocks = n / 256;
   const size_t bytes = n * sizeof(float);
-  const bool has_reader = has("read"), has_news = has("new-copies");
+  const bool has_reader = has("read"), has_news = has("new-copies"), has_writer = has("write");
   const dim3 tiles(128, 128), tile(16, 16);
-  float *input = (float *)std::malloc(bytes), *x, *y;
+  float *input, *x, *y;
+  if (has("pinned")) hipHostMalloc(&input, bytes);
+  else input = (float *)std::malloc(bytes);
   for (int i = 0; i < 1 << 22; i++) input[i] = i;
   for (int i = 1 << 22; i < n; i += 1 << 22) std::memcpy(input + i, input, 4 << 22);
   hipMalloc(&x, bytes);
-  has("managed") ? hipMallocManaged(&y, bytes) : hipMalloc(&y, bytes);
+  has("flag") ? hipHostMalloc(&y, 1024) : has("managed") ? hipMallocManaged(&y, bytes) : hipMalloc(&y, bytes);
   hipMemcpy(x, input, bytes, hipMemcpyHostToDevice);
   if (has("managed")) std::memcpy(y, input, bytes);
   for (int round = 0; round < rounds; round++) {
     for (int i = 0; has_news && i < n; i += 1024) input[i] = round;  // every page differs
+    for (int i = 0; has_writer && i < n; i++) y[i] = i + round;
     if (has("copies")) hipMemcpy(x, input, bytes, hipMemcpyHostToDevice);
+    if (has("reset")) hipMemcpy(y, input, bytes, hipMemcpyHostToDevice);
+    if (has("memset")) hipMemset(y, 0, bytes);
+    if (has("fresh")) hipFree(y), hipMalloc(&y, bytes);
     if (has("launches")) {
       for (int launch = 0; launch < 200; launch++) {
         stream<<<1, 256>>>(x, y);
@@ -84,8 +110,12 @@ int main(int, char **argv) {
     else if (has("stencil")) round % 2 ? stencil<<<tiles, tile>>>(y, x, 2048) : stencil<<<tiles, tile>>>(x, y, 2048);
     else if (has("transpose")) transpose<<<tiles, tile>>>(x, y, 2048);
     else if (has("product")) product<<<dim3(20, 20), tile>>>(x, y, 320);
+    else if (has("structs")) drift<<<blocks / 4, 256>>>((Particle *)x, n / 4);
+    else if (has("rows")) running_sums<<<64, 128>>>(x, y, 500);
+    else if (has("histogram")) histogram<<<blocks / 4, 256>>>(x, y);
     else stream<<<blocks, 256>>>(x, y);
     hipDeviceSynchronize();
+    if (has("results")) hipMemcpy(input, y, bytes, hipMemcpyDeviceToHost);
     for (int i = 0; has_reader && i < n; i += 16) input[0] += y[i];  // every cache line
   }
 }

@@ -29,6 +29,16 @@ WORKLOADS = {
     "managed": 400,
     "managed-read": 300,
     "managed-launches": 100,
+    "structs": 300,
+    "rows": 200,
+    "histogram": 300,
+    "memset": 300,
+    "fresh": 100,
+    "reset": 300,
+    "results": 300,
+    "pinned-results": 300,
+    "managed-write": 300,
+    "flag-launches": 100,
 }
 
 

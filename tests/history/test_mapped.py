@@ -129,8 +129,10 @@ class SlowThread:
     def __init__(self, host):
         self.host, self.writes = host, []
 
-    def write(self, address, data):
+    def write(self, address, data, wait=False):
         self.writes.append((address, data))
+        if wait:
+            self.read(address, 0)
 
     def read(self, address, size):
         while self.writes:

@@ -7,12 +7,12 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-_REQUEST = struct.Struct("56sQ128s96s")
+_REQUEST = struct.Struct("56s2Q128s96s")
 _WORDS = struct.Struct("16Q")
 _ORDER = struct.Struct("9Q")
 _NO_WORDS = (0,) * 7
 _RETURN, _WRITE, _READ, _GATHER, _MOVE, _TRANSFER = range(6)
-_RESERVE, _SHARE, _UNSHARE, _PROTECT, _DROP, _PRINT, _SPAWN, _CALL = range(6, 14)
+_RESERVE, _SHARE, _UNSHARE, _PROTECT, _FORGET, _PRINT, _SPAWN, _CALL = range(6, 14)
 _RECEIVE_BYTES = 1 << 16
 
 
@@ -39,6 +39,9 @@ class Channel:
         self._received = b""
         self._unsent = b""
         self.broken = False  # since the last Disconnected
+        # Set this to have later calls bring the process's count of page faults, if it has only one thread.
+        self.counts_faults = False
+        self.faults = 0  # 0 if unknown, as it is after any order
         self._interruption: Request | None = None
         # Set while pages may be guarded. Given a signal that came in mid-order, it says whether to try again.
         self.on_signal: Callable[[Channel, Request], bool] | None = None
@@ -51,7 +54,7 @@ class Channel:
 
     def receive(self) -> Request:
         """The thread's next message."""
-        name, size, words, stack = _REQUEST.unpack(self._take(_REQUEST.size))
+        name, size, self.faults, words, stack = _REQUEST.unpack(self._take(_REQUEST.size))
         return Request(name, _WORDS.unpack(words), stack, self._take(size) if size else b"")
 
     def take_interruption(self) -> Request | None:
@@ -62,11 +65,12 @@ class Channel:
 
     def reply(self, value: int) -> None:
         """Ends the call."""
-        self._order(_RETURN, (value,))
+        self._order(_RETURN, (value, self.counts_faults))
         self._flush()
 
-    def write(self, address: int, data: bytes) -> None:
-        if self.on_signal:  # A thread that faults would take the orders behind this one for its answer.
+    def write(self, address: int, data: bytes, wait: bool = False) -> None:
+        # A thread that faults would take the orders behind this one for its answer.
+        if wait or self.on_signal:
             self._ask(_WRITE, (address, True), data)
         else:
             self._order(_WRITE, (address,), data)
@@ -107,9 +111,9 @@ class Channel:
     def protect(self, address: int, size: int, protection: int) -> int:
         return self._ask(_PROTECT, (address, size, protection)).words[0]
 
-    def drop(self, address: int, size: int) -> None:
-        """Takes shared pages out of the page table. Their contents stay, and a touch brings one back."""
-        self._ask(_DROP, (address, size))
+    def forget_writes(self, address: int, size: int) -> None:
+        """Makes the page table show shared pages as unwritten. A write undoes that, and a read may."""
+        self._ask(_FORGET, (address, size))
 
     def print(self, text: bytes) -> None:
         """Writes to the program's stdout, after what it has buffered there, and flushes it."""
@@ -129,6 +133,7 @@ class Channel:
         return Disconnected()
 
     def _order(self, what: int, words: tuple[int, ...], payload: bytes = b"") -> None:
+        self.faults = 0
         self._unsent += _ORDER.pack(what, len(payload), *words, *_NO_WORDS[len(words) :]) + payload
 
     def _flush(self) -> None:

@@ -18,7 +18,7 @@ from lanestep.findings.inspector import Inspector
 from lanestep.host.channel import Channel, Disconnected, Request
 from lanestep.host.outcomes import Crashed, Exited, FailedCall, Found, Launched, Paused, Posted, explained
 from lanestep.host.patience import Patience
-from lanestep.host.process import Process, Status
+from lanestep.host.process import Process
 from lanestep.host.runtime import Runtime
 from lanestep.host.stdio import CapturedStreams, OnOutput
 from lanestep.host.switchboard import Switchboard
@@ -138,7 +138,7 @@ class Execution:
     @property
     def host_may_meddle(self) -> bool:
         """Whether a thread outside any call could use mapped memory now."""
-        return bool(self._runtime.mappings.live) and not self._is_in_calls(self._process.status)
+        return bool(self._runtime.mappings.live) and not self._host_activity()[0]
 
     def freeze_host(self) -> None:
         """Until the next `advance`. If GDB is attached, it must do this instead."""
@@ -261,8 +261,7 @@ class Execution:
         self._patience.host_called()
         self._host_ran = True
         if history := self.machine.history:
-            history.host_writes.end_device_turn()
-            history.host_has_run()
+            history.host_called()
         self._runtime.serve(channel, request)
 
     def _recover(self) -> None:
@@ -313,21 +312,32 @@ class Execution:
         if not mappings.live:
             writes.host_is_still = True
             return
-        status = self._process.status
-        was_still, writes.host_is_still = writes.host_is_still, self._is_in_calls(status)
+        was_still = writes.host_is_still
+        writes.host_is_still, faults = self._host_activity()
         # A thread can write and then end, with no call to tell of it.
         if not runtime.waiting or (writes.host_is_still and not was_still):
             history.host_has_run()
-        writes.catch_up(None if self.is_traced else status.faults)
+        writes.catch_up(None if self.is_traced else faults)
         # The checks learn from the host's page table too, and protect its pages.
-        is_free = not (status.stopped or self.inspector.checks or mappings.guarding)
-        if writes.host_is_still and is_free and (thread := runtime.idle_thread()):
-            history.mirrors.drop_idle_pages(partial(mappings.drop_pages, thread))
+        if (
+            not (history.mirrors.overdue and writes.host_is_still)
+            or self.inspector.checks
+            or mappings.guarding
+        ):
+            return
+        if not self._process.status.stopped and (thread := runtime.idle_thread()):
+            history.mirrors.stop_watching(partial(mappings.forget_writes, thread))
 
-    def _is_in_calls(self, status: Status) -> bool:
+    def _host_activity(self) -> tuple[bool, int]:
+        """Whether all its threads are in calls, and its page faults so far."""
         runtime = self._runtime
+        if runtime.waiting and (channel := runtime.waiting[0].channel).process == self.pid:
+            channel.counts_faults = True  # far quicker than asking Linux
+            if channel.faults:
+                return True, channel.faults
+        status = self._process.status
         waiting = sum(call.channel.process == self.pid for call in runtime.waiting)
-        return status.threads == waiting + runtime.helper.idle
+        return status.threads == waiting + runtime.helper.idle, status.faults
 
     def _judge(self, event: Event) -> Outcome | None:
         runtime, kind = self._runtime, event.kind

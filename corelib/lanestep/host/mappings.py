@@ -86,9 +86,9 @@ class Mappings:
         elif mapping.size:
             thread.reserve(mapping.start, mapping.size)
 
-    def drop_pages(self, thread: Channel, allocation: Allocation) -> None:
+    def forget_writes(self, thread: Channel, allocation: Allocation) -> None:
         if mapping := self.live.get(allocation.address):
-            thread.drop(mapping.start, mapping.size)
+            thread.forget_writes(mapping.start, mapping.size)
 
     def work_submitted(self) -> None:
         self._stale = True
@@ -109,11 +109,10 @@ class Mappings:
         for mapping in self.with_ends:
             for at, agreed in mapping.ends.items():
                 mapping.ends[at] = present = self._memory.read(at, len(agreed))
-                for start, data in _changes(agreed, present):
-                    thread.write(at + start, data)
                 # Another thread may be the next to read them, and must not find the old bytes.
-                if present != agreed:
-                    thread.read(at, 1)
+                changes = _changes(agreed, present)
+                for number, (start, data) in enumerate(changes, 1):
+                    thread.write(at + start, data, wait=number == len(changes))
 
     def guard(self, thread: Channel, wanted: bool) -> None:
         """While wanted, the host's first read and first write of each page are reported."""

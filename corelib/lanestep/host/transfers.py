@@ -141,7 +141,9 @@ class Copy(_Transfer):
             for plane in range(extent.planes):
                 address = host.address + plane * host.plane_pitch
                 offset = device.address + device.shift + plane * device.plane_pitch
-                unchanged = thread.transfer(device is target, address, host.pitch, offset, device.pitch, *extent[:2])
+                unchanged = thread.transfer(
+                    device is target, address, host.pitch, offset, device.pitch, *extent[:2]
+                )
                 if unchanged is None:
                     raise bad_range(runtime, origin, host.address, host.span(extent), host is target)
                 if extent.planes == 1:

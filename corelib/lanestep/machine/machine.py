@@ -148,7 +148,7 @@ class Machine:
             raise LanestepError("this machine has no memory left for another launch")
         dispatch = self._dispatches[core.id] = Dispatch(launch, needs.waves, core)
         if self.history:
-            self.history.launched(dispatch, description, buffer)
+            self.history.launched(dispatch, description, registers)
         return dispatch
 
     def cancel(self) -> None:

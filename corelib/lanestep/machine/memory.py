@@ -33,7 +33,8 @@ _REMEMBERED_FREES = 1 << 16
 _LARGEST_POPULATED = 1 << 30
 _MADV_POPULATE_WRITE = 23
 _SMALLEST_KEPT = 1 << 18
-_IS_SET = bytes(map(bool, range(256)))
+_WRITE_PROTECTED = 2
+_MAY_BE_WRITTEN = bytes(bool(flags) and not flags & _WRITE_PROTECTED for flags in range(256))
 
 
 class Kind(StrEnum):
@@ -134,7 +135,7 @@ class Memory:
         return sum(self.used[kind] for kind in _ON_DEVICE)
 
     def host_pages(self, allocation: Allocation) -> bytes | None:
-        """For each of its pages, 1 if that is in the host's page table. None if this cannot be read."""
+        """For each of its pages, 1 if the host's page table lets it write there. None if that is unknown."""
         first, lead = divmod(allocation.address, mmap.PAGESIZE)
         pages = -(-(lead + allocation.size) // mmap.PAGESIZE)
         try:
@@ -143,7 +144,7 @@ class Memory:
         except OSError:
             return None
         # Linux gives 8 bytes a page, flags last; and none once the process has ended.
-        return entries[7::8].translate(_IS_SET) or None
+        return entries[7::8].translate(_MAY_BE_WRITTEN) or None
 
     def host_may_have_used(self, allocation: Allocation) -> bool:
         pages = self.host_pages(allocation)

@@ -46,8 +46,9 @@ void ls_read_stash(const Stash *stash, size_t offset, size_t size, uint8_t *to);
 void ls_refresh_stash(Machine *machine, Stash *stash, size_t offset, size_t size);
 /* Stands in for a ls_will_write that never came, with the old contents from a stash. */
 void ls_save_from_stash(Machine *machine, const Stash *stash, size_t offset, size_t size);
-/* Gives a flag for each page. If the stash `lags`, all that were written since the latest snapshot may differ. */
-void ls_compare_stash(Machine *machine, Stash *stash, size_t offset, size_t size, bool lags, uint8_t *differing);
+/* Gives a flag for each page, and whether any is set. If the stash `lags`, all that were written since the latest
+   snapshot may differ. */
+bool ls_compare_stash(Machine *machine, Stash *stash, size_t offset, size_t size, bool lags, uint8_t *differing);
 
 /* The waves that have stopped where they stand, or only those parked in this gather. `marks` may be NULL. */
 size_t ls_list_marks(const Machine *machine, Mark *marks, bool parked);

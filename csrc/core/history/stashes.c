@@ -152,7 +152,8 @@ static void compare_lot(Sweep *sweep, size_t first, size_t end) {
         (sweep->lags && m->journal->saved_pages[page]) || !holds(COPY_OF(sweep->stash, page), memory_page(m, page));
 }
 
-void ls_compare_stash(Machine *m, Stash *stash, size_t offset, size_t size, bool lags, u8 *differing) {
+bool ls_compare_stash(Machine *m, Stash *stash, size_t offset, size_t size, bool lags, u8 *differing) {
   run_sweep((Sweep){.visit = compare_lot, .machine = m, .stash = stash, .first = offset >> PAGE_SHIFT,
                     .end = pages_in(offset + size), .lags = lags, .differing = differing});
+  return memchr(differing, true, pages_in(offset + size) - (offset >> PAGE_SHIFT));
 }

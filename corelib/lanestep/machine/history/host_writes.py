@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from lanestep.machine.machine import Machine
     from lanestep.machine.memory import Allocation
 
+_REDONE_BYTES_PER_SECOND = 16e9
+
 
 class HostWrites:
     """What does not fit the budget makes the history forget all that came before."""
@@ -78,7 +80,8 @@ class HostWrites:
 
     def catch_up(self, faults: int | None = None) -> None:
         """Logs what the host has written since the last run. `faults` is its count of page faults."""
-        self.capture_announced()
+        if self._uncaptured:
+            self.capture_announced()
         if self.are_likely and self.mirrors.all:
             for write, mirror in self.mirrors.host_writes(faults):
                 self._history.append(write, by_host=True)
@@ -113,5 +116,6 @@ class HostWrites:
         except MemoryError:
             self._history.forget()
             return
+        self._checkpoints.seconds_since += (write.size - write.unchanged) / _REDONE_BYTES_PER_SECOND
         if mirror:
             mirror.learn(write.offset, write.size)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from lanestep.machine.waves import Wave
 
 _ENTRY_BYTES = 400
+_MARK_BYTES: int = ffi.sizeof("Mark")
 _PAGE: int = lib.JOURNAL_PAGE
 _MOST_OPENING_WRITES = 1 << 14
 # A stash keeps whole pages, which would be a waste for less than this.
@@ -60,14 +61,14 @@ class Run(Entry):
 
     @property
     def footprint(self) -> int:
-        return _ENTRY_BYTES + len(self.parks) * int(ffi.sizeof("Mark"))
+        return _ENTRY_BYTES + len(self.parks) * _MARK_BYTES
 
 
 @dataclass(slots=True)
 class Launching(Entry):
     dispatch: Dispatch
     description: Any  # the core's Launch
-    registers: Any  # which it points to
+    registers: bytearray  # which it points to
 
     @property
     def footprint(self) -> int:

@@ -1,13 +1,13 @@
 """Host code writes managed and pinned memory unannounced. Comparing with a copy shows what it wrote.
 
-Only the pages in the host's page table need comparing. The host is made to drop them from there now and
-then, so that a buffer which it has stopped using costs nothing.
+Only the pages that the host's page table lets it write need comparing. Now and then it is made to give them
+up, so that a buffer which it has stopped writing costs nothing.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from mmap import PAGESIZE
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # So few bytes are compared sooner than a page table is read.
 _FEW = 32 * PAGESIZE
-# Faulting pages in again costs several comparisons, so each drop waits twice as many as the last, up to this.
+# Faulting pages in again costs several comparisons, so each wait is twice the last, up to so many.
 _MOST_PATIENCE = 64
 # A page that was written longer ago than this many seconds may have been swapped out of the table.
 _FRESH = 1.0
@@ -51,7 +51,9 @@ class Mirror:
         self._looks, self._patience = 0, 1
         # A byte for each page, 1 if it is watched; and the same as ranges of the memory file.
         self._flags = 0
-        self._watched: list[tuple[int, int, bool]] = []
+        self.watched: list[tuple[int, int, bool]] = []
+        self._watched_bytes = 0
+        self._differing = ffi.new("uint8_t[]", self._size // lib.JOURNAL_PAGE)
         self.watch_more(trust_table=True)
 
     def watch_more(self, trust_table: bool) -> list[tuple[int, int, bool]]:
@@ -64,44 +66,41 @@ class Mirror:
         states = (self._flags + new * _NEW).to_bytes(pages)
         self._flags |= new
         ranges = _ranges(self._offset, states, PAGESIZE)
-        self._watched = [(start, end, False) for start, end, _ in ranges]
+        self.watched = [(start, end, False) for start, end, _ in ranges]
+        self._watched_bytes = self._flags.bit_count() * PAGESIZE
         return ranges
 
     def learn(self, offset: int, size: int) -> None:
         lib.ls_refresh_stash(self._core, self.stash.core, offset, size)
 
-    def learn_device_writes(self, everywhere: bool) -> None:
-        if everywhere:
-            self.learn(self._offset, self._size)
-            return
-        for start, end, _ in self._watched:
-            self.learn(start, end - start)
+    def learn_all(self) -> None:
+        self.learn(self._offset, self._size)
 
-    def host_writes(self, has_faulted: bool, trust_table: bool) -> Iterator[HostWrite]:
+    def host_writes(self, has_faulted: bool, trust_table: bool) -> list[HostWrite]:
         """The runs of pages that differ. Their old contents go into the journal."""
-        core, stash = self._core, self.stash.core
+        core, stash, writes = self._core, self.stash.core, []
         self._looks += 1
         may_grow = has_faulted and self._size > _FEW
-        for start, last, lags in self.watch_more(trust_table) if may_grow else self._watched:
-            differing = bytearray((last - start) // lib.JOURNAL_PAGE)
-            lib.ls_compare_stash(
-                core, stash, start, last - start, lags, ffi.from_buffer("uint8_t[]", differing)
-            )
+        for start, last, lags in self.watch_more(trust_table) if may_grow else self.watched:
+            if not lib.ls_compare_stash(core, stash, start, last - start, lags, self._differing):
+                continue
+            differing = ffi.buffer(self._differing, (last - start) // lib.JOURNAL_PAGE)[:]
             for first, end, _ in _ranges(start, differing, lib.JOURNAL_PAGE):
                 lib.ls_save_from_stash(core, stash, first, end - first)
                 address = self._address + first - self._offset
-                yield HostWrite(self._machine.clock, address, first, end - first, direct=True)
+                writes.append(HostWrite(self._machine.clock, address, first, end - first, direct=True))
+        return writes
 
-    def stop_watching(self) -> bool:
-        """True if it is time for the host to drop these pages, which it then must."""
+    @property
+    def is_overdue(self) -> bool:
+        """Whether it is time for the host to give up the watched pages."""
         # A program may free a range that is still registered, and then keep other data at its address.
-        if self.allocation.kind is Kind.REGISTERED:
-            return False
-        if self._looks < self._patience or sum(end - start for start, end, _ in self._watched) <= _FEW:
-            return False
+        may_stop = self._looks >= self._patience and self.allocation.kind is not Kind.REGISTERED
+        return may_stop and self._watched_bytes > _FEW
+
+    def stop_watching(self) -> None:
         self._looks, self._patience = 0, min(2 * self._patience, _MOST_PATIENCE)
-        self._flags, self._watched = 0, []
-        return True
+        self._flags, self.watched, self._watched_bytes = 0, [], 0
 
 
 class Mirrors:
@@ -112,41 +111,53 @@ class Mirrors:
         self.lag = False
         self._learned_at = monotonic()
         self._faults: int | None = None
+        self.overdue: list[Mirror] = []
 
     def add(self, allocation: Allocation) -> None:
+        if not self.all:
+            self._learned_at = monotonic()
         self.all[allocation] = Mirror(self._machine, allocation)
 
     def remove(self, allocation: Allocation) -> None:
         if mirror := self.all.pop(allocation, None):
             mirror.stash.drop()
+            self.overdue.clear()
 
     def clear(self) -> None:
         for allocation in list(self.all):
             self.remove(allocation)
 
-    def learn_device_writes(self, everywhere: bool = False) -> None:
-        """Whatever changes in mapped memory from now until the next run is the host's doing.
-
-        What lags is known by the latest checkpoint's span, so learn `everywhere` before that ends.
-        """
-        if self.lag or everywhere:
+    def learn_device_writes(self) -> None:
+        """Whatever changes in mapped memory from now until the next run is the host's doing."""
+        if self.lag:
             for mirror in self.all.values():
-                mirror.learn_device_writes(everywhere)
+                for start, end, _ in mirror.watched:
+                    mirror.learn(start, end - start)
+            self.lag, self._learned_at = False, monotonic()
+
+    def learn_all(self) -> None:
+        """The same for unwatched pages too. Call as a span ends, since only that tells what lags."""
+        for mirror in self.all.values():
+            mirror.learn_all()
         if self.lag:
             self.lag, self._learned_at = False, monotonic()
 
-    def host_writes(self, faults: int | None) -> Iterator[tuple[HostWrite, Mirror]]:
+    def host_writes(self, faults: int | None) -> list[tuple[HostWrite, Mirror]]:
         """`faults` is the host's count of page faults, if known. While that stays, so does its page table."""
-        has_faulted = faults is None or faults != self._faults
-        trust_table = self.lag or monotonic() - self._learned_at < _FRESH
+        has_faulted, now, writes = faults is None or faults != self._faults, monotonic(), []
+        trust_table = self.lag or now - self._learned_at < _FRESH
         # Where the device ran beside the host, its pages are logged with the host's, to no harm.
-        self.lag, self._faults, self._learned_at = False, faults, monotonic()
+        self.lag, self._faults, self._learned_at, self.overdue = False, faults, now, []
         for mirror in self.all.values():
-            for write in mirror.host_writes(has_faulted, trust_table):
-                yield write, mirror
+            if has_faulted or mirror.watched:
+                writes += [(write, mirror) for write in mirror.host_writes(has_faulted, trust_table)]
+                if mirror.is_overdue:
+                    self.overdue.append(mirror)
+        return writes
 
-    def drop_idle_pages(self, drop: Callable[[Allocation], None]) -> None:
-        """The host's writes must have been logged, and it must not be running."""
-        for allocation, mirror in self.all.items():
-            if mirror.stop_watching():
-                drop(allocation)
+    def stop_watching(self, forget_writes: Callable[[Allocation], None]) -> None:
+        """For those that are overdue. The host's writes must have been logged, and it must not be running."""
+        while self.overdue:
+            mirror = self.overdue.pop()
+            mirror.stop_watching()
+            forget_writes(mirror.allocation)

@@ -50,7 +50,7 @@ class Playback:
 
     @property
     def in_past(self) -> bool:
-        return bool(self._core.replaying)
+        return self._history.in_past
 
     @property
     def moment(self) -> Moment:

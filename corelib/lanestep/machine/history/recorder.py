@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 # The least running between checkpoints: what a step back may have to replay.
 _LEAST_SECONDS = 0.05
-# And the most memory that changes between two, which a step back has to put back.
+_SECONDS_TO_REDO_A_RUN = 15e-6
+# The most memory that changes between checkpoints, which a step back has to put back.
 _MOST_CHANGED = 36 << 20
 # A gather of fewer instructions is quick to replay, and a checkpoint in it would hold every wave twice.
 _SHORT_GATHER = 1 << 24
@@ -75,7 +76,7 @@ class History:
 
     @property
     def in_past(self) -> bool:
-        return self.playback.in_past
+        return bool(self._core.replaying)
 
     @property
     def present(self) -> Moment:
@@ -115,10 +116,16 @@ class History:
     def host_has_run(self) -> None:
         """Host code may have written mapped memory, or acted on what the device has done."""
         self.host_writes.are_likely = True
-        self._note_host()
+        self._host_entry, self._open_run = self.log.end, None
 
-    def launched(self, dispatch: Dispatch, description: Any, registers: Any) -> None:
-        self.append(Launching(self._machine.clock, dispatch, description, registers))
+    def host_called(self) -> None:
+        if self.mirrors.lag:
+            self.host_writes.end_device_turn()
+        self.host_has_run()
+
+    def launched(self, dispatch: Dispatch, description: Any, registers: bytearray) -> None:
+        if self.checkpoints.all:
+            self.log.append(Launching(self._core.state.clock, dispatch, description, registers))
         self.host_has_run()
 
     def will_edit(self, wave: int, redo: Callable[[Wave], None]) -> None:
@@ -183,7 +190,7 @@ class History:
         # Processor time, since a replay does the work of all threads.
         clock, started = state.clock, process_time()
         event = lib.ls_run(core)
-        checkpoints.seconds_since += process_time() - started
+        checkpoints.seconds_since += process_time() - started + _SECONDS_TO_REDO_A_RUN
         if checkpoints.all:
             self._log_run(clock, schedule, event)
         elif state.clock > clock:
@@ -233,10 +240,11 @@ class History:
         self._open_run = None if schedule.gather or kind in _STUCK else run
         if not self.host_writes.host_is_still:
             self._unsure_entry = self.log.end - 1
-        self.mirrors.lag = True
+        self.mirrors.lag = bool(self.mirrors.all)
         if kind in _SEEN_BY_HOST:
             self._note_host()
-            self.host_writes.end_device_turn()
+            if self.mirrors.lag:
+                self.host_writes.end_device_turn()
 
     # Checkpoints and the budget.
 
@@ -261,7 +269,7 @@ class History:
         return checkpoints.is_due(0 if mends else _LEAST_SECONDS) or checkpoints.changed_bytes > most_changed
 
     def _take_checkpoint(self, needed: bool = False) -> None:
-        self.mirrors.learn_device_writes(everywhere=True)
+        self.mirrors.learn_all()
         self._open_run = None
         self.keep_to_budget()
         while self.checkpoints.all and not self.checkpoints.take(self.present) and needed:
@@ -307,4 +315,4 @@ class History:
         self.log.forget_from(entry)
         self._open_run = None
         self.playback.leave_past()
-        self.mirrors.learn_device_writes(everywhere=True)
+        self.mirrors.learn_all()
