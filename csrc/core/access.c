@@ -26,8 +26,8 @@ static void remember(Wave *w, const Access *access, bool traced) {
   /* An instruction that goes from object to object would spend too long looking through their pages. */
   const bool is_first = !kept->size;
   *kept = *access->window;
-  kept->journaled =
-      m->saved_pages && access->write && kept->space == SPACE_GLOBAL && (!is_first || has_unsaved_pages(m, kept));
+  kept->journaled = m->saved_pages && access->write && kept->space == SPACE_GLOBAL;
+  if (kept->journaled && is_first) is_span_saved(m, kept, kept->offset, 1);
   kept->traced = traced;
   bool slow = ip->flags & ISA_WAITING || is_tracked_write(w, access) || (is_observed(m, kept) && !w->probing) ||
               (access->write && kept->space == SPACE_ARGUMENTS);

@@ -255,8 +255,8 @@ HANDLER(op_trap);
 u64 trap_lanes(Wave *w, u32 pc);
 
 /* history/journal.c */
-/* Whether a store through this window may reach a page that the journal has yet to save. */
-bool has_unsaved_pages(const Machine *m, Window *window);
+/* Whether all pages of some bytes in a window are saved. The window keeps a run of such pages. */
+bool is_span_saved(const Machine *m, Window *window, uintptr_t start, u64 size);
 /* Saves the pages that a store is about to change. */
 void will_store(const Wave *w, const Instruction *ip, const Window *window, uintptr_t origin, const Plan *plan,
                 u64 lanes, u64 size);
@@ -269,6 +269,20 @@ bool note_use(const Wave *w, const Window *window, bool write);
 /* A tile's rows are continued by the wave with the same `index` in the next workgroup. Others pass 0. */
 INLINE Comb *trail_of(const Wave *w, const Instruction *ip, bool write, u32 index) {
   return &w->worker->trails[write][(ip->aux + 9 * index) % TRAILS];
+}
+/* Takes in an access that widens the trail's teeth, or adds more like them. */
+INLINE bool extend_trail(Comb *trail, Comb next) {
+  if (trail->end == next.start && trail->teeth == next.teeth && trail->pitch == next.pitch) {
+    trail->end = next.end;
+    return true;
+  }
+  if (trail->end - trail->start != next.end - next.start) return false;
+  const bool is_second = trail->teeth == 1 && next.teeth == 1 && next.start > trail->end;
+  const u64 pitch = is_second ? next.start - trail->start : trail->pitch;
+  if (next.start != trail->start + trail->teeth * pitch || (next.teeth > 1 && next.pitch != pitch)) return false;
+  trail->pitch = pitch;
+  trail->teeth += next.teeth;
+  return true;
 }
 void trace(const Wave *w, const Instruction *ip, const Window *window, uintptr_t origin, const Plan *plan, u64 lanes,
            u64 size, bool write);

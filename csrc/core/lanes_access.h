@@ -48,22 +48,24 @@ INLINE bool may_need_saving(const Wave *w, const Instruction *ip, uintptr_t orig
 
 INLINE bool is_traced(const Wave *w, const Instruction *ip) { return UNLIKELY(w->windows[ip->aux].traced); }
 
-/* False if the access must be traced, and does not simply go on where the last one ended. */
+/* False if the access must be traced, and does not simply go on from the last one. */
 INLINE bool keeps_to_trail(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size,
                            bool write) {
   if (!is_traced(w, ip)) return true;
-  Comb *trail = trail_of(w, ip, write, 0);
-  if (w->exec != ALL_LANES || !is_one_range(plan, size) || trail->end != origin + plan->lowest || trail->teeth != 1)
-    return false;
-  trail->end += plan->span + size;
-  return true;
+  const uintptr_t start = origin + plan->lowest;
+  return w->exec == ALL_LANES && is_one_range(plan, size) &&
+         extend_trail(trail_of(w, ip, write, 0), (Comb){start, start + plan->span + size, 0, 1});
 }
 
-INLINE void announce_store(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size) {
+INLINE void tell_history(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size,
+                         bool write) {
   Window *window = w->windows + ip->aux;
-  if (may_need_saving(w, ip, origin, plan, size) && (window->journaled = has_unsaved_pages(machine_of(w), window)))
+  if (write && may_need_saving(w, ip, origin, plan, size) &&
+      !is_span_saved(machine_of(w), window, origin + plan->lowest, plan->span + size))
     will_store(w, ip, window, origin, plan, w->exec, size);
-  if (is_traced(w, ip)) trace(w, ip, window, origin, plan, w->exec, size, true);
+  if (is_traced(w, ip) && !(w->exec == ALL_LANES && !plan->broken &&
+                            extend_trail(trail_of(w, ip, write, 0), comb_of(plan, LANES, origin, size))))
+    trace(w, ip, window, origin, plan, w->exec, size, write);
 }
 
 /* The next waves mostly go on along the same rows, too many at once for the processor to notice. */
@@ -173,7 +175,7 @@ INLINE void prefetch_beyond(uintptr_t row, size_t stride) {
     const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
     u64 from; \
     if (origin && is_traced(w, ip)) { \
-      trace(w, ip, w->windows + ip->aux, origin, plan, lanes, bits / 8, false); \
+      tell_history(w, ip, origin, plan, bits / 8, false); \
       if (load##bits##_rows(values, origin, plan, lanes)) NEXT; \
     } \
     if (origin && lanes != ALL_LANES && __builtin_popcountll(lanes) > LANES / (plan->scattered ? 3 : 16)) { \
@@ -197,7 +199,7 @@ INLINE void prefetch_beyond(uintptr_t row, size_t stride) {
     const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
     u64 from; \
     if (origin) { \
-      announce_store(w, ip, origin, plan, bits / 8); \
+      tell_history(w, ip, origin, plan, bits / 8, true); \
       store##bits(values, origin, plan, lanes); \
     } else if (!private_origin(w, ip, plan, bits / 8, &from)) { \
       return checked_access(w, ip); \
@@ -210,7 +212,7 @@ INLINE void prefetch_beyond(uintptr_t row, size_t stride) {
     const Plan *plan = REGISTER(Plan, w, ip->b); \
     const uintptr_t origin = fast_origin(w, ip, plan, bits / 8); \
     if (!origin) return checked_access(w, ip); \
-    announce_store(w, ip, origin, plan, bits / 8); \
+    tell_history(w, ip, origin, plan, bits / 8, true); \
     if (ip->operation == RMW_ADD) MODIFY_EACH(bits, T, RMW_ADD) \
     else if (ip->operation == RMW_FADD) MODIFY_EACH(bits, T, RMW_FADD) \
     else MODIFY_EACH(bits, T, ip->operation) \

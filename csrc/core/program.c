@@ -6,6 +6,8 @@
 #define DESCRIBE(...) {__VA_ARGS__},
 const Description descriptions[OPCODE_COUNT] = {EACH_DESCRIPTION(DESCRIBE)};
 
+_Static_assert(sizeof(Window) == 64, "each has a cache line");
+
 #define DECLARE(unit, supported) extern const Variant variant_##unit##_32, variant_##unit##_64;
 EACH_VECTOR_UNIT(DECLARE)
 

@@ -41,12 +41,12 @@ typedef struct {
   uint64_t start;
   uint64_t reach; /* `size` where the fast path may be used, else 0 */
   uintptr_t offset;
-  uint32_t space;
-  uint32_t object; /* an allocation's id, or an index in Program.objects */
   uint64_t size;
   uint64_t private_reach; /* as `reach`, for private objects */
   Group *peer;            /* the owner, if this is another workgroup's shared memory */
-  uint32_t saved_pages;   /* so many of its first pages are known to be in the journal */
+  uint32_t object;        /* an allocation's id, or an index in Program.objects */
+  uint32_t saved_from, saved_to; /* these of its pages are known to be in the journal */
+  uint8_t space;
   bool journaled;         /* a store may reach a page that the journal has yet to save */
   bool traced;            /* the access goes into its thread's footprint */
 } Window;

@@ -65,6 +65,16 @@ __global__ void drift(Particle *particles, int count) {
   for (int axis = 0; axis < 2; axis++) particles[i].position[axis] += particles[i].speed[axis] + 1;
 }
 
+__global__ void attract(Particle *particles, int count) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  float x = particles[i].position[0], y = particles[i].position[1], pull = 0;
+  for (int j = 0; j < count; j++) {
+    float dx = particles[j].position[0] - x, dy = particles[j].position[1] - y;
+    pull += dx * rsqrtf(dx * dx + dy * dy + 1);
+  }
+  particles[i].speed[0] += pull;
+}
+
 __global__ void running_sums(const float *x, float *y, int side) {
   int row = blockIdx.x * blockDim.x + threadIdx.x;
   float sum = 0;
@@ -111,6 +121,7 @@ int main(int, char **argv) {
     else if (has("transpose")) transpose<<<tiles, tile>>>(x, y, 2048);
     else if (has("product")) product<<<dim3(20, 20), tile>>>(x, y, 320);
     else if (has("structs")) drift<<<blocks / 4, 256>>>((Particle *)x, n / 4);
+    else if (has("bodies")) attract<<<64, 128>>>((Particle *)x, 8192);
     else if (has("rows")) running_sums<<<64, 128>>>(x, y, 500);
     else if (has("histogram")) histogram<<<blocks / 4, 256>>>(x, y);
     else stream<<<blocks, 256>>>(x, y);

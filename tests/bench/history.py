@@ -30,6 +30,7 @@ WORKLOADS = {
     "managed-read": 300,
     "managed-launches": 100,
     "structs": 300,
+    "bodies": 40,
     "rows": 200,
     "histogram": 300,
     "memset": 300,

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
 
 from lanestep.host.calls import ApiError
 from lanestep.host.queues import Action, Work
+from lanestep.machine.contents import Copied, Recipe, Repeated
 from lanestep.machine.memory import WINDOW_END, WINDOW_START, Allocation, Kind
 
 if TYPE_CHECKING:
@@ -14,7 +16,6 @@ if TYPE_CHECKING:
     from lanestep.host.runtime import Runtime
 
 _BYTES_PER_TICK = 16  # of simulated time
-_CHUNK = 1 << 20
 
 
 class Extent(NamedTuple):
@@ -96,8 +97,8 @@ class _Transfer(Action):
             self.move(runtime, work.origin)
             return
         if target.allocation:
-            for row in target.rows(extent):
-                runtime.machine.memory.will_write(row, extent.width, work.origin)
+            for row, recipe in zip(target.rows(extent), self.recipes(runtime), strict=False):
+                runtime.machine.memory.will_write(row, extent.width, work.origin, recipe)
                 inspector.will_copy(work.operation, row, extent.width)
         runtime.machine.memory.has_written(unchanged=self.move(runtime, work.origin))
         for to, of in zip(target.rows(extent), (source or target).rows(extent), strict=True):
@@ -109,6 +110,10 @@ class _Transfer(Action):
             )
             if findings:
                 runtime.found(findings, work.origin)
+
+    def recipes(self, runtime: Runtime) -> Iterator[Recipe | None]:
+        """For each row, how the history can make its new bytes again, if it can."""
+        raise NotImplementedError
 
     def move(self, runtime: Runtime, origin: Origin) -> int:
         """Gives a count of the first row's leading bytes that were already there."""
@@ -126,6 +131,15 @@ class Copy(_Transfer):
 
     def can_start(self, runtime: Runtime) -> bool:
         return not self.needs_host or runtime.idle_thread() is not None
+
+    def recipes(self, runtime: Runtime) -> Iterator[Recipe | None]:
+        target, source, extent, history = self.target, self.source, self.extent, runtime.machine.history
+        if not (
+            history and source.allocation and history.host_writes.vouch_for(source.allocation, extent.size)
+        ):
+            return repeat(None)
+        file, rows = runtime.machine.memory.bytes, zip(target.rows(extent), source.rows(extent), strict=True)
+        return (Copied(file, of + source.shift - to - target.shift) for to, of in rows)
 
     def move(self, runtime: Runtime, origin: Origin) -> int:
         target, source, extent = self.target, self.source, self.extent
@@ -159,12 +173,11 @@ class Fill(_Transfer):
         super().__init__(target, None, extent)
         self.pattern = pattern
 
+    def recipes(self, runtime: Runtime) -> Iterator[Repeated]:
+        return (Repeated(self.pattern, row + self.target.shift) for row in self.target.rows(self.extent))
+
     def move(self, runtime: Runtime, origin: Origin) -> int:
-        width = self.extent.width
-        chunk = memoryview(self.pattern * (min(width, _CHUNK) // len(self.pattern)))
-        memory, shift = runtime.machine.memory.bytes, self.target.shift
-        for start in range(0, width, _CHUNK):
-            part = chunk[: width - start]
-            for row in self.target.rows(self.extent):
-                memory[row + shift + start : row + shift + start + len(part)] = part
+        file = runtime.machine.memory.bytes
+        for row in self.recipes(runtime):
+            row.read_into(file[row.start : row.start + self.extent.width], row.start)
         return 0

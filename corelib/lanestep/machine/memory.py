@@ -18,6 +18,7 @@ from lanestep.machine._core import ffi, lib
 from lanestep.toolchain.demangle import demangle
 
 if TYPE_CHECKING:
+    from lanestep.machine.contents import Recipe
     from lanestep.machine.history.recorder import History
 
 # Addresses that no host process uses by itself. Variables have the first part, allocations the rest.
@@ -294,10 +295,13 @@ class Memory:
         target[:] = data
         self.has_written()
 
-    def will_write(self, address: int, size: int, origin: Any = None) -> None:
-        """Must be called before anything but a kernel changes an object's bytes."""
+    def will_write(self, address: int, size: int, origin: Any = None, recipe: Recipe | None = None) -> None:
+        """Must be called before anything but a kernel changes an object's bytes.
+
+        A `recipe` spares the history a copy of the new ones.
+        """
         if self.history and (allocation := self.find(address)):
-            self.history.will_write(allocation, address, size, origin)
+            self.history.will_write(allocation, address, size, origin, recipe)
 
     def has_written(self, unchanged: int = 0) -> None:
         """Should follow such a change, or several. Else their data is read when the device next runs.

@@ -44,6 +44,8 @@ void ls_drop_stash(Machine *machine, Stash *stash);
 void ls_read_stash(const Stash *stash, size_t offset, size_t size, uint8_t *to);
 /* Takes in those of these bytes whose pages have been written since the latest snapshot. */
 void ls_refresh_stash(Machine *machine, Stash *stash, size_t offset, size_t size);
+/* Takes on the pages of another, which must lie within it. */
+void ls_update_stash(Machine *machine, Stash *stash, const Stash *part);
 /* Stands in for a ls_will_write that never came, with the old contents from a stash. */
 void ls_save_from_stash(Machine *machine, const Stash *stash, size_t offset, size_t size);
 /* Gives a flag for each page, and whether any is set. If the stash `lags`, all that were written since the latest

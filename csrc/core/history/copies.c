@@ -22,7 +22,10 @@ const u8 *contents(const Copy *copy) {
 }
 
 bool holds(const Copy *copy, const u8 *bytes) {
-  return *(const u64 *)bytes == (copy ? copy->first_word : 0) && !memcmp(bytes, contents(copy), PAGE_BYTES);
+  if (*(const u64 *)bytes != (copy ? copy->first_word : 0)) return false;
+  /* The copy is to stay out of the cache that the kernel's data needs. */
+  for (size_t at = 0; copy && at < PAGE_BYTES; at += 64) __builtin_prefetch(copy->bytes + at, 0, 0);
+  return !memcmp(bytes, contents(copy), PAGE_BYTES);
 }
 
 Copy *share(Copy *copy) {

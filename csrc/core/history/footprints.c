@@ -138,10 +138,31 @@ static void add_pending(Marks *marks, size_t base, const Plan *plan, u32 lanes) 
   memcpy(marks->pending_offsets[marks->pending_count++], plan->offsets, lanes * sizeof *plan->offsets);
 }
 
+/* Marks a mask at a time, with teeth that are `width` words wide and `pitch` words apart. */
+static void mark_close_teeth(Marks *marks, size_t first, u32 width, u32 pitch, size_t teeth) {
+  const size_t last = first + (teeth - 1) * pitch + width - 1;
+  u64 pattern = low_bits(MIN(width, pitch));
+  for (u32 filled = pitch; filled < 64; filled *= 2) pattern |= pattern << filled;
+  const u32 shift = 64 % pitch;
+  u64 bits = pattern << first % 64;
+  size_t word = first - first % 64;
+  for (u32 phase = (64 - (u32)(first % 64)) % pitch; word + 63 < last; word += 64) {
+    *mask_of(marks, word) |= bits;
+    bits = pattern >> phase | pattern << (pitch - phase);
+    phase += shift - (phase + shift >= pitch) * pitch;
+  }
+  *mask_of(marks, word) |= bits & ~(u64)0 >> (63 - last % 64);
+}
+
 static void close_trail(Worker *worker, Comb *trail, bool write) {
   Marks *marks = marks_of(worker, write);
   const size_t offset = trail->start - (uintptr_t)worker->machine->memory;
-  for (size_t n = 0; n < trail->teeth; n++) mark(marks, offset + n * trail->pitch, trail->end - trail->start);
+  const size_t bytes = trail->end - trail->start, first = offset >> WORD_SHIFT;
+  if (trail->teeth > 4 && bytes < trail->pitch && trail->pitch <= 32 << WORD_SHIFT && !(trail->pitch % 4))
+    mark_close_teeth(marks, first, ((offset + bytes - 1) >> WORD_SHIFT) + 1 - first, trail->pitch >> WORD_SHIFT,
+                     trail->teeth);
+  else
+    for (size_t n = 0; n < trail->teeth; n++) mark(marks, offset + n * trail->pitch, bytes);
   *trail = (Comb){0};
 }
 
@@ -153,12 +174,9 @@ void trace(const Wave *w, const Instruction *ip, const Window *window, uintptr_t
   const Comb comb = whole ? comb_of(plan, w->program->lanes, origin, size) : (Comb){0};
   if (comb.teeth) {
     Comb *trail = trail_of(w, ip, write, plan->broken && has_dense_rows(plan, size) ? w->index : 0);
-    if (trail->end == comb.start && trail->pitch == comb.pitch && trail->teeth == comb.teeth) {
-      trail->end = comb.end;
-    } else {
-      close_trail(w->worker, trail, write);
-      *trail = comb;
-    }
+    if (extend_trail(trail, comb)) return;
+    close_trail(w->worker, trail, write);
+    *trail = comb;
   } else if (whole && plan->scattered && size <= BIT(WORD_SHIFT) && !((base | plan->low_bits) & (size - 1)) &&
              plan->span > window->size / 8 && is_sheet(marks, pages_of(machine_of(w), window))) {
     add_pending(marks, base, plan, w->program->lanes);

@@ -1,6 +1,7 @@
 /* Snapshots never change once the next is taken. A page's contents at a snapshot are therefore its first
    entry from that snapshot on; a page with none has not changed since. Going back saves the present's pages
    in the latest snapshot, as any other write would, which is how the machine can return. */
+#define _GNU_SOURCE
 #include "journal.h"
 
 #include <stdlib.h>
@@ -88,12 +89,23 @@ INLINE void will_write(Machine *m, size_t offset, size_t size) {
     if (!m->saved_pages[page]) save_in_block(m, page, MIN(end, end_of_block(page)));
 }
 
-bool has_unsaved_pages(const Machine *m, Window *window) {
-  const PageRun pages = pages_of(m, window);
-  const u8 *flags = m->saved_pages + pages.first;
-  const u8 *unsaved = memchr(flags + window->saved_pages, 0, pages.end - pages.first - window->saved_pages);
-  if (unsaved) window->saved_pages = unsaved - flags;
-  return unsaved;
+bool is_span_saved(const Machine *m, Window *window, uintptr_t start, u64 size) {
+  const PageRun object = pages_of(m, window);
+  const size_t offset = start - (uintptr_t)memory_page(m, object.first);
+  const size_t first = offset >> PAGE_SHIFT, end = pages_in(offset + size);
+  if (first >= window->saved_from && end <= window->saved_to) return true;
+  const u8 *const flags = m->saved_pages + object.first;
+  const size_t count = object.end - object.first;
+  if (first < window->saved_from || first > window->saved_to) {
+    if (!flags[first] || !flags[end - 1]) return false;
+    const u8 *const before = memrchr(flags, 0, first);
+    window->saved_from = before ? before + 1 - flags : 0;
+    window->saved_to = first;
+  }
+  const u8 *const after = memchr(flags + window->saved_to, 0, count - window->saved_to);
+  window->saved_to = after ? (size_t)(after - flags) : count;
+  window->journaled = window->saved_from || after;
+  return end <= window->saved_to;
 }
 
 /* Stores that have gone through some pages in order are likely to go through as many more. */

@@ -136,6 +136,13 @@ void ls_refresh_stash(Machine *m, Stash *stash, size_t offset, size_t size) {
   j->broken |= !run_sweep(sweep);
 }
 
+void ls_update_stash(Machine *m, Stash *stash, const Stash *part) {
+  for (size_t page = part->first_page + part->count; page-- > part->first_page;) {
+    release(m->journal, COPY_OF(stash, page));
+    COPY_OF(stash, page) = share(COPY_OF(part, page));
+  }
+}
+
 void restore_arena(Machine *m, const Stash *stash) {
   ls_read_stash(stash, 0, stash->count * PAGE_BYTES, (u8 *)m->state);
 }

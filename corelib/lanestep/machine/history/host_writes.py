@@ -11,11 +11,13 @@ from lanestep.machine.history.mirrors import Mirror, Mirrors
 from lanestep.machine.memory import HOST_VISIBLE
 
 if TYPE_CHECKING:
+    from lanestep.machine.contents import Recipe
     from lanestep.machine.history.recorder import History
     from lanestep.machine.machine import Machine
     from lanestep.machine.memory import Allocation
 
 _REDONE_BYTES_PER_SECOND = 16e9
+_LEAST_WORTH_A_LOOK = 1 << 20
 
 
 class HostWrites:
@@ -48,7 +50,9 @@ class HostWrites:
         except MemoryError:
             self._history.forget()
 
-    def announce(self, allocation: Allocation, address: int, size: int, origin: Any) -> None:
+    def announce(
+        self, allocation: Allocation, address: int, size: int, origin: Any, recipe: Recipe | None
+    ) -> None:
         offset = allocation.offset + address - allocation.address
         write = HostWrite(self._machine.clock, address, offset, size, origin)
         if size > self._history.budget // 4:
@@ -56,6 +60,7 @@ class HostWrites:
         if not self._checkpoints.all:
             self._log.opening_writes.append(write)
             return
+        write.data = recipe or b""
         self.mirrors.learn_device_writes()
         if mirror := self.mirrors.all.get(allocation):
             lib.ls_save_from_stash(self._machine.core, mirror.stash.core, offset, size)
@@ -63,6 +68,15 @@ class HostWrites:
             lib.ls_will_write(self._machine.core, offset, size)
         self._uncaptured.append((write, mirror))
         self._history.append(write, by_host=bool(origin))
+
+    def vouch_for(self, source: Allocation, size: int) -> bool:
+        """Whether a replay will find there what a copy of `size` bytes is about to read."""
+        if source not in self.mirrors.all:
+            return True
+        if not self.host_is_still or size < max(self.mapped_bytes // 4, _LEAST_WORTH_A_LOOK):
+            return False
+        self.look()
+        return True
 
     def capture_announced(self, unchanged: int = 0) -> None:
         """The announced writes are done."""
@@ -112,10 +126,11 @@ class HostWrites:
         if not self._checkpoints.all:
             return
         try:
-            self._log.capture(write, self._machine.core)
+            if not write.data:
+                self._log.capture(write, self._machine.core)
         except MemoryError:
             self._history.forget()
             return
         self._checkpoints.seconds_since += (write.size - write.unchanged) / _REDONE_BYTES_PER_SECOND
         if mirror:
-            mirror.learn(write.offset, write.size)
+            mirror.learn_from(write)

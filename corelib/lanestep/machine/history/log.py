@@ -13,6 +13,7 @@ from lanestep.machine._core import ffi, lib
 from lanestep.machine.history.stashes import Stash
 
 if TYPE_CHECKING:
+    from lanestep.machine.contents import Recipe
     from lanestep.machine.dispatch import Dispatch
     from lanestep.machine.memory import Allocation, Memory
     from lanestep.machine.waves import Wave
@@ -107,14 +108,16 @@ class HostWrite(Entry):
     direct: bool = False
     # The leading bytes that it wrote with the values they had. `data` has the rest.
     unchanged: int = 0
-    data: bytes | Stash = b""
+    data: bytes | Stash | Recipe = b""
     # What its stash added to the journal.
     stashed: int = 0
 
     @property
     def footprint(self) -> int:
         """A stash's pages are the journal's to count, but not the list of them."""
-        return _ENTRY_BYTES + (len(self.data) if isinstance(self.data, bytes) else 8 * self.size // _PAGE)
+        if isinstance(self.data, Stash):
+            return _ENTRY_BYTES + 8 * self.size // _PAGE
+        return _ENTRY_BYTES + (len(self.data) if isinstance(self.data, bytes) else 0)
 
     def redo(self, memory: Memory) -> None:
         self._lay_over(memory.bytes[self.offset : self.offset + self.size], self.address)
@@ -129,10 +132,10 @@ class HostWrite(Entry):
         start, end = self.address + self.unchanged, self.address + self.size
         first = max(address, start)
         part = target[first - address :][: max(end - first, 0)]
-        if isinstance(self.data, Stash):
-            self.data.read_into(part, self.offset + first - self.address)
-        else:
+        if isinstance(self.data, bytes):
             part[:] = self.data[first - start :][: len(part)]
+        else:
+            self.data.read_into(part, self.offset + first - self.address)
 
     def overlaps(self, address: int, size: int) -> bool:
         return address < self.address + self.size and self.address < address + size

@@ -73,6 +73,15 @@ class Mirror:
     def learn(self, offset: int, size: int) -> None:
         lib.ls_refresh_stash(self._core, self.stash.core, offset, size)
 
+    def learn_from(self, write: HostWrite) -> None:
+        if write.direct and isinstance(write.data, Stash):
+            lib.ls_update_stash(self._core, self.stash.core, write.data.core)
+            return
+        for start, end, _ in self.watched:
+            first, last = max(start, write.offset), min(end, write.offset + write.size)
+            if first < last:
+                self.learn(first, last - first)
+
     def learn_all(self) -> None:
         self.learn(self._offset, self._size)
 

@@ -17,6 +17,7 @@ from lanestep.machine.history.playback import Playback
 from lanestep.machine.memory import HOST_VISIBLE
 
 if TYPE_CHECKING:
+    from lanestep.machine.contents import Recipe
     from lanestep.machine.dispatch import Dispatch
     from lanestep.machine.machine import Machine
     from lanestep.machine.memory import Allocation
@@ -133,10 +134,12 @@ class History:
             self._own_the_present()
             self.append(Edit(self._machine.clock, wave, redo))
 
-    def will_write(self, allocation: Allocation, address: int, size: int, origin: Any) -> None:
+    def will_write(
+        self, allocation: Allocation, address: int, size: int, origin: Any, recipe: Recipe | None
+    ) -> None:
         if size and not self.playback.is_redoing:
             self._own_the_present()
-            self.host_writes.announce(allocation, address, size, origin)
+            self.host_writes.announce(allocation, address, size, origin, recipe)
 
     def allocated(self, allocation: Allocation) -> None:
         self.append(Lifetime(self._machine.clock, allocation, begins=True), by_host=True)
