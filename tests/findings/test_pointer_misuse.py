@@ -10,7 +10,7 @@ each_language = pytest.mark.parametrize("hip", [False, True], ids=["cuda", "hip"
 
 @each_language
 def test_each_misuse_is_reported_at_its_line(cli, tmp_path, hip):
-    done, findings = check(cli, tmp_path, as_hip(PLANTED, tmp_path) if hip else PLANTED)
+    done, findings = check(cli, tmp_path, as_hip(PLANTED) if hip else PLANTED)
     found = [(finding["locations"][0]["line"], [finding["kind"]]) for finding in findings]
     assert sorted(found) == sorted(markers(PLANTED).items()), done.stderr
     assert {
@@ -23,5 +23,5 @@ def test_each_misuse_is_reported_at_its_line(cli, tmp_path, hip):
 
 @each_language
 def test_their_twins_are_clean(cli, tmp_path, hip):
-    done, findings = check(cli, tmp_path, as_hip(CORRECT, tmp_path) if hip else CORRECT)
+    done, findings = check(cli, tmp_path, as_hip(CORRECT) if hip else CORRECT)
     assert (findings, done.stdout) == ([], "abcd 12 []\n"), done.stderr
