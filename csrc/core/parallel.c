@@ -6,8 +6,8 @@
 #include "history/api.h"
 
 #define WARM_UP BIT(15)    /* instructions before a dispatch is worth starting threads for */
-#define BATCH_WORK BIT(14) /* instructions between two visits to the run queue */
-#define LARGEST_BATCH 128
+#define BATCH_WORK BIT(16) /* instructions between two visits to the run queue */
+#define LARGEST_BATCH 512  /* enough that threads seldom meet in the pages that the history saves */
 #define SHORT_GROUP BIT(12) /* instructions: far less than a turn, and so few that clearing registers counts */
 
 typedef struct {

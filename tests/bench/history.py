@@ -3,16 +3,20 @@
 A name is a workload, or `back` for the steps after a minute of running.
 """
 
+import select
+import signal
+import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 from lanestep_tui.cli.debug import open_session
 from tests.support import line_with
 
 SOURCE = Path(__file__).with_suffix(".hip")
 LOOP = line_with(SOURCE, "@loop")
-# Each with the rounds that take about two seconds on one thread.
+# Each with the rounds that take about two seconds on one thread. A long run has eight times as many.
 WORKLOADS = {
     "hash": 120,
     "few-waves": 100,
@@ -41,6 +45,9 @@ WORKLOADS = {
     "managed-write": 300,
     "flag-launches": 100,
 }
+TURN = 0.1
+# A virtual machine's host takes back memory that has been free for some seconds. Each run is to start without it.
+COOLING = 4
 
 
 def seconds_for(session, command):
@@ -49,17 +56,59 @@ def seconds_for(session, command):
     return time.perf_counter() - started
 
 
-def cost(workload, jobs):
-    """The time of a whole run with a history, over that without. Each is the best of three."""
-    with open_session([str(SOURCE), *jobs, "--", workload, str(WORKLOADS[workload])]) as session:
-        times = {"on": [], "off": []}
-        for _ in range(3):
-            for record, measured in times.items():
-                session.output_of(f"set record {record}")
-                measured.append(seconds_for(session, "run"))
-                session.prepare()
-    on, off = (min(measured) for measured in times.values())
-    return f"{off:5.2f} s without, {on:5.2f} s with: {on / off - 1:+5.0%}"
+class TimedRun:
+    """A batch debugger, stopped at `main`, that runs the program only during its turns."""
+
+    def __init__(self, record, arguments):
+        commands = (f"set record {record}", "start", r"echo <begin>\n", "continue", r"echo <end>\n")
+        options = [word for command in commands for word in ("-ex", command)]
+        self._process = subprocess.Popen(
+            ["lanestep", "debug", "--batch", *options, SOURCE, *arguments], stdout=subprocess.PIPE, bufsize=0
+        )
+        self._output, self.seconds = b"", 0.0
+        assert self._prints(b"<begin>", within=600)
+        self._process.send_signal(signal.SIGSTOP)
+
+    def _prints(self, text, within):
+        deadline, output = time.perf_counter() + within, self._process.stdout
+        while text not in self._output:
+            if not select.select([output], [], [], max(deadline - time.perf_counter(), 0))[0]:
+                return False
+            news = output.read(4096)
+            assert news, self._output
+            self._output += news
+        return True
+
+    def take_turn(self):
+        """Whether the program has ended."""
+        started = time.perf_counter()
+        self._process.send_signal(signal.SIGCONT)
+        has_ended = self._prints(b"<end>", within=TURN)
+        self._process.send_signal(signal.SIGSTOP)
+        self.seconds += time.perf_counter() - started
+        return has_ended
+
+    def close(self):
+        self._process.send_signal(signal.SIGCONT)
+        self._process.communicate()
+
+
+def added_time(arguments):
+    """What a history adds to a run, as a fraction. The two take turns, so that both feel the same noise."""
+    running = runs = [TimedRun(record, arguments) for record in ("on", "off")]
+    time.sleep(COOLING)
+    while running:
+        running = [run for run in running if not run.take_turn()]
+    for run in runs:
+        run.close()
+    return runs[0].seconds / runs[1].seconds - 1
+
+
+def costs(workload):
+    rounds = WORKLOADS[workload]
+    short = median(added_time(["--", workload, str(rounds)]) for _ in range(3))
+    long = added_time(["--", workload, str(8 * rounds)])
+    return f"short {short:+4.0%}, long {long:+4.0%}"
 
 
 def step_back(workload, seconds=60):
@@ -86,7 +135,7 @@ def main():
             for workload in ("few-waves", "hash", "stream", "large"):
                 step_back(workload)
         else:
-            print(f"{name:17} one thread: {cost(name, ['--jobs', '1'])}   all: {cost(name, [])}", flush=True)
+            print(f"{name:17} {costs(name)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ class Inspector:
         self._checks = self._profiling = False
         self._observation: Observation | None = None
         self._operations: WeakKeyDictionary[Dispatch, Operation] = WeakKeyDictionary()
-        # The clock, and how many workgroups had finished, at each dispatch's launch and latest looks.
+        # The clock, and how many workgroups had finished, at the latest looks at each dispatch.
         self._sightings: WeakKeyDictionary[Dispatch, list[tuple[int, int]]] = WeakKeyDictionary()
         self._faults: dict[Hashable, Finding] = {}
         self._observe(checks, profile)
@@ -85,7 +85,9 @@ class Inspector:
     def explain(self, event: Event) -> list[Finding]:
         """Takes every FAULT, REPORT and FINISHED, and a STALLED that the host cannot end."""
         news = self._observation.collect(event) if self._observation else []
-        if event.kind is EventKind.FAULT:
+        if event.kind is EventKind.FINISHED and event.dispatch:
+            self._operations.pop(event.dispatch, None)  # a history may keep the dispatch for long
+        elif event.kind is EventKind.FAULT:
             news += self._fault(event)
         elif event.kind is EventKind.STALLED:
             from lanestep.findings.hangs import Hang
@@ -118,11 +120,12 @@ class Inspector:
 
         machine, waves, found = self.machine, self.machine.waves(), []
         for dispatch in machine.dispatches:
-            earlier = [each for each in self._sightings.get(dispatch, [(0, 0)]) if each[0] < machine.clock]
+            seen = [(dispatch.launched_at, 0), *self._sightings.get(dispatch, ())]
+            earlier = [each for each in seen if each[0] < machine.clock]
             found.append(
                 Progress(machine, dispatch, waves, Sighting(*earlier[-1] if earlier else (machine.clock, 0)))
             )
-            self._sightings[dispatch] = [*earlier[:1], *earlier[-1:], (machine.clock, dispatch.finished)]
+            self._sightings[dispatch] = [*earlier[-1:], (machine.clock, dispatch.finished)]
         return found
 
     def timed_out(self, seconds: float, host: object = None) -> Finding:
@@ -152,7 +155,6 @@ class Inspector:
     def launched(self, operation: Operation, dispatch: Dispatch) -> None:
         """Call right after `machine.launch`, before the machine runs."""
         self._operations[dispatch] = operation
-        self._sightings[dispatch] = [(self.machine.clock, 0)]
         if self._observation:
             self._observation.launched(operation, dispatch)
 

@@ -65,6 +65,11 @@ class Dispatch:
         return count if self.core.id == self.id else self.total
 
     @property
+    def launched_at(self) -> int:
+        """The machine's clock then. Ask only while it is unfinished."""
+        return int(self.core.launched_at)
+
+    @property
     def finished(self) -> int:
         return self._count("finished")
 

@@ -108,10 +108,11 @@ bool is_span_saved(const Machine *m, Window *window, uintptr_t start, u64 size) 
   return end <= window->saved_to;
 }
 
-/* Stores that have gone through some pages in order are likely to go through as many more. */
+/* Stores that have gone through some pages in order are likely to go through as many more. That spares threads the
+   locks. One alone does better page by page, since it can work while each copy drains to memory. */
 static void save_ahead(Machine *m, PageRun *run, size_t page, size_t end_of_object) {
   if (m->saved_pages[page]) return;
-  if (page != run->end) run->first = page;
+  if (page != run->end || !m->threaded) run->first = page;
   run->end = MIN(MIN(page + MAX(page - run->first, 1), end_of_object), end_of_block(page));
   save_in_block(m, page, run->end);
 }

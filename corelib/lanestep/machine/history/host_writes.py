@@ -117,7 +117,7 @@ class HostWrites:
     def end_device_turn(self) -> None:
         """Call before the host goes on, or its next writes could be taken for the device's."""
         if self.host_is_still:
-            self.mirrors.learn_device_writes()
+            self.mirrors.learn_device_writes(host_is_next=True)
         elif self.mirrors.lag:  # there is no telling who wrote what, so all of it is logged
             self.are_likely = True
             self.catch_up()

@@ -27,6 +27,8 @@ _FEW = 32 * PAGESIZE
 _MOST_PATIENCE = 64
 # A page that was written longer ago than this many seconds may have been swapped out of the table.
 _FRESH = 1.0
+# Pages that the host has rewritten so many times running are logged unseen, but for one look in so many.
+_HABIT, _SPOT_CHECK = 4, 16
 _WATCHED, _NEW = 1, 2
 _RUNS = re.compile(b"%c+|%c+" % (_WATCHED, _NEW))
 
@@ -49,6 +51,8 @@ class Mirror:
         self._size = align_up(lead + allocation.size, PAGESIZE)
         self.stash = Stash(self._core, self._offset, self._size)
         self._looks, self._patience = 0, 1
+        # How many looks running have found most watched pages written, and whether even those now lag.
+        self._rewrites, self._lags = 0, False
         # A byte for each page, 1 if it is watched; and the same as ranges of the memory file.
         self._flags = 0
         self.watched: list[tuple[int, int, bool]] = []
@@ -73,6 +77,12 @@ class Mirror:
     def learn(self, offset: int, size: int) -> None:
         lib.ls_refresh_stash(self._core, self.stash.core, offset, size)
 
+    def learn_watched(self, host_is_next: bool) -> None:
+        self._lags = host_is_next and self._rewrites >= _HABIT and self._rewrites % _SPOT_CHECK > 0
+        if not self._lags:
+            for start, end, _ in self.watched:
+                self.learn(start, end - start)
+
     def learn_from(self, write: HostWrite) -> None:
         if write.direct and isinstance(write.data, Stash):
             lib.ls_update_stash(self._core, self.stash.core, write.data.core)
@@ -84,20 +94,27 @@ class Mirror:
 
     def learn_all(self) -> None:
         self.learn(self._offset, self._size)
+        self._lags = False
 
     def host_writes(self, has_faulted: bool, trust_table: bool) -> list[HostWrite]:
         """The runs of pages that differ. Their old contents go into the journal."""
         core, stash, writes = self._core, self.stash.core, []
         self._looks += 1
         may_grow = has_faulted and self._size > _FEW
-        for start, last, lags in self.watch_more(trust_table) if may_grow else self.watched:
-            if not lib.ls_compare_stash(core, stash, start, last - start, lags, self._differing):
+        for start, last, is_new in self.watch_more(trust_table) if may_grow else self.watched:
+            if not lib.ls_compare_stash(
+                core, stash, start, last - start, is_new or self._lags, self._differing
+            ):
                 continue
             differing = ffi.buffer(self._differing, (last - start) // lib.JOURNAL_PAGE)[:]
             for first, end, _ in _ranges(start, differing, lib.JOURNAL_PAGE):
                 lib.ls_save_from_stash(core, stash, first, end - first)
                 address = self._address + first - self._offset
                 writes.append(HostWrite(self._machine.clock, address, first, end - first, direct=True))
+        if writes:
+            is_rewritten = sum(write.size for write in writes) > max(self._watched_bytes * 3 // 4, _FEW)
+            self._rewrites = self._rewrites + 1 if is_rewritten else 0
+        self._lags = False
         return writes
 
     @property
@@ -136,12 +153,11 @@ class Mirrors:
         for allocation in list(self.all):
             self.remove(allocation)
 
-    def learn_device_writes(self) -> None:
+    def learn_device_writes(self, host_is_next: bool = False) -> None:
         """Whatever changes in mapped memory from now until the next run is the host's doing."""
         if self.lag:
             for mirror in self.all.values():
-                for start, end, _ in mirror.watched:
-                    mirror.learn(start, end - start)
+                mirror.learn_watched(host_is_next)
             self.lag, self._learned_at = False, monotonic()
 
     def learn_all(self) -> None:
