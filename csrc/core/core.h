@@ -50,7 +50,7 @@ typedef struct {
   i64 stride;
   u8 low_bits; /* of all offsets, or'ed */
   bool scattered;
-  bool broken; /* some row does not continue the one before */
+  bool broken; /* they are scattered, or some row does not continue the one before */
   i64 rows[MAX_LANES / ROW_LANES];
   i64 offsets[];
 } Plan;

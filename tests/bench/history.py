@@ -46,7 +46,7 @@ WORKLOADS = {
     "flag-launches": 100,
 }
 TURN = 0.1
-# A virtual machine's host takes back memory that has been free for some seconds. Each run is to start without it.
+# A virtual machine gives up memory that has been free for some seconds. No run is to find the last one's.
 COOLING = 4
 
 

@@ -25,8 +25,8 @@ def marks_of(*files):
 MARKS = marks_of(*PROGRAMS.iterdir())
 
 
-def at(mark):
-    return "{}:{}".format(*MARKS[mark])
+def at(mark, marks=MARKS):
+    return "{}:{}".format(*marks[mark])
 
 
 def line_of(mark):
@@ -35,6 +35,8 @@ def line_of(mark):
 
 class Debugger:
     """`debugger("break @if", "run")` runs commands, and gives what the last one printed."""
+
+    marks = MARKS
 
     def __init__(self, *argv):
         self.session = open_session([str(word) for word in argv])
@@ -46,7 +48,8 @@ class Debugger:
 
     def __call__(self, *lines):
         for line in lines:
-            output = self.session.output_of(re.sub(r"@([a-z][\w-]+)", lambda found: at(found[1]), line))
+            command = re.sub(r"@([a-z][\w-]+)", lambda found: at(found[1], self.marks), line)
+            output = self.session.output_of(command)
         return output
 
     def error(self, line):
@@ -62,7 +65,7 @@ class Debugger:
         """The mark on the focused line, or else its number."""
         place = self.session.views.status().place
         where = Path(place.file).name, place.line
-        return next((mark for mark, marked in MARKS.items() if marked == where), place.line)
+        return next((mark for mark, marked in self.marks.items() if marked == where), place.line)
 
     def walk(self, command, times):
         """The lines that a repeated command stops on."""

@@ -4,11 +4,11 @@
 
 __device__ int twice(int value) {
   int doubled = value * 2;  // @twice
-  return doubled;  // @twice-return
+  return doubled;
 }
 
 __device__ int factorial(int n) {
-  if (n <= 1) return 1;  // @factorial
+  if (n <= 1) return 1;
   int rest = factorial(n - 1);  // @recurse
   return n * rest;
 }
@@ -25,12 +25,12 @@ __global__ void second(const int *in, int *out, int *managed, int scale) {
   int sum = 0;  // @sum
   int pair[2] = {t, 0};
   tile[t] = out[blockIdx.x * 128 + t];  // @tile
-  __syncthreads();  // @barrier
-  for (int k = 0; k < 3; k++) {  // @for
-    if (t % 2)  // @if
+  __syncthreads();
+  for (int k = 0; k < 3; k++) {
+    if (t % 2)
       sum += twice(tile[127 - t]);  // @odd
     else
-      sum -= k;  // @even
+      sum -= k;
     pair[k % 2] = sum;  // @pair
   }
   sum += factorial(t % 3 + 1) + twice(managed[1]);  // @calls

@@ -2,28 +2,19 @@
 
 import random
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 
 from lanestep.debugger.console import Channel
-from tests.debugger.driving import Debugger, marks_of
+from tests.debugger.driving import Debugger, at, marks_of
+from tests.skips import needs_gdb
 
 STORY = Path(__file__).parent / "story.hip"
-LINES = {mark: line for mark, (_, line) in marks_of(STORY).items()}
 
 
 class Story(Debugger):
-    def __call__(self, *lines):
-        return super().__call__(
-            *(re.sub(r"@([a-z-]+)", lambda found: str(LINES[found[1]]), n) for n in lines)
-        )
-
-    @property
-    def mark(self):
-        line = self.session.views.status().place.line
-        return next((mark for mark, marked in LINES.items() if marked == line), line)
+    marks = marks_of(STORY)
 
     @property
     def view(self):
@@ -151,11 +142,11 @@ def test_watch_and_go_back_to_a_wave_that_has_finished(story):
 def test_a_watchpoint_names_the_hosts_copy(story):
     stop_at(story, "tile")
     story("watch out[3]")
-    assert re.search(rf"hipMemset at \S*story.hip:{LINES['memset']}", story("reverse-continue"))
+    assert re.search(rf"hipMemset at \S*{at('memset', story.marks)}", story("reverse-continue"))
     story("reverse-continue")
     assert (story.mark, story.value("i")) == ("first-store", 3)
     story("delete", "watch in[3]")
-    assert f"story.hip:{LINES['upload']}" in story("reverse-continue")
+    assert at("upload", story.marks) in story("reverse-continue")
 
 
 def test_a_watched_local_goes_back_to_where_a_condition_held(story):
@@ -200,7 +191,7 @@ def test_who_wrote_stays_put_when_no_lane_did(story, expression, answer):
     assert story.value("k") == 1
 
 
-@pytest.mark.skipif(not shutil.which("gdb"), reason="host breakpoints need GDB")
+@needs_gdb
 def test_who_wrote_from_host_code(story):
     story("break @result", "run", "who-wrote out[130]")
     assert (story.mark, story.value("blockIdx.x"), story.value("t")) == ("second-store", 1, 2)

@@ -1,7 +1,6 @@
 """Host code writes mapped memory unannounced, and the past must hold all of it."""
 
 import random
-import shutil
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -18,28 +17,38 @@ from lanestep.machine.memory import Kind
 from tests.debugger.driving import Debugger, marks_of
 from tests.history.states import memory_of
 from tests.machine.rig import Rig
+from tests.skips import needs_gdb
 
 MAPPED = Path(__file__).with_name("mapped.hip")
 UNSEEN = Path(__file__).with_name("unseen.hip")
 
-needs_gdb = pytest.mark.skipif(not shutil.which("gdb"), reason="needs GDB")
-
 
 @pytest.mark.parametrize("seed", range(6))
-def test_each_launch_meets_the_memory_that_it_met_the_first_time(seed, monkeypatch):
+@pytest.mark.parametrize("program", [MAPPED, MAPPED.with_name("copying.hip")], ids=["own-code", "copies"])
+def test_each_launch_meets_the_memory_that_it_met_the_first_time(program, seed, monkeypatch):
     chance = random.Random(seed)
     monkeypatch.setattr(Checkpoints, "is_due", lambda *_: chance.random() < 0.05)
     monkeypatch.setattr(mirrors, "_MOST_PATIENCE", 2)
-    debugger = Debugger(MAPPED, "--", str(seed))
+    debugger = Debugger(program, "--", str(seed))
     with debugger.session as session:
         debugger("break stir if blockIdx.x == 0 && threadIdx.x == 0", "run")
         seen = []
         for _ in range(39):
-            seen.append(memory_of(session.machine))
+            seen.append(hash(tuple(memory_of(session.machine).items())))
             debugger("continue")
         for memory in reversed(seen):
             debugger("reverse-continue")
-            assert memory_of(session.machine) == memory
+            assert hash(tuple(memory_of(session.machine).items())) == memory
+
+
+@pytest.mark.parametrize("rounds", [2, 9, 17])
+def test_who_wrote_tells_the_kernel_from_a_host_that_keeps_rewriting(rounds):
+    debugger = Debugger(MAPPED.with_name("rewriting.hip"), "--", rounds)
+    with debugger.session:
+        debugger("break finish", "run")
+        assert "by the host's own code" in debugger("who-wrote data[5000]")
+        assert f"It changed from {rounds} to {rounds + 100}" in debugger("who-wrote data[0]")
+        assert "by the host's own code" in debugger("who-wrote data[0]")
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from lanestep.machine.events import EventKind, Steering
 from lanestep.machine.history.checkpoints import Checkpoints
 from lanestep.machine.history.recorder import History
 from lanestep.machine.memory import Kind
-from tests.history.states import state_of
+from tests.history.states import memory_of, state_of
 from tests.machine.rig import Rig
 
 KERNELS = Path(__file__).with_name("threads.hip")
@@ -89,6 +89,37 @@ def test_sound_kernels_keep_their_threads(kernel):
         device.launch(kernel, 500)
         assert device.machine.run().kind is EventKind.FINISHED
         assert device.machine.core.stretch > stretches
+
+
+def test_a_long_workgroup_among_short_ones_shows_none_of_their_registers(small_device):
+    threaded, serial = Device(small_device, 2), Device(small_device, 1)
+    for device in (threaded, serial):
+        device.launch("uneven", 300_000)
+    while threaded.machine.dispatches:
+        follow(threaded, serial, 400_000)
+    assert threaded.machine.core.stretch
+
+
+@pytest.mark.parametrize("profile", ["mi300x", "h100"])
+@pytest.mark.parametrize("seed", range(10))
+def test_any_layout_goes_back_and_keeps_its_threads_unless_it_races(profile, seed):
+    chance, threaded, serial = random.Random(seed), Device(profile, 2), Device(profile, 1)
+    width = chance.choice([8, 16, 32, 64])
+    # Any order of the axes gives each word to one lane: rows, tiles, transposes, structures. The last is padding.
+    sizes, strides, words = [width, 64 // width, 8, GROUPS // 8, 3, chance.choice([1, 2])], [0] * 6, 1
+    for axis in chance.sample(range(6), 6):
+        strides[axis], words = words, words * sizes[axis]
+    noise = np.frombuffer(chance.randbytes(8 * words), np.uint32)
+    buffers = [(each.rig.put(noise), each.rig.put(np.int32(strides))) for each in (threaded, serial)]
+    for slip in (0, 0, strides[3] - strides[4]):  # onto the middle word of the workgroup in the next line
+        before, stretches = memory_of(threaded.machine), threaded.machine.core.stretch
+        moment = threaded.history.present
+        for device, arguments in zip((threaded, serial), buffers, strict=True):
+            device.rig.run("laid_out", GROUPS, 64, *arguments, width, slip)
+        assert threaded.machine.core.stretch > stretches
+        assert state_of(threaded.machine) == state_of(serial.machine)
+    threaded.history.playback.seek(moment)
+    assert memory_of(threaded.machine) == before
 
 
 def test_an_exact_budget_is_kept():

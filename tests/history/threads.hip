@@ -1,4 +1,4 @@
-// Kernels that run on several threads. Only the first three deserve to.
+// Kernels that run on several threads. The tests say which of them deserve to.
 #include <hip/hip_runtime.h>
 
 #define KERNEL extern "C" __global__ void
@@ -56,4 +56,20 @@ KERNEL copies_blocks(unsigned *data, unsigned *, int rounds) {
 
 KERNEL faults(unsigned *data, unsigned *, int rounds) {
   data[INDEX + (blockIdx.x % 150 == 149) * 1000000] = churn(data[INDEX], rounds);
+}
+
+// Its workgroups are short, but for one that needs several turns.
+KERNEL uneven(unsigned *data, unsigned *, int rounds) {
+  data[INDEX] = churn(data[INDEX], blockIdx.x == 400 ? rounds : 10);
+}
+
+// `strides` lays out rows of `width` lanes, eight workgroups to a line, and each lane's three words.
+// The last lane of each workgroup has its last word `slip` further on.
+KERNEL laid_out(unsigned *data, const int *strides, int width, int slip) {
+  const int lane = threadIdx.x % width * strides[0] + threadIdx.x / width * strides[1];
+  const int group = blockIdx.x % 8 * strides[2] + blockIdx.x / 8 * strides[3];
+  for (int word = 0; word < 3; word++) {
+    unsigned &cell = data[lane + group + word * strides[4] + (word == 2 && threadIdx.x == 63) * slip];
+    cell = churn(cell + blockIdx.x, 8);
+  }
 }
