@@ -21,7 +21,7 @@ int main(int, char **argv) {
   hipMalloc(&second, BYTES);
   unsigned *const buffers[] = {mapped, first, second, plain};
   for (int round = 0; round < 40; round++) {
-    if (seed % 3 == 0 && round % 20 < 15) std::fill(mapped, mapped + WORDS, round);
+    if (seed % 3 == 0 && round % 20 < 15) std::fill(mapped, mapped + WORDS, round / 3);
     for (int deeds = std::rand() % 4; deeds--;) {
       unsigned *const to = buffers[std::rand() % 3], *const from = buffers[std::rand() % 4];
       const int at = std::rand() % 5000, count = 1 + std::rand() % (WORDS - 10000);

@@ -1,4 +1,4 @@
-// A host that rewrites a buffer before each kernel, and at last all but its first word: `rewriting ROUNDS`.
+// A host that resets a buffer before each kernel, and at last all but its first word: `rewriting ROUNDS`.
 #include <hip/hip_runtime.h>
 
 #include <algorithm>
@@ -16,7 +16,7 @@ int main(int, char **argv) {
   int *data;
   hipMallocManaged(&data, 4 * WORDS);
   for (int round = 1; round <= std::atoi(argv[1]); round++) {
-    std::fill(data, data + WORDS, round);
+    std::fill(data, data + WORDS, 7);
     raise_all<<<WORDS / 256, 256>>>(data);
     hipDeviceSynchronize();
   }

@@ -105,7 +105,7 @@ def test_a_long_workgroup_among_short_ones_shows_none_of_their_registers(small_d
 def test_any_layout_goes_back_and_keeps_its_threads_unless_it_races(profile, seed):
     chance, threaded, serial = random.Random(seed), Device(profile, 2), Device(profile, 1)
     width = chance.choice([8, 16, 32, 64])
-    # Any order of the axes gives each word to one lane: rows, tiles, transposes, structures. The last is padding.
+    # In any order, the axes give each word to one lane at most. The last is padding.
     sizes, strides, words = [width, 64 // width, 8, GROUPS // 8, 3, chance.choice([1, 2])], [0] * 6, 1
     for axis in chance.sample(range(6), 6):
         strides[axis], words = words, words * sizes[axis]
