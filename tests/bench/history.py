@@ -57,7 +57,7 @@ def seconds_for(session, command):
 
 
 class TimedRun:
-    """A batch debugger, stopped at `main`, that runs the program only during its turns."""
+    """A batch debugger, stopped at its first kernel, that runs the program only during its turns."""
 
     def __init__(self, record, arguments):
         commands = (f"set record {record}", "start", r"echo <begin>\n", "continue", r"echo <end>\n")
@@ -75,7 +75,7 @@ class TimedRun:
             if not select.select([output], [], [], max(deadline - time.perf_counter(), 0))[0]:
                 return False
             news = output.read(4096)
-            assert news, self._output
+            assert news, (self._process.wait(), self._output)
             self._output += news
         return True
 
