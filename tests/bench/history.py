@@ -16,7 +16,7 @@ from tests.support import line_with
 
 SOURCE = Path(__file__).with_suffix(".hip")
 LOOP = line_with(SOURCE, "@loop")
-# Each with the rounds that take about two seconds on one thread. A long run has eight times as many.
+# Each with the rounds that take about two seconds. A long run has eight times as many.
 WORKLOADS = {
     "hash": 120,
     "few-waves": 100,
