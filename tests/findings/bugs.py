@@ -35,7 +35,7 @@ def as_hip(path):
     text = text.replace("cudaMallocHost", "hipHostMalloc").replace("cudaFreeHost", "hipHostFree")
     text = text.replace("cuda", "hip").replace("~0u", "~0ull").replace("(0xffff,", "(0xffffull,")
     # A lasting place keeps its builds in the cache. Other workers may be compiling the file meanwhile.
-    target = Path(os.environ["LANESTEP_CACHE"], "hip-bugs", f"{path.stem}.hip")
+    target = Path(os.environ["LANESTEP_CACHE"], "hip-bugs", path.parent.name, f"{path.stem}.hip")
     if not target.exists() or target.read_text() != text:
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_suffix(f".{os.getpid()}")
