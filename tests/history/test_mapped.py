@@ -34,11 +34,11 @@ def test_each_launch_meets_the_memory_that_it_met_the_first_time(program, seed, 
         debugger("break stir if blockIdx.x == 0 && threadIdx.x == 0", "run")
         seen = []
         for _ in range(39):
-            seen.append(hash(tuple(memory_of(session.machine).items())))
+            seen.append(memory_of(session.machine))
             debugger("continue")
         for memory in reversed(seen):
             debugger("reverse-continue")
-            assert hash(tuple(memory_of(session.machine).items())) == memory
+            assert memory_of(session.machine) == memory
 
 
 @pytest.mark.parametrize("rounds", [2, 9, 17])
