@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 
 from lanestep_tui.cli.debug import open_session
-from tests.support import line_with
+from tests.support import LANESTEP, ex_options, line_with
 
 SOURCE = Path(__file__).with_suffix(".hip")
 LOOP = line_with(SOURCE, "@loop")
@@ -61,10 +61,8 @@ class TimedRun:
 
     def __init__(self, record, arguments):
         commands = (f"set record {record}", "start", r"echo <begin>\n", "continue", r"echo <end>\n")
-        options = [word for command in commands for word in ("-ex", command)]
-        self._process = subprocess.Popen(
-            ["lanestep", "debug", "--batch", *options, SOURCE, *arguments], stdout=subprocess.PIPE, bufsize=0
-        )
+        argv = [LANESTEP, "debug", "--batch", *ex_options(commands), SOURCE, *arguments]
+        self._process = subprocess.Popen(argv, stdout=subprocess.PIPE, bufsize=0)
         self._output, self.seconds = b"", 0.0
         assert self._prints(b"<begin>", within=600)
         self._process.send_signal(signal.SIGSTOP)
