@@ -241,6 +241,16 @@ Status run_turn(Machine *m, Worker *worker, Group *group, i32 index, u64 *clock,
 /* Sends the first workgroup of the run queue to its back. */
 void end_turn(State *state);
 
+/* shortcuts.c */
+/* Whether the dispatch has run for a while with nobody looking, and a history could take back what comes next. */
+bool may_take_shortcuts(const Machine *m, const Dispatch *dispatch);
+/* Whether its next workgroups are likely to end within their first turns, and would not mind leftovers. */
+bool may_keep_leftovers(const Machine *m, const Dispatch *dispatch);
+/* The same for one workgroup that is about to have its turn on the only thread. */
+bool will_end_unseen(const Machine *m, const Group *group);
+/* A fault has no effect, so the wave that has met one can meet it again. */
+void withdraw_event(Group *group);
+
 /* parallel.c */
 /* Calls `work` on this thread, and at the same time on as many more as it can get, up to `most` in all. */
 void run_on_threads(u32 most, void *(*work)(void *), void *argument);

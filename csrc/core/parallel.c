@@ -5,10 +5,8 @@
 #include "core.h"
 #include "history/api.h"
 
-#define WARM_UP BIT(15)    /* instructions before a dispatch is worth starting threads for */
 #define BATCH_WORK BIT(16) /* instructions between two visits to the run queue */
 #define LARGEST_BATCH 512  /* enough that threads seldom meet in the pages that the history saves */
-#define SHORT_GROUP BIT(12) /* instructions: far less than a turn, and so few that clearing registers counts */
 
 typedef struct {
   Machine *machine;
@@ -40,11 +38,10 @@ static u32 hand_out(Stretch *stretch, Group **batch, u32 most) {
   return 0;
 }
 
-/* A fault has no effect, so the wave can meet it again on one thread. */
 static bool run_group(Machine *m, Worker *worker, Group *group) {
   for (i32 index; (index = next_in_turn(group, ~group->rested)) >= 0;) {
     if (run_turn(m, worker, group, index, &group->unclocked, NEVER) != STATUS_EVENT) continue;
-    if (group->waves[group->cursor]) group->waves[group->cursor]->faulted_at = NEVER;
+    withdraw_event(group);
     return false;
   }
   return true;
@@ -99,24 +96,11 @@ static void close_out_of_order(Machine *m) {
   }
 }
 
-static bool is_unobserved(const Machine *m, const Program *program) {
-  const Steering *steering = &m->steering;
-  return !(m->observer || m->replaying || m->watch_count || m->catch_placement || m->shuffled || steering->focus ||
-           steering->gather || !steering->admit || program->trap_count);
-}
-
-/* With a history, a stretch starts only where it could be taken back. */
-static bool history_allows(const Machine *m) {
-  return !m->saved_pages || !(m->steering.serial || ls_journal_broken(m));
-}
-
 bool may_run_in_parallel(const Machine *m) {
   const State *state = m->state;
   const Dispatch *dispatch = state->dispatches;
-  const Program *program = dispatch->launch.program;
-  if (dispatch->next || dispatch->serial_only || dispatch->cluster_size > 1 || !program->independent ||
-      state->resident_groups < 2 || state->clock < MAX(dispatch->launched_at + WARM_UP, m->serial_until) ||
-      !is_unobserved(m, program) || !history_allows(m))
+  if (dispatch->next || dispatch->serial_only || !dispatch->launch.program->independent ||
+      state->resident_groups < 2 || state->clock < m->serial_until || !may_take_shortcuts(m, dispatch))
     return false;
   for (const Group *group = state->first_resident; group; group = group->next)
     if (group->held) return false;
@@ -131,10 +115,6 @@ void run_on_threads(u32 most, void *(*work)(void *), void *argument) {
   while (others) pthread_join(threads[--others], NULL);
 }
 
-static bool has_short_groups(const Machine *m, const Dispatch *dispatch) {
-  return m->state->clock - dispatch->launched_at < SHORT_GROUP * dispatch->finished;
-}
-
 bool run_in_parallel(Machine *m) {
   Dispatch *dispatch = m->state->dispatches;
   Program *program = dispatch->launch.program;
@@ -142,7 +122,7 @@ bool run_in_parallel(Machine *m) {
   if (m->saved_pages && !start_footprints(m, wanted)) return dispatch->serial_only = true;
   Stretch stretch = {m, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, NULL, 0, false};
   m->threaded = true;
-  m->keeps_leftovers = program->ignores_leftovers && has_short_groups(m, dispatch);
+  m->keeps_leftovers = may_keep_leftovers(m, dispatch);
   run_on_threads(wanted, work_through_queue, &stretch);
   /* A workgroup that outlasts its turn can be looked at after all. */
   const bool shows_leftovers = m->keeps_leftovers && stretch.repeated;

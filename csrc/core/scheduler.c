@@ -154,7 +154,14 @@ const Event *ls_run(Machine *m) {
       }
     }
 
+    const bool has_leftovers = m->keeps_leftovers = will_end_unseen(m, group);
     const Status status = run_turn(m, m->workers, group, index, &state->clock, steering->until);
+    m->keeps_leftovers = false;
+    if (has_leftovers && group->live) {
+      if (status == STATUS_EVENT) withdraw_event(group);
+      group->dispatch->launch.program->ignores_leftovers = false;
+      return report(m, EVENT_SPOILT, 0, 0);
+    }
     const u64 wave = group->first_wave + index;
     if (group->progressed) state->idle_turns = state->empty_turns = 0;
     if (status == STATUS_EVENT) {

@@ -119,7 +119,7 @@ typedef enum {
 typedef enum {
   EVENT_IDLE, EVENT_FINISHED, EVENT_PAUSED, EVENT_BUDGET, EVENT_TRAP, EVENT_STEPPED, EVENT_WATCH,
   EVENT_PLACED, EVENT_FAULT, EVENT_STALLED, EVENT_BLOCKED, EVENT_REPORT, EVENT_SERVICE,
-  EVENT_SPOILT /* threads did what one thread might not have, so no replay can repeat this run */
+  EVENT_SPOILT /* a shortcut has shown, so no replay can repeat this run */
 } EventKind;
 
 typedef struct {
@@ -298,7 +298,7 @@ typedef struct {
   uint64_t lanes;
   const uint8_t *stop_at; /* by pc */
   bool alone, admit, gather, traps;
-  bool serial; /* no threads while a history is kept */
+  bool serial; /* no shortcuts while a history is kept */
 } Steering;
 
 /* A wave that has stopped, or parked in a gather, with so many instructions executed. */

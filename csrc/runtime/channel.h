@@ -26,7 +26,7 @@ struct Request {
 // From lanestep: one thing to do in this process. A call is answered by orders, up to a RETURN or CALL.
 struct Order {
   enum : uint64_t {
-    RETURN, WRITE, READ, GATHER, MOVE, TRANSFER, RESERVE, SHARE, UNSHARE, PROTECT, FORGET, PRINT, SPAWN, CALL
+    RETURN, WRITE, READ, GATHER, MOVE, TRANSFER, UPLOAD, RESERVE, SHARE, UNSHARE, PROTECT, FORGET, PRINT, SPAWN, CALL
   } what;
   uint64_t payload_bytes;
   uint64_t words[7];

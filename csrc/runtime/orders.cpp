@@ -121,15 +121,30 @@ int transfer(bool to_device, char *host, uint64_t offset, size_t bytes, uint64_t
   return 0;
 }
 
+struct Progress {
+  uint64_t done, unchanged; // leading bytes
+};
+
+// Tells how far it has come after each piece but the last, so that lanestep can read one while the next is written.
+int upload(char *host, uint64_t offset, size_t bytes, size_t piece, Progress &progress) {
+  for (;;) {
+    uint64_t size = bytes - progress.done < piece ? bytes - progress.done : piece, unchanged = 0;
+    if (int error = transfer(true, host + progress.done, offset + progress.done, size,
+                             progress.unchanged == progress.done ? &unchanged : nullptr))
+      return error;
+    progress.unchanged += unchanged;
+    if ((progress.done += size) == bytes) return 0;
+    if (progress.unchanged < progress.done) answer(EINPROGRESS, &progress, sizeof progress);
+  }
+}
+
 void transfer_rows(const uint64_t *words) {
   const uint64_t to_device = words[0], host = words[1], host_pitch = words[2], offset = words[3],
                  pitch = words[4], width = words[5], rows = words[6];
-  uint64_t unchanged = 0;
   int error = 0;
   for (uint64_t row = 0; row < rows && !error; row++)
-    error = transfer(to_device, (char *)host + row * host_pitch, offset + row * pitch, width,
-                     to_device && rows == 1 ? &unchanged : nullptr);
-  answer(error, &unchanged, unchanged ? sizeof unchanged : 0);
+    error = transfer(to_device, (char *)host + row * host_pitch, offset + row * pitch, width);
+  answer(error);
 }
 
 int map(char *address, size_t bytes, int protection, int flags, int file = -1, uint64_t offset = 0) {
@@ -189,6 +204,11 @@ void obey(const Order &order, const char *payload) {
   case Order::TRANSFER:
     transfer_rows(words);
     break;
+  case Order::UPLOAD: {
+    Progress progress = {};
+    answer(upload(address, words[1], words[2], words[3], progress), &progress, sizeof progress);
+    break;
+  }
   case Order::RESERVE:
     // Past the file's end even GDB cannot read, where anonymous memory would show it zeros.
     answer(map(address, words[1], PROT_NONE, MAP_PRIVATE, memory_file, uint64_t(1) << 48));

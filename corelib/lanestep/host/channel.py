@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import socket
 import struct
 from collections.abc import Callable, Sequence
@@ -10,10 +11,12 @@ from typing import NamedTuple
 _REQUEST = struct.Struct("56s2Q128s96s")
 _WORDS = struct.Struct("16Q")
 _ORDER = struct.Struct("9Q")
+_PROGRESS = struct.Struct("2Q")
 _NO_WORDS = (0,) * 7
-_RETURN, _WRITE, _READ, _GATHER, _MOVE, _TRANSFER = range(6)
-_RESERVE, _SHARE, _UNSHARE, _PROTECT, _FORGET, _PRINT, _SPAWN, _CALL = range(6, 14)
+_RETURN, _WRITE, _READ, _GATHER, _MOVE, _TRANSFER, _UPLOAD = range(7)
+_RESERVE, _SHARE, _UNSHARE, _PROTECT, _FORGET, _PRINT, _SPAWN, _CALL = range(7, 15)
 _RECEIVE_BYTES = 1 << 16
+_UPLOAD_PIECE = 1 << 20
 
 
 class Disconnected(Exception):
@@ -88,13 +91,21 @@ class Channel:
 
     def transfer(
         self, to_device: bool, host: int, host_pitch: int, offset: int, pitch: int, width: int, rows: int
-    ) -> int | None:
-        """Copies rows between plain host memory and an offset in the device's memory file.
+    ) -> int:
+        """Copies rows between plain host memory and an offset in the device's memory file."""
+        return self._ask(_TRANSFER, (to_device, host, host_pitch, offset, pitch, width, rows)).words[0]
 
-        Gives a count of leading bytes that were already there, or None if the host's range is bad.
-        """
-        answer = self._ask(_TRANSFER, (to_device, host, host_pitch, offset, pitch, width, rows))
-        return None if answer.words[0] else int.from_bytes(answer.payload, "little")
+    def upload(self, host: int, offset: int, size: int, follow: Callable[[int, int], None] | None) -> int:
+        """The same for one row to the device. Meanwhile and at the end, `follow` hears how many leading
+        bytes are in place, and how many of those were there already."""
+        answer = self._ask(_UPLOAD, (host, offset, size, _UPLOAD_PIECE if follow else size))
+        while follow and answer.words[0] == errno.EINPROGRESS:
+            if not self._received:  # else there is later news
+                follow(*_PROGRESS.unpack(answer.payload))
+            answer = self._answer()
+        if follow:
+            follow(*_PROGRESS.unpack(answer.payload))
+        return answer.words[0]
 
     def reserve(self, address: int, size: int) -> int:
         """Makes pages fault on any access, and keeps other mappings out of them."""
@@ -146,6 +157,9 @@ class Channel:
     def _ask(self, what: int, words: tuple[int, ...], payload: bytes = b"") -> Request:
         self._order(what, words, payload)
         self._flush()
+        return self._answer()
+
+    def _answer(self) -> Request:
         while (answer := self.receive()).name[0]:
             if not (self.on_signal and self.on_signal(self, answer)):
                 self._interruption = answer

@@ -60,7 +60,7 @@ class Mappings:
             return True
         if allocation.kind is Kind.REGISTERED:
             self._memory.will_write(allocation.address, allocation.size, allocation.origin)
-            if thread.transfer(True, allocation.address, 0, allocation.offset, 0, allocation.size, 1) is None:
+            if thread.upload(allocation.address, allocation.offset, allocation.size, None):
                 return False
             mapping.ends = {at: self._memory.read(at, len(old)) for at, old in mapping.ends.items()}
         if mapping.size and thread.share(mapping.start, mapping.size, mapping.offset, _ANY_ACCESS):

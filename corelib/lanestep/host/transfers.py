@@ -12,6 +12,7 @@ from lanestep.machine.contents import Copied, Recipe, Repeated
 from lanestep.machine.memory import WINDOW_END, WINDOW_START, Allocation, Kind
 
 if TYPE_CHECKING:
+    from lanestep.host.channel import Channel
     from lanestep.host.origins import Origin
     from lanestep.host.runtime import Runtime
 
@@ -100,7 +101,8 @@ class _Transfer(Action):
             for row, recipe in zip(target.rows(extent), self.recipes(runtime), strict=False):
                 runtime.machine.memory.will_write(row, extent.width, work.origin, recipe)
                 inspector.will_copy(work.operation, row, extent.width)
-        runtime.machine.memory.has_written(unchanged=self.move(runtime, work.origin))
+        self.move(runtime, work.origin)
+        runtime.machine.memory.has_written()
         for to, of in zip(target.rows(extent), (source or target).rows(extent), strict=True):
             findings = inspector.copied(
                 work.operation,
@@ -115,8 +117,7 @@ class _Transfer(Action):
         """For each row, how the history can make its new bytes again, if it can."""
         raise NotImplementedError
 
-    def move(self, runtime: Runtime, origin: Origin) -> int:
-        """Gives a count of the first row's leading bytes that were already there."""
+    def move(self, runtime: Runtime, origin: Origin) -> None:
         raise NotImplementedError
 
 
@@ -141,7 +142,7 @@ class Copy(_Transfer):
         file, rows = runtime.machine.memory.bytes, zip(target.rows(extent), source.rows(extent), strict=True)
         return (Copied(file, of + source.shift - to - target.shift) for to, of in rows)
 
-    def move(self, runtime: Runtime, origin: Origin) -> int:
+    def move(self, runtime: Runtime, origin: Origin) -> None:
         target, source, extent = self.target, self.source, self.extent
         width, thread = extent.width, runtime.idle_thread() if self.needs_host else None
         if thread is None:
@@ -152,19 +153,23 @@ class Copy(_Transfer):
                 memory[to + to_shift : to + to_shift + width] = data[of + of_shift : of + of_shift + width]
         elif target.allocation or source.allocation:
             device, host = (target, source) if target.allocation else (source, target)
-            for plane in range(extent.planes):
-                address = host.address + plane * host.plane_pitch
-                offset = device.address + device.shift + plane * device.plane_pitch
-                unchanged = thread.transfer(
-                    device is target, address, host.pitch, offset, device.pitch, *extent[:2]
-                )
-                if unchanged is None:
-                    raise bad_range(runtime, origin, host.address, host.span(extent), host is target)
-                if extent.planes == 1:
-                    return unchanged
+            if self._transfer(runtime, thread, device, host):
+                raise bad_range(runtime, origin, host.address, host.span(extent), host is target)
         else:
             for to, of in zip(target.rows(extent), source.rows(extent), strict=True):
                 thread.move(to, of, width)
+
+    def _transfer(self, runtime: Runtime, thread: Channel, device: Side, host: Side) -> int:
+        """Gives an errno, or 0."""
+        extent, is_upload, history = self.extent, device is self.target, runtime.machine.history
+        offset = device.address + device.shift
+        if is_upload and extent.size == extent.width:
+            follow = history.host_writes.follow if history else None
+            return thread.upload(host.address, offset, extent.width, follow)
+        for plane in range(extent.planes):
+            address, start = host.address + plane * host.plane_pitch, offset + plane * device.plane_pitch
+            if error := thread.transfer(is_upload, address, host.pitch, start, device.pitch, *extent[:2]):
+                return error
         return 0
 
 
@@ -176,8 +181,7 @@ class Fill(_Transfer):
     def recipes(self, runtime: Runtime) -> Iterator[Repeated]:
         return (Repeated(self.pattern, row + self.target.shift) for row in self.target.rows(self.extent))
 
-    def move(self, runtime: Runtime, origin: Origin) -> int:
+    def move(self, runtime: Runtime, origin: Origin) -> None:
         file = runtime.machine.memory.bytes
         for row in self.recipes(runtime):
             row.read_into(file[row.start : row.start + self.extent.width], row.start)
-        return 0

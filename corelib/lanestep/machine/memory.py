@@ -303,13 +303,10 @@ class Memory:
         if self.history and (allocation := self.find(address)):
             self.history.will_write(allocation, address, size, origin, recipe)
 
-    def has_written(self, unchanged: int = 0) -> None:
-        """Should follow such a change, or several. Else their data is read when the device next runs.
-
-        The last one left so many of its leading bytes `unchanged`.
-        """
+    def has_written(self) -> None:
+        """Should follow such a change, or several. Else their data is read when the device next runs."""
         if self.history:
-            self.history.host_writes.capture_announced(unchanged)
+            self.history.host_writes.capture_announced()
 
 
 class BadAddressError(LanestepError):

@@ -38,8 +38,10 @@ size_t ls_pages_changed_again(Machine *machine, const Snapshot *snapshot);
 
 /* What some whole pages of memory once held. Offsets are those in Machine.memory. */
 typedef struct Stash Stash;
-/* NULL if it would pass the limit. */
-Stash *ls_stash(Machine *machine, size_t offset, size_t size);
+/* An empty one, or NULL. */
+Stash *ls_new_stash(size_t offset, size_t size);
+/* Takes in the pages around some of its bytes, each just once. False if that would pass the limit. */
+bool ls_fill_stash(Machine *machine, Stash *stash, size_t offset, size_t size);
 void ls_drop_stash(Machine *machine, Stash *stash);
 void ls_read_stash(const Stash *stash, size_t offset, size_t size, uint8_t *to);
 /* Takes in those of these bytes whose pages have been written since the latest snapshot. */

@@ -66,24 +66,26 @@ static void take_lot(Sweep *sweep, size_t first, size_t end) {
     if (needs[n] == NEW && copies[n]) fill(copies[n], start + n * PAGE_BYTES);
 }
 
-static Stash *take(Machine *m, size_t first, size_t end, const Stash *arena_before) {
-  Stash *stash = calloc(1, sizeof(Stash) + (end - first) * sizeof(Copy *));
-  if (!stash) return NULL;
-  *stash = (Stash){first, end - first};
-  if (run_sweep((Sweep){.visit = take_lot, .machine = m, .stash = stash, .arena_before = arena_before, .first = first,
-                        .end = end}))
-    return stash;
-  ls_drop_stash(m, stash);
-  return NULL;
+Stash *ls_new_stash(size_t offset, size_t size) {
+  const size_t first = offset >> PAGE_SHIFT, count = pages_in(offset + size) - first;
+  Stash *stash = calloc(1, sizeof(Stash) + count * sizeof(Copy *));
+  if (stash) *stash = (Stash){first, count};
+  return stash;
+}
+
+bool ls_fill_stash(Machine *m, Stash *stash, size_t offset, size_t size) {
+  return run_sweep((Sweep){.visit = take_lot, .machine = m, .stash = stash, .first = offset >> PAGE_SHIFT,
+                           .end = pages_in(offset + size)});
 }
 
 Stash *stash_arena(Machine *m, const Stash *before) {
   static const Stash nothing;
-  return take(m, 0, pages_in(m->state->arena_used), before ? before : &nothing);
-}
-
-Stash *ls_stash(Machine *m, size_t offset, size_t size) {
-  return take(m, offset >> PAGE_SHIFT, pages_in(offset + size), NULL);
+  Stash *stash = ls_new_stash(0, m->state->arena_used);
+  if (!stash || run_sweep((Sweep){.visit = take_lot, .machine = m, .stash = stash, .end = stash->count,
+                                  .arena_before = before ? before : &nothing}))
+    return stash;
+  ls_drop_stash(m, stash);
+  return NULL;
 }
 
 void ls_drop_stash(Machine *m, Stash *stash) {

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from lanestep.machine._core import lib
+from lanestep.machine.contents import Recipe
 from lanestep.machine.history.log import HostWrite
 from lanestep.machine.history.mirrors import Mirror, Mirrors
 from lanestep.machine.memory import HOST_VISIBLE
 
 if TYPE_CHECKING:
-    from lanestep.machine.contents import Recipe
     from lanestep.machine.history.recorder import History
     from lanestep.machine.machine import Machine
     from lanestep.machine.memory import Allocation
@@ -78,14 +78,21 @@ class HostWrites:
         self.look()
         return True
 
-    def capture_announced(self, unchanged: int = 0) -> None:
+    def follow(self, done: int, unchanged: int) -> None:
+        """The last announced write has got so far. Its data is taken while the host is busy with the rest."""
+        if len(self._uncaptured) != 1:
+            return
+        write, mirror = self._uncaptured[0]
+        if not mirror:  # else the host's own code may have put those bytes there, unseen as yet
+            write.unchanged = unchanged
+        if write.unchanged < done < write.size:
+            self._capture_up_to(write, done)
+
+    def capture_announced(self) -> None:
         """The announced writes are done."""
         if not self._uncaptured:
             return
         uncaptured, self._uncaptured = self._uncaptured, []
-        last, mirror = uncaptured[-1]
-        if not mirror:  # else the host's own code may have put those bytes there, unseen as yet
-            last.unchanged = unchanged
         if sum(write.size for write, _ in uncaptured) > self._history.budget // 4:
             self._history.forget()
         for write, mirror in uncaptured:
@@ -122,14 +129,16 @@ class HostWrites:
             self.are_likely = True
             self.catch_up()
 
-    def _capture(self, write: HostWrite, mirror: Mirror | None) -> None:
-        if not self._checkpoints.all:
-            return
+    def _capture_up_to(self, write: HostWrite, done: int) -> None:
         try:
-            if not write.data:
-                self._log.capture(write, self._machine.core)
+            if self._checkpoints.all and not isinstance(write.data, Recipe):
+                self._log.capture(write, done, self._machine.core)
         except MemoryError:
             self._history.forget()
+
+    def _capture(self, write: HostWrite, mirror: Mirror | None) -> None:
+        self._capture_up_to(write, write.size)
+        if not self._checkpoints.all:
             return
         self._checkpoints.seconds_since += (write.size - write.unchanged) / _REDONE_BYTES_PER_SECOND
         if mirror:

@@ -164,17 +164,19 @@ class Log:
         self.end += 1
         self.size += entry.footprint
 
-    def capture(self, write: HostWrite, core: Any) -> None:
-        """Gives one of its entries the bytes that are now in its place."""
-        footprint, journaled = write.footprint, lib.ls_journal_bytes(core)
+    def capture(self, write: HostWrite, done: int, core: Any) -> None:
+        """Gives one of its entries the bytes that are now in its place, as far as the first `done`."""
         offset, size = write.offset + write.unchanged, write.size - write.unchanged
+        self.size -= write.footprint
         if size < _LEAST_STASHED:
             write.data = self._memory.bytes[offset : offset + size].tobytes()
-        else:
+        elif not write.data:
             write.data = Stash(core, offset, size)
-        write.stashed = lib.ls_journal_bytes(core) - journaled
-        self.size += write.footprint - footprint
-        self.stashed += write.stashed
+        self.size += write.footprint
+        if isinstance(write.data, Stash):
+            added = write.data.take(write.offset + done)
+            write.stashed += added
+            self.stashed += added
 
     def moment_at(self, clock: int) -> Moment:
         """The moment just before the instruction with this clock."""

@@ -142,7 +142,8 @@ class Mirrors:
     def add(self, allocation: Allocation) -> None:
         if not self.all:
             self._learned_at = monotonic()
-        self.all[allocation] = Mirror(self._machine, allocation)
+        mirror = self.all[allocation] = Mirror(self._machine, allocation)
+        mirror.stash.take()
 
     def remove(self, allocation: Allocation) -> None:
         if mirror := self.all.pop(allocation, None):
