@@ -242,9 +242,9 @@ Status run_turn(Machine *m, Worker *worker, Group *group, i32 index, u64 *clock,
 void end_turn(State *state);
 
 /* shortcuts.c */
-/* Whether the dispatch has run for a while with nobody looking, and a history could take back what comes next. */
-bool may_take_shortcuts(const Machine *m, const Dispatch *dispatch);
-/* Whether its next workgroups are likely to end within their first turns, and would not mind leftovers. */
+/* Whether one dispatch has run for a while, alone and unobserved, and a history could take back what follows. */
+bool may_take_shortcuts(const Machine *m);
+/* Whether a dispatch's next workgroups are likely to end within their first turns, and would not mind leftovers. */
 bool may_keep_leftovers(const Machine *m, const Dispatch *dispatch);
 /* The same for one workgroup that is about to have its turn on the only thread. */
 bool will_end_unseen(const Machine *m, const Group *group);

@@ -98,9 +98,8 @@ static void close_out_of_order(Machine *m) {
 
 bool may_run_in_parallel(const Machine *m) {
   const State *state = m->state;
-  const Dispatch *dispatch = state->dispatches;
-  if (dispatch->next || dispatch->serial_only || !dispatch->launch.program->independent ||
-      state->resident_groups < 2 || state->clock < m->serial_until || !may_take_shortcuts(m, dispatch))
+  if (!state->dispatches->launch.program->independent || state->resident_groups < 2 ||
+      state->clock < m->serial_until || !may_take_shortcuts(m))
     return false;
   for (const Group *group = state->first_resident; group; group = group->next)
     if (group->held) return false;

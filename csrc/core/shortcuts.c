@@ -13,9 +13,11 @@ static bool is_unobserved(const Machine *m, const Program *program) {
            steering->gather || !steering->admit || program->trap_count);
 }
 
-bool may_take_shortcuts(const Machine *m, const Dispatch *dispatch) {
-  return m->state->clock >= dispatch->launched_at + WARM_UP && dispatch->cluster_size <= 1 &&
-         is_unobserved(m, dispatch->launch.program) &&
+/* Taking a run back forgets which stop or fault has been reported, so no wave may stand at one. */
+bool may_take_shortcuts(const Machine *m) {
+  const Dispatch *dispatch = m->state->dispatches;
+  return m->state->clock >= dispatch->launched_at + WARM_UP && !dispatch->next && !dispatch->serial_only &&
+         dispatch->cluster_size <= 1 && is_unobserved(m, dispatch->launch.program) &&
          !(m->saved_pages && (m->steering.serial || ls_journal_broken(m)));
 }
 
@@ -26,7 +28,7 @@ bool may_keep_leftovers(const Machine *m, const Dispatch *dispatch) {
 
 bool will_end_unseen(const Machine *m, const Group *group) {
   return m->saved_pages && !group->started && !group->held && m->state->clock + LEEWAY < m->steering.until &&
-         may_keep_leftovers(m, group->dispatch) && may_take_shortcuts(m, group->dispatch);
+         may_keep_leftovers(m, group->dispatch) && may_take_shortcuts(m);
 }
 
 void withdraw_event(Group *group) {

@@ -90,7 +90,7 @@ typedef struct {
   bool parks;       /* lanes may wait for others of their wave that are further on */
   bool polls;       /* it has wait loops that can stall */
   bool independent; /* its result cannot depend on the order of workgroups */
-  bool ignores_leftovers; /* no lane reads a register that it has not written */
+  bool ignores_leftovers; /* no lane reads a register that it has not written, waits in a loop or calls on Python */
   WindowCache caches[MAX_WORKERS];
 } Program;
 

@@ -1,4 +1,4 @@
-"""With a history, several threads must leave exactly what one would have, even in kernels that race."""
+"""With a history, threads and uncleared registers must leave just what a plain run would, races and all."""
 
 import random
 from pathlib import Path
@@ -23,7 +23,8 @@ class Device:
     def __init__(self, profile, jobs, kind=Kind.DEVICE):
         self.rig = Rig(KERNELS, profile, optimised=False, jobs=jobs)
         self.machine = self.rig.machine
-        self.machine.keep_going = True
+        self.machine.keep_going, self.printed = True, []
+        self.machine.on_output = self.printed.append
         self.history = History(self.machine, 64 << 20)
         noise = np.random.default_rng(1).bytes(4 * 64 * (GROUPS + 1))
         self.buffers = [self.machine.memory.allocate(len(noise), kind) for _ in range(2)]
@@ -37,7 +38,7 @@ class Device:
 def follow(leader, follower, budget):
     """Runs the leader for about so long, and the follower to the same event."""
     event = leader.machine.run(Steering(budget=budget, roughly=True))
-    until = leader.machine.clock if event.kind is EventKind.BUDGET else None
+    until = leader.machine.clock + (event.kind is not EventKind.BUDGET)  # an exact end allows no shortcuts
     echo = follower.machine.run(Steering(until=until))
     assert (event.kind, event.addresses) == (echo.kind, echo.addresses)
     state = state_of(leader.machine)
@@ -91,13 +92,25 @@ def test_sound_kernels_keep_their_threads(kernel):
         assert device.machine.core.stretch > stretches
 
 
-def test_a_long_workgroup_among_short_ones_shows_none_of_their_registers(small_device):
-    threaded, serial = Device(small_device, 2), Device(small_device, 1)
-    for device in (threaded, serial):
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_long_workgroup_among_short_ones_shows_none_of_their_registers(small_device, jobs):
+    quick, plain = Device(small_device, jobs), Device(small_device, 1)
+    for device in (quick, plain):
         device.launch("uneven", 300_000)
-    while threaded.machine.dispatches:
-        follow(threaded, serial, 400_000)
-    assert threaded.machine.core.stretch
+    while quick.machine.dispatches:
+        follow(quick, plain, 400_000)
+    assert bool(quick.machine.core.stretch) == (jobs > 1)
+
+
+@pytest.mark.parametrize("kernel", ["counts_and_faults", "counts_and_prints"])
+@pytest.mark.parametrize("budget", [90_000, 1_000_000])
+def test_short_workgroups_on_one_thread_fault_and_print_once(small_device, kernel, budget):
+    quick, plain = Device(small_device, 2), Device(small_device, 1)
+    for device in (quick, plain):
+        device.launch(kernel, 30)
+    while quick.machine.dispatches:
+        follow(quick, plain, budget)
+    assert quick.printed == plain.printed
 
 
 @pytest.mark.parametrize("profile", ["mi300x", "h100"])

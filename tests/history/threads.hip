@@ -58,6 +58,15 @@ KERNEL faults(unsigned *data, unsigned *, int rounds) {
   data[INDEX + (blockIdx.x % 150 == 149) * 1000000] = churn(data[INDEX], rounds);
 }
 
+KERNEL counts_and_faults(unsigned *data, unsigned *other, int rounds) {
+  data[INDEX + (blockIdx.x % 150 == 9) * 1000000] = churn(atomicAdd(other, 1), rounds);
+}
+
+KERNEL counts_and_prints(unsigned *data, unsigned *other, int rounds) {
+  data[INDEX] = churn(atomicAdd(other, 1), rounds);
+  if (INDEX % 9000 == 0) printf("%u\n", data[INDEX]);
+}
+
 // Its workgroups are short, but for one that needs several turns.
 KERNEL uneven(unsigned *data, unsigned *, int rounds) {
   data[INDEX] = churn(data[INDEX], blockIdx.x == 400 ? rounds : 10);
