@@ -9,6 +9,9 @@
 #include "journal.h"
 
 #define HUGE_PAGE ((size_t)2 << 20) /* small ones' faults would cost more than the copying */
+#define FETCHES_FOR_A_THREAD 4
+#define POPULATE_WRITE 23 /* from Linux 5.14, and not in older headers */
+#define PEEK(shared) __atomic_load_n(&(shared), __ATOMIC_RELAXED)
 #define SPINS_BEFORE_YIELDING 256
 
 void lock(bool *flag) {
@@ -52,6 +55,26 @@ bool start_pool(Journal *j, size_t most_bytes) {
 
 void stop_pool(Journal *j) {
   if (j->copies) munmap(j->copies, pool_bytes(j));
+}
+
+static void *fetch_wanted(void *journal) {
+  Journal *j = journal;
+  for (size_t last; (last = PEEK(j->last_fetched)) < PEEK(j->last_wanted);)
+    if (__sync_bool_compare_and_swap(&j->last_fetched, last, last + 1))
+      madvise(j->pool + (last + 1) * HUGE_PAGE, HUGE_PAGE, POPULATE_WRITE);
+  return NULL;
+}
+
+/* A virtual machine may take milliseconds to supply a huge page. Left to their copies' own faults, threads would all
+   wait for the same one. This way each fetches others, a little before they are needed. */
+void fetch_ahead(const Machine *m) {
+  Journal *j = m->journal;
+  const size_t in_use = PEEK(j->used_copies) * PAGE_BYTES / HUGE_PAGE, wanted = PEEK(j->last_wanted);
+  const size_t most = MIN(j->limit, j->most_copies * PAGE_BYTES) / HUGE_PAGE;
+  const size_t next = MIN(MAX(in_use, wanted) + MIN(in_use, FETCHES_FOR_A_THREAD * m->jobs), most);
+  if (in_use + 1 >= wanted && next > wanted && __sync_bool_compare_and_swap(&j->last_wanted, wanted, next))
+    run_on_threads(m->threaded ? 1 : MIN(m->jobs, next - wanted), fetch_wanted, j);
+  fetch_wanted(j);
 }
 
 static Copy *take_unused(Journal *j) {

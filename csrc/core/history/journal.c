@@ -80,6 +80,7 @@ static void save_in_block(Machine *m, size_t first, size_t end) {
     if (!found[n].known) fill(found[n].copy, memory_page(m, found[n].page));
   for (size_t n = 0; n < entered; n++) __atomic_store_n(&j->saved_pages[found[n].page], true, __ATOMIC_RELEASE);
   unlock(block_lock);
+  fetch_ahead(m);
 }
 
 static size_t end_of_block(size_t page) { return page - page % BLOCK_PAGES + BLOCK_PAGES; }

@@ -40,6 +40,7 @@ struct Journal {
   Copy *copies, *free_copies;
   u8 *pool; /* their bytes */
   size_t used_copies, most_copies;
+  size_t last_fetched, last_wanted; /* of the pool's huge pages */
   struct Footprint *footprints; /* by worker */
 };
 
@@ -53,6 +54,8 @@ INLINE PageRun pages_of(const Machine *m, const Window *window) {
 /* copies.c */
 bool start_pool(Journal *j, size_t most_bytes);
 void stop_pool(Journal *j);
+/* Call after making copies, with no lock held. */
+void fetch_ahead(const Machine *m);
 void lock(bool *flag);
 INLINE void unlock(bool *flag) { __atomic_clear(flag, __ATOMIC_RELEASE); }
 const u8 *contents(const Copy *copy);

@@ -62,6 +62,7 @@ static void take_lot(Sweep *sweep, size_t first, size_t end) {
     if (needs[n] == REPEATED) copies[n] = share(copies[n - 1]);
   }
   unlock(&j->lock);
+  fetch_ahead(m);
   for (size_t n = 0; n < end - first; n++)
     if (needs[n] == NEW && copies[n]) fill(copies[n], start + n * PAGE_BYTES);
 }
