@@ -2,6 +2,9 @@
 #include "atomics.h"
 #include "observer.h"
 
+/* What of an access goes into its thread's footprint. */
+typedef enum { UNTRACED, TRACED, TRACED_WITH_VALUES } Tracing;
+
 static bool overlaps(u64 address, u64 size, const Watch *watch) {
   return address < watch->address + watch->size && watch->address < address + size;
 }
@@ -18,7 +21,7 @@ static bool is_observed(const Machine *m, const Window *window) {
 }
 
 /* Keeps a window for the instruction's next time, with the fast paths closed if something needs this one. */
-static void remember(Wave *w, const Access *access, bool traced) {
+static void remember(Wave *w, const Access *access, Tracing tracing) {
   const Machine *m = machine_of(w);
   const Instruction *ip = access->instruction;
   Window *kept = &w->windows[ip->aux];
@@ -28,9 +31,9 @@ static void remember(Wave *w, const Access *access, bool traced) {
   *kept = *access->window;
   kept->journaled = m->saved_pages && access->write && kept->space == SPACE_GLOBAL;
   if (kept->journaled && is_first) is_span_saved(m, kept, kept->offset, 1);
-  kept->traced = traced;
+  kept->traced = tracing != UNTRACED;
   bool slow = ip->flags & ISA_WAITING || is_tracked_write(w, access) || (is_observed(m, kept) && !w->probing) ||
-              (access->write && kept->space == SPACE_ARGUMENTS);
+              (access->write && kept->space == SPACE_ARGUMENTS) || tracing == TRACED_WITH_VALUES;
   for (u32 n = 0; n < m->watch_count && !w->probing; n++)
     slow |= applies(&m->watches[n], access->write) && overlaps(kept->start, kept->size, &m->watches[n]);
   if (!slow) *(kept->space == SPACE_PRIVATE ? &kept->private_reach : &kept->reach) = kept->size;
@@ -118,16 +121,16 @@ static void move_private(Wave *w, Access *access) {
   movers[__builtin_ctzll(access->size)](w, (void *)access->values, from, access->plan, access->lanes);
 }
 
-/* Tells those that keep track of changes. True if the access went into its thread's footprint. */
-static bool announce(Wave *w, const Access *access) {
+/* Tells those that keep track of changes. */
+static Tracing announce(Wave *w, const Access *access) {
   const Window *window = access->window;
   w->altered |= access->write && window->space == SPACE_ARGUMENTS;
-  if (!machine_of(w)->saved_pages || window->space != SPACE_GLOBAL) return false;
+  if (!machine_of(w)->saved_pages || window->space != SPACE_GLOBAL) return UNTRACED;
   const uintptr_t origin = (uintptr_t)byte_in(w, window, access->base, 0);
   if (access->write) will_store(w, access->instruction, window, origin, access->plan, access->lanes, access->size);
-  if (!note_use(w, window, access->write)) return false;
+  if (!note_use(w, window, access->write)) return UNTRACED;
   trace(w, access->instruction, window, origin, access->plan, access->lanes, access->size, access->write);
-  return true;
+  return access->write && w->program->overwrites && note_values(w, access) ? TRACED_WITH_VALUES : TRACED;
 }
 
 static void perform(Wave *w, Access *access) {
@@ -224,10 +227,10 @@ HANDLER(checked_access) {
   for (u32 n = 0; n < count; n++) {
     const void *values = scalar ? NULL : REGISTER(void, w, write ? ip->c : ip->dst);
     Access access = {ip, parts[n].window, plan, base - parts[n].window->start, parts[n].lanes, size, write, values, 0};
-    const bool traced = announce(w, &access);
+    const Tracing tracing = announce(w, &access);
     perform(w, &access);
     check_watches(w, &access, &watched);
-    remember(w, &access, traced);
+    remember(w, &access, tracing);
   }
   return carry_on(w, ip, watched);
 }

@@ -274,8 +274,6 @@ void will_store(const Wave *w, const Instruction *ip, const Window *window, uint
 /* history/footprints.c */
 bool start_footprints(Machine *m, u32 workers);
 void clear_footprint(const Worker *worker);
-/* Hears of each global object that an instruction reaches. True if such accesses are to be traced. */
-bool note_use(const Wave *w, const Window *window, bool write);
 /* A tile's rows are continued by the wave with the same `index` in the next workgroup. Others pass 0. */
 INLINE Comb *trail_of(const Wave *w, const Instruction *ip, bool write, u32 index) {
   return &w->worker->trails[write][(ip->aux + 9 * index) % TRAILS];
@@ -297,7 +295,14 @@ INLINE bool extend_trail(Comb *trail, Comb next) {
 void trace(const Wave *w, const Instruction *ip, const Window *window, uintptr_t origin, const Plan *plan, u64 lanes,
            u64 size, bool write);
 void complete_footprint(Worker *worker);
-/* Ends a stretch. True if no thread can have touched what another wrote. */
+
+/* history/races.c */
+struct Access;
+/* Hears of each global object that an instruction reaches. True if such accesses are to be traced. */
+bool note_use(const Wave *w, const Window *window, bool write);
+/* Hears of a traced store in a program that `overwrites`. True while it must hear of that object's next one too. */
+bool note_values(const Wave *w, const struct Access *access);
+/* Ends a stretch. True if the order of its threads cannot have mattered. */
 bool footprints_are_apart(Machine *m, u32 workers, const Dispatch *dispatch);
 
 /* history/replay.c */

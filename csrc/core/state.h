@@ -68,6 +68,7 @@ typedef struct {
      did both. */
   uint64_t written_in, untraced_in;
   const void *late_writer;
+  uint64_t sole_store; /* what all stores to it in this stretch have been, if that is being noted */
 } GlobalObject;
 
 typedef struct {
@@ -91,6 +92,8 @@ typedef struct {
   bool polls;       /* it has wait loops that can stall */
   bool independent; /* its result cannot depend on the order of workgroups */
   bool ignores_leftovers; /* no lane reads a register that it has not written, waits in a loop or calls on Python */
+  bool overwrites;        /* threads have written the same word, so its stores' values are noted */
+  uint32_t late_writes;   /* stretches in which it wrote an object that it had read untraced */
   WindowCache caches[MAX_WORKERS];
 } Program;
 

@@ -85,6 +85,24 @@ __global__ void histogram(const float *x, float *y) {
   atomicAdd(y + (unsigned)x[blockIdx.x * blockDim.x + threadIdx.x] * 2654435761u % 65536, 1.0f);
 }
 
+__global__ void converge(const float *x, float *y, bool *changed) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  float next = (x[i] + y[i]) / 2 + i % 3;
+  if (next != x[i]) *changed = true;
+  y[i] = next;
+}
+
+__global__ void expand(const float *depths, float *reached, unsigned mask, int depth) {
+  unsigned node = blockIdx.x * blockDim.x + threadIdx.x;
+  if ((unsigned)depths[node] * 2654435761u >> 28 != depth) return;
+  for (unsigned edge = 1; edge <= 4; edge++) reached[node * (40503 + edge) >> 3 & mask] = depth + 1;
+}
+
+__global__ void relax(float *y, int count) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i > 0 && i < count - 1) y[i] = (y[i - 1] + y[i + 1]) / 2 + 1;
+}
+
 int main(int, char **argv) {
   std::string workload = argv[1];
   auto has = [&](const char *word) { return workload.find(word) != std::string::npos; };
@@ -97,6 +115,8 @@ int main(int, char **argv) {
   else input = (float *)std::malloc(bytes);
   for (int i = 0; i < 1 << 22; i++) input[i] = i;
   for (int i = 1 << 22; i < n; i += 1 << 22) std::memcpy(input + i, input, 4 << 22);
+  bool *changed;
+  hipMalloc(&changed, 1);
   hipMalloc(&x, bytes);
   has("flag") ? hipHostMalloc(&y, 1024) : has("managed") ? hipMallocManaged(&y, bytes) : hipMalloc(&y, bytes);
   hipMemcpy(x, input, bytes, hipMemcpyHostToDevice);
@@ -124,6 +144,9 @@ int main(int, char **argv) {
     else if (has("bodies")) attract<<<64, 128>>>((Particle *)x, 8192);
     else if (has("rows")) running_sums<<<64, 128>>>(x, y, 500);
     else if (has("histogram")) histogram<<<blocks / 4, 256>>>(x, y);
+    else if (has("converge")) converge<<<blocks, 256>>>(x, y, changed);
+    else if (has("frontier")) expand<<<blocks / 4, 256>>>(x, y, n / 4 - 1, round % 16);
+    else if (has("racing")) relax<<<blocks, 256>>>(y, n);
     else stream<<<blocks, 256>>>(x, y);
     hipDeviceSynchronize();
     if (has("results")) hipMemcpy(input, y, bytes, hipMemcpyDeviceToHost);

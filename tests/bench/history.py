@@ -44,6 +44,9 @@ WORKLOADS = {
     "pinned-results": 300,
     "managed-write": 300,
     "flag-launches": 100,
+    "converge": 200,
+    "frontier": 300,
+    "racing": 300,
 }
 TURN = 0.1
 # A virtual machine gives up memory that has been free for some seconds. No run is to find the last one's.

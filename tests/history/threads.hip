@@ -28,6 +28,26 @@ KERNEL writes_late(unsigned *data, unsigned *, int rounds) {
   if (blockIdx.x > 100) data[INDEX] = value;
 }
 
+// Many workgroups write the same words, but all with one value.
+KERNEL raises_flags(unsigned *data, unsigned *other, int rounds) {
+  const unsigned value = data[INDEX] = churn(data[INDEX], rounds);
+  if (value % 3 == 0) ((char *)other)[value % 999] = rounds;
+}
+
+KERNEL flags_differ(unsigned *data, unsigned *other, int rounds) {
+  if (churn(data[INDEX], rounds) % 3 == 0) other[threadIdx.x] = blockIdx.x / 7;
+}
+
+KERNEL flags_differ_in_size(unsigned *data, unsigned *other, int rounds) {
+  if (churn(data[INDEX], rounds) % 3) return;
+  if (blockIdx.x / 7 % 2) other[threadIdx.x] = 1;
+  else ((char *)other)[4 * threadIdx.x + 1] = 1;
+}
+
+KERNEL flag_is_read(unsigned *data, unsigned *other, int rounds) {
+  if (churn(data[INDEX], rounds) % 64 == 0 && other[blockIdx.x % 300] != 7) other[blockIdx.x % 300] = 7, data[INDEX]++;
+}
+
 KERNEL chained(unsigned *data, unsigned *, int rounds) {
   data[INDEX + 64] += churn(data[INDEX], rounds);
 }

@@ -11,7 +11,6 @@
 #define HUGE_PAGE ((size_t)2 << 20) /* small ones' faults would cost more than the copying */
 #define FETCHES_FOR_A_THREAD 4
 #define POPULATE_WRITE 23 /* from Linux 5.14, and not in older headers */
-#define PEEK(shared) __atomic_load_n(&(shared), __ATOMIC_RELAXED)
 #define SPINS_BEFORE_YIELDING 256
 
 void lock(bool *flag) {

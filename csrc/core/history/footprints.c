@@ -1,19 +1,20 @@
-/* A replay runs on one thread, so it can repeat a stretch on several only if none of them touched a word that
-   another wrote. Each thread marks the words that it writes, and those that it reads of objects that the
-   dispatch is known to write. Other reads cost nothing, and count as reads of the whole object. */
+/* The words of global memory that each thread has read and written in a stretch. races.c judges them. */
 #include <sys/mman.h>
 
 #include "journal.h"
 
 #define WORD_SHIFT 2
 #define PAGE_WORDS (PAGE_BYTES >> WORD_SHIFT)
+#define PAGE_MASKS (PAGE_WORDS / 64)
+#define MASK_BYTES (64 << WORD_SHIFT) /* no two objects share so small a block */
+#define CLOSE_PITCH 32 /* words */
 #define MOST_PENDING 32 /* accesses */
 #define LARGEST_SHEET 16384 /* pages */
 #define WHOLE 1 /* the print that all wholly marked pages share */
 
 /* A bit for each word of a page. */
 typedef struct {
-  u64 masks[PAGE_WORDS / 64];
+  u64 masks[PAGE_MASKS];
 } Print;
 
 /* The words that one thread has read, or those that it has written. */
@@ -138,27 +139,36 @@ static void add_pending(Marks *marks, size_t base, const Plan *plan, u32 lanes) 
   memcpy(marks->pending_offsets[marks->pending_count++], plan->offsets, lanes * sizeof *plan->offsets);
 }
 
-/* Marks a mask at a time, with teeth that are `width` words wide and `pitch` words apart. */
+/* For teeth that are `width` words wide and `pitch` words apart. Their masks come round again, so most are marked a
+   page at a time. */
 static void mark_close_teeth(Marks *marks, size_t first, u32 width, u32 pitch, size_t teeth) {
-  const size_t last = first + (teeth - 1) * pitch + width - 1;
-  u64 pattern = low_bits(MIN(width, pitch));
+  const size_t last = first + (teeth - 1) * pitch + width - 1, last_mask = last / 64;
+  u64 pattern = low_bits(MIN(width, pitch)), cycle[CLOSE_PITCH + PAGE_MASKS];
   for (u32 filled = pitch; filled < 64; filled *= 2) pattern |= pattern << filled;
-  const u32 shift = 64 % pitch;
-  u64 bits = pattern << first % 64;
-  size_t word = first - first % 64;
-  for (u32 phase = (64 - (u32)(first % 64)) % pitch; word + 63 < last; word += 64) {
-    *mask_of(marks, word) |= bits;
-    bits = pattern >> phase | pattern << (pitch - phase);
+  const u64 tail = ~(u64)0 >> (63 - last % 64);
+  size_t mask = first / 64 + 1;
+  *mask_of(marks, first) |= pattern << first % 64 & (mask > last_mask ? tail : ~(u64)0);
+  if (mask > last_mask) return;
+  const u32 period = pitch >> __builtin_ctz(pitch), shift = 64 % pitch;
+  const u32 known = MIN(last_mask - mask + 1, period + PAGE_MASKS);
+  for (u32 n = 0, phase = (64 - (u32)(first % 64)) % pitch; n < known; n++) {
+    cycle[n] = pattern >> phase | pattern << (pitch - phase);
     phase += shift - (phase + shift >= pitch) * pitch;
   }
-  *mask_of(marks, word) |= bits & ~(u64)0 >> (63 - last % 64);
+  u32 at = 0;
+  for (u32 count; (count = MIN(last_mask - mask, PAGE_MASKS - mask % PAGE_MASKS)); mask += count) {
+    u64 *const masks = mask_of(marks, mask * 64);
+    for (u32 n = 0; n < count; n++) masks[n] |= cycle[at + n];
+    at = (at + count) % period;
+  }
+  *mask_of(marks, last) |= cycle[at] & tail;
 }
 
 static void close_trail(Worker *worker, Comb *trail, bool write) {
   Marks *marks = marks_of(worker, write);
   const size_t offset = trail->start - (uintptr_t)worker->machine->memory;
   const size_t bytes = trail->end - trail->start, first = offset >> WORD_SHIFT;
-  if (trail->teeth > 4 && bytes < trail->pitch && trail->pitch <= 32 << WORD_SHIFT && !(trail->pitch % 4))
+  if (trail->teeth > 4 && bytes < trail->pitch && trail->pitch <= CLOSE_PITCH << WORD_SHIFT && !(trail->pitch % 4))
     mark_close_teeth(marks, first, ((offset + bytes - 1) >> WORD_SHIFT) + 1 - first, trail->pitch >> WORD_SHIFT,
                      trail->teeth);
   else
@@ -193,42 +203,26 @@ void complete_footprint(Worker *worker) {
   }
 }
 
-bool note_use(const Wave *w, const Window *window, bool write) {
-  const Machine *m = machine_of(w);
-  GlobalObject *object = object_at(m, window->start);
-  const u64 dispatch = w->group->dispatch->id;
-  if (write) __atomic_store_n(&object->written_in, dispatch, __ATOMIC_RELAXED);
-  if (!m->threaded) return false;
-  if (__atomic_load_n(&object->written_in, __ATOMIC_RELAXED) == dispatch || object->late_writer == w->program)
-    return true;
-  __atomic_store_n(&object->untraced_in, m->stretch, __ATOMIC_RELAXED);
-  return false;
-}
-
-static bool overlap(const Marks *one, const Marks *other) {
-  u64 common = 0;
+static size_t common_masks(const Marks *one, const Marks *other, size_t first, size_t last) {
+  size_t count = 0;
   for (const size_t *page = one->pages; page < one->pages + one->page_count; page++) {
     if (!other->print_of[*page]) continue;
     const Print *mine = one->prints + one->print_of[*page], *theirs = other->prints + other->print_of[*page];
-    for (size_t n = 0; n < PAGE_WORDS / 64; n++) common |= mine->masks[n] & theirs->masks[n];
+    u64 common = 0;
+    for (size_t n = 0; n < PAGE_MASKS; n++) common |= mine->masks[n] & theirs->masks[n];
+    for (size_t n = 0, mask = *page * PAGE_MASKS; common && n < PAGE_MASKS; n++, mask++)
+      count += mine->masks[n] & theirs->masks[n] && first <= mask && mask <= last;
   }
-  return common;
+  return count;
 }
 
-bool footprints_are_apart(Machine *m, u32 workers, const Dispatch *dispatch) {
+size_t count_meetings(const Machine *m, u32 workers, bool both_write, size_t offset, size_t size) {
   const Footprint *first = m->journal->footprints;
-  bool raced = false, known = true;
+  size_t count = 0;
   for (const Footprint *writer = first; writer < first + workers; writer++)
-    for (const Footprint *other = first; other < first + workers; other++) {
-      raced |= other != writer && overlap(&writer->marks[1], &other->marks[0]);
-      raced |= other > writer && overlap(&writer->marks[1], &other->marks[1]);
-    }
-  for (GlobalObject *object = m->objects; object < m->objects + m->object_count; object++) {
-    if (object->untraced_in != m->stretch || object->written_in != dispatch->id) continue;
-    object->late_writer = dispatch->launch.program;
-    known = false;
-  }
-  dispatch->launch.program->independent &= !raced;
-  m->epoch++;
-  return known && !raced;
+    for (const Footprint *other = both_write ? writer + 1 : first; other < first + workers; other++)
+      if (other != writer)
+        count += common_masks(&writer->marks[1], &other->marks[both_write], offset / MASK_BYTES,
+                              (offset + size - 1) / MASK_BYTES);
+  return count;
 }

@@ -5,6 +5,7 @@
 
 #define PAGE_BYTES ((size_t)1 << PAGE_SHIFT)
 #define NO_PAGE SIZE_MAX
+#define PEEK(shared) __atomic_load_n(&(shared), __ATOMIC_RELAXED)
 
 _Static_assert(PAGE_BYTES == JOURNAL_PAGE, "Python counts pages too");
 
@@ -81,3 +82,6 @@ void restore_arena(Machine *m, const Stash *stash);
 
 /* footprints.c */
 void free_footprints(Machine *m);
+/* A measure of the words among these bytes that one thread wrote and another read, or also wrote. The measures of
+   different objects add up. */
+size_t count_meetings(const Machine *m, u32 workers, bool both_write, size_t offset, size_t size);

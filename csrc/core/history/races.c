@@ -1,0 +1,60 @@
+/* A replay runs on one thread, so it can repeat a stretch on several only if their order did not matter: none read a
+   word that another wrote, and none wrote it too, unless with the same value. Threads trace their writes, and their
+   reads of objects that the dispatch is known to write. Other reads cost nothing, and count as reads of the whole
+   object. */
+#include "../observer.h"
+#include "journal.h"
+
+#define MOST_LATE_WRITES 4 /* each costs a stretch, so after these a program has all its reads traced */
+#define MIXED UINT64_MAX
+
+bool note_use(const Wave *w, const Window *window, bool write) {
+  const Machine *m = machine_of(w);
+  GlobalObject *object = object_at(m, window->start);
+  const u64 dispatch = w->group->dispatch->id;
+  if (write) __atomic_store_n(&object->written_in, dispatch, __ATOMIC_RELAXED);
+  if (!m->threaded) return false;
+  if (PEEK(object->written_in) == dispatch || object->late_writer == w->program ||
+      w->program->late_writes >= MOST_LATE_WRITES)
+    return true;
+  __atomic_store_n(&object->untraced_in, m->stretch, __ATOMIC_RELAXED);
+  return false;
+}
+
+/* The size and value that all its lanes store, in one word. MIXED if they differ, do not fit or might overlap askew. */
+static u64 sole_store(const Wave *w, const Access *access) {
+  if (!access->values || (access->base | access->plan->low_bits) & (access->size - 1)) return MIXED;
+  const u64 bits = low_bits(8 * access->size);
+  const u64 value = operand(w, access->instruction, 2, __builtin_ctzll(access->lanes)) & bits;
+  EACH_BIT(lane, access->lanes) if ((operand(w, access->instruction, 2, lane) & bits) != value) return MIXED;
+  return value >> 32 ? MIXED : access->size << 32 | value;
+}
+
+bool note_values(const Wave *w, const Access *access) {
+  u64 *const known = &object_at(machine_of(w), access->window->start)->sole_store;
+  if (PEEK(*known) == MIXED) return false;
+  const u64 store = sole_store(w, access);
+  if (PEEK(*known) != store && !__sync_bool_compare_and_swap(known, 0, store) && PEEK(*known) != store)
+    __atomic_store_n(known, MIXED, __ATOMIC_RELAXED);
+  return PEEK(*known) != MIXED;
+}
+
+bool footprints_are_apart(Machine *m, u32 workers, const Dispatch *dispatch) {
+  Program *program = dispatch->launch.program;
+  const bool read_a_write = count_meetings(m, workers, false, 0, SIZE_MAX);
+  size_t overwrites = count_meetings(m, workers, true, 0, SIZE_MAX);
+  bool wrote_late = false;
+  for (GlobalObject *object = m->objects; object < m->objects + m->object_count; object++) {
+    if (overwrites && object->sole_store && object->sole_store != MIXED)
+      overwrites -= count_meetings(m, workers, true, object->data - m->memory, object->size);
+    object->sole_store = 0;
+    if (object->untraced_in != m->stretch || object->written_in != dispatch->id) continue;
+    object->late_writer = program;
+    wrote_late = true;
+  }
+  program->late_writes += wrote_late;
+  program->independent &= !read_a_write && !(overwrites && program->overwrites);
+  program->overwrites |= !!overwrites;
+  m->epoch++;
+  return !wrote_late && !read_a_write && !overwrites;
+}
