@@ -2,9 +2,6 @@
 #include "atomics.h"
 #include "observer.h"
 
-/* What of an access goes into its thread's footprint. */
-typedef enum { UNTRACED, TRACED, TRACED_WITH_VALUES } Tracing;
-
 static bool overlaps(u64 address, u64 size, const Watch *watch) {
   return address < watch->address + watch->size && watch->address < address + size;
 }
@@ -31,9 +28,9 @@ static void remember(Wave *w, const Access *access, Tracing tracing) {
   *kept = *access->window;
   kept->journaled = m->saved_pages && access->write && kept->space == SPACE_GLOBAL;
   if (kept->journaled && is_first) is_span_saved(m, kept, kept->offset, 1);
-  kept->traced = tracing != UNTRACED;
+  kept->tracing = tracing;
   bool slow = ip->flags & ISA_WAITING || is_tracked_write(w, access) || (is_observed(m, kept) && !w->probing) ||
-              (access->write && kept->space == SPACE_ARGUMENTS) || tracing == TRACED_WITH_VALUES;
+              (access->write && kept->space == SPACE_ARGUMENTS);
   for (u32 n = 0; n < m->watch_count && !w->probing; n++)
     slow |= applies(&m->watches[n], access->write) && overlaps(kept->start, kept->size, &m->watches[n]);
   if (!slow) *(kept->space == SPACE_PRIVATE ? &kept->private_reach : &kept->reach) = kept->size;
@@ -130,7 +127,8 @@ static Tracing announce(Wave *w, const Access *access) {
   if (access->write) will_store(w, access->instruction, window, origin, access->plan, access->lanes, access->size);
   if (!note_use(w, window, access->write)) return UNTRACED;
   trace(w, access->instruction, window, origin, access->plan, access->lanes, access->size, access->write);
-  return access->write && w->program->overwrites && note_values(w, access) ? TRACED_WITH_VALUES : TRACED;
+  if (!access->write || !w->program->overwrites) return TRACED;
+  return note_values(w, window, origin, access->plan, access->lanes, access->size, access->values);
 }
 
 static void perform(Wave *w, Access *access) {

@@ -84,9 +84,12 @@ INLINE Comb comb_of(const Plan *plan, u32 lanes, uintptr_t origin, u64 size) {
   return (Comb){0};
 }
 
-/* Calls `visit(offset, bytes)` on each row of a whole wave whose rows are dense, or else on each lane. */
+/* Calls `visit(offset, bytes)` on the one cell that all lanes share, on each row of a whole wave whose rows are dense,
+   or else on each lane. */
 #define EACH_RANGE(w, plan, lanes, size, visit) \
-  if (lanes != low_bits(w->program->lanes) || !has_dense_rows(plan, size)) \
+  if (!plan->span) \
+    visit(plan->lowest, size); \
+  else if (lanes != low_bits(w->program->lanes) || !has_dense_rows(plan, size)) \
     EACH_BIT(lane, lanes) visit(plan_offset(plan, lane), size); \
   else \
     for (u32 row = 0; row < w->program->lanes / ROW_LANES; row++) \
@@ -297,11 +300,12 @@ void trace(const Wave *w, const Instruction *ip, const Window *window, uintptr_t
 void complete_footprint(Worker *worker);
 
 /* history/races.c */
-struct Access;
 /* Hears of each global object that an instruction reaches. True if such accesses are to be traced. */
 bool note_use(const Wave *w, const Window *window, bool write);
-/* Hears of a traced store in a program that `overwrites`. True while it must hear of that object's next one too. */
-bool note_values(const Wave *w, const struct Access *access);
+/* Hears of a traced store in a program that `overwrites`, and says how to trace the next to that object. `values`
+   is its vector register, or NULL. */
+Tracing note_values(const Wave *w, const Window *window, uintptr_t origin, const Plan *plan, u64 lanes, u64 size,
+                    const u32 *values);
 /* Ends a stretch. True if the order of its threads cannot have mattered. */
 bool footprints_are_apart(Machine *m, u32 workers, const Dispatch *dispatch);
 

@@ -46,12 +46,13 @@ INLINE bool may_need_saving(const Wave *w, const Instruction *ip, uintptr_t orig
   return !saved;
 }
 
-INLINE bool is_traced(const Wave *w, const Instruction *ip) { return UNLIKELY(w->windows[ip->aux].traced); }
+INLINE bool is_traced(const Wave *w, const Instruction *ip) { return UNLIKELY(w->windows[ip->aux].tracing); }
 
 /* False if the access must be traced, and does not simply go on from the last one. */
 INLINE bool keeps_to_trail(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size,
                            bool write) {
   if (!is_traced(w, ip)) return true;
+  if (write && w->windows[ip->aux].tracing == TRACED_WITH_VALUES) return false;
   const uintptr_t start = origin + plan->lowest;
   return w->exec == ALL_LANES && is_one_range(plan, size) &&
          extend_trail(trail_of(w, ip, write, 0), (Comb){start, start + plan->span + size, 0, 1});
@@ -66,6 +67,8 @@ INLINE void tell_history(const Wave *w, const Instruction *ip, uintptr_t origin,
   if (is_traced(w, ip) && !(w->exec == ALL_LANES && !plan->broken &&
                             extend_trail(trail_of(w, ip, write, 0), comb_of(plan, LANES, origin, size))))
     trace(w, ip, window, origin, plan, w->exec, size, write);
+  if (write && UNLIKELY(window->tracing == TRACED_WITH_VALUES))
+    window->tracing = note_values(w, window, origin, plan, w->exec, size, REGISTER(u32, w, ip->c));
 }
 
 /* The next waves mostly go on along the same rows, too many at once for the processor to notice. */

@@ -4,7 +4,7 @@
 #include "core.h"
 
 /* The lanes of one instruction that reach one object, all in bounds. */
-typedef struct Access {
+typedef struct {
   const Instruction *instruction;
   const Window *window;
   const Plan *plan;

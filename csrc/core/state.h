@@ -36,6 +36,9 @@ struct Instruction {
   uint8_t flags, alignment /* as a mask */, scope, operation;
 };
 
+/* What of an access goes into its thread's footprint. */
+typedef enum { UNTRACED, TRACED, TRACED_WITH_VALUES } Tracing;
+
 /* One object, as last found by an access. Its bytes start at `offset` from the wave's base for `space`. */
 typedef struct {
   uint64_t start;
@@ -48,7 +51,7 @@ typedef struct {
   uint32_t saved_from, saved_to; /* these of its pages are known to be in the journal */
   uint8_t space;
   bool journaled;         /* a store may reach a page that the journal has yet to save */
-  bool traced;            /* the access goes into its thread's footprint */
+  uint8_t tracing;        /* a Tracing */
 } Window;
 
 /* A shared array, a local in memory, or a kernel argument passed as a whole. */
@@ -68,7 +71,7 @@ typedef struct {
      did both. */
   uint64_t written_in, untraced_in;
   const void *late_writer;
-  uint64_t sole_store; /* what all stores to it in this stretch have been, if that is being noted */
+  uint64_t sole_store; /* the size and value of all stores to it in this stretch, if those are being noted */
 } GlobalObject;
 
 typedef struct {

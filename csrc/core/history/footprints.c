@@ -23,6 +23,7 @@ typedef struct {
   size_t *pages; /* those that have a print */
   u32 *print_of; /* by page */
   size_t page_count, last_print;
+  Comb closed[TRAILS]; /* trails that a loop has widened often join up, once closed */
   /* The pages of one object may have prints in a row, which makes scattered words twice as quick to mark. */
   PageRun sheet;
   size_t first_of_sheet;
@@ -164,16 +165,36 @@ static void mark_close_teeth(Marks *marks, size_t first, u32 width, u32 pitch, s
   *mask_of(marks, last) |= cycle[at] & tail;
 }
 
+static void mark_comb(Marks *marks, const Machine *m, Comb *comb) {
+  const size_t offset = comb->start - (uintptr_t)m->memory;
+  const size_t bytes = comb->end - comb->start, first = offset >> WORD_SHIFT;
+  if (comb->teeth > 4 && bytes < comb->pitch && comb->pitch <= CLOSE_PITCH << WORD_SHIFT && !(comb->pitch % 4))
+    mark_close_teeth(marks, first, ((offset + bytes - 1) >> WORD_SHIFT) + 1 - first, comb->pitch >> WORD_SHIFT,
+                     comb->teeth);
+  else
+    for (size_t n = 0; n < comb->teeth; n++) mark(marks, offset + n * comb->pitch, bytes);
+  *comb = (Comb){0};
+}
+
 static void close_trail(Worker *worker, Comb *trail, bool write) {
   Marks *marks = marks_of(worker, write);
-  const size_t offset = trail->start - (uintptr_t)worker->machine->memory;
-  const size_t bytes = trail->end - trail->start, first = offset >> WORD_SHIFT;
-  if (trail->teeth > 4 && bytes < trail->pitch && trail->pitch <= CLOSE_PITCH << WORD_SHIFT && !(trail->pitch % 4))
-    mark_close_teeth(marks, first, ((offset + bytes - 1) >> WORD_SHIFT) + 1 - first, trail->pitch >> WORD_SHIFT,
-                     trail->teeth);
-  else
-    for (size_t n = 0; n < trail->teeth; n++) mark(marks, offset + n * trail->pitch, bytes);
+  Comb *closed = &marks->closed[trail - worker->trails[write]];
+  if (trail->teeth && !extend_trail(closed, *trail)) {
+    mark_comb(marks, worker->machine, closed);
+    *closed = *trail;
+  }
   *trail = (Comb){0};
+}
+
+/* Where a row of lanes has a row of words, its part of the lane mask is their mask. */
+static void mark_rows_of_words(Marks *marks, size_t base, const Plan *plan, u64 lanes) {
+  for (u32 row = 0; lanes; row++, lanes >>= ROW_LANES) {
+    const u64 active = lanes & low_bits(ROW_LANES);
+    const size_t word = (base + plan->rows[row]) >> WORD_SHIFT;
+    const u64 here = active << word % 64, beyond = active >> 1 >> (63 - word % 64);
+    if (here) *mask_of(marks, word) |= here;
+    if (beyond) *mask_of(marks, word + ROW_LANES) |= beyond;
+  }
 }
 
 void trace(const Wave *w, const Instruction *ip, const Window *window, uintptr_t origin, const Plan *plan, u64 lanes,
@@ -190,6 +211,9 @@ void trace(const Wave *w, const Instruction *ip, const Window *window, uintptr_t
   } else if (whole && plan->scattered && size <= BIT(WORD_SHIFT) && !((base | plan->low_bits) & (size - 1)) &&
              plan->span > window->size / 8 && is_sheet(marks, pages_of(machine_of(w), window))) {
     add_pending(marks, base, plan, w->program->lanes);
+  } else if (!plan->scattered && size == BIT(WORD_SHIFT) && (u64)plan->stride == size &&
+             !((base | plan->low_bits) & (size - 1))) {
+    mark_rows_of_words(marks, base, plan, lanes);
   } else {
 #define MARK(offset, bytes) mark(marks, base + (offset), bytes)
     EACH_RANGE(w, plan, lanes, size, MARK)
@@ -198,8 +222,12 @@ void trace(const Wave *w, const Instruction *ip, const Window *window, uintptr_t
 
 void complete_footprint(Worker *worker) {
   for (u32 write = 0; write < 2; write++) {
-    for (u32 n = 0; n < TRAILS; n++) close_trail(worker, &worker->trails[write][n], write);
-    mark_pending(marks_of(worker, write), worker->machine->lanes);
+    Marks *marks = marks_of(worker, write);
+    for (u32 n = 0; n < TRAILS; n++) {
+      close_trail(worker, &worker->trails[write][n], write);
+      mark_comb(marks, worker->machine, &marks->closed[n]);
+    }
+    mark_pending(marks, worker->machine->lanes);
   }
 }
 

@@ -2,7 +2,6 @@
    word that another wrote, and none wrote it too, unless with the same value. Threads trace their writes, and their
    reads of objects that the dispatch is known to write. Other reads cost nothing, and count as reads of the whole
    object. */
-#include "../observer.h"
 #include "journal.h"
 
 #define MOST_LATE_WRITES 4 /* each costs a stretch, so after these a program has all its reads traced */
@@ -12,7 +11,7 @@ bool note_use(const Wave *w, const Window *window, bool write) {
   const Machine *m = machine_of(w);
   GlobalObject *object = object_at(m, window->start);
   const u64 dispatch = w->group->dispatch->id;
-  if (write) __atomic_store_n(&object->written_in, dispatch, __ATOMIC_RELAXED);
+  if (write && PEEK(object->written_in) != dispatch) __atomic_store_n(&object->written_in, dispatch, __ATOMIC_RELAXED);
   if (!m->threaded) return false;
   if (PEEK(object->written_in) == dispatch || object->late_writer == w->program ||
       w->program->late_writes >= MOST_LATE_WRITES)
@@ -21,22 +20,23 @@ bool note_use(const Wave *w, const Window *window, bool write) {
   return false;
 }
 
-/* The size and value that all its lanes store, in one word. MIXED if they differ, do not fit or might overlap askew. */
-static u64 sole_store(const Wave *w, const Access *access) {
-  if (!access->values || (access->base | access->plan->low_bits) & (access->size - 1)) return MIXED;
-  const u64 bits = low_bits(8 * access->size);
-  const u64 value = operand(w, access->instruction, 2, __builtin_ctzll(access->lanes)) & bits;
-  EACH_BIT(lane, access->lanes) if ((operand(w, access->instruction, 2, lane) & bits) != value) return MIXED;
-  return value >> 32 ? MIXED : access->size << 32 | value;
+/* What all of `lanes` hold, or MIXED. */
+static u64 sole_value(const Wave *w, const u32 *values, u64 lanes) {
+  const u32 first = values[__builtin_ctzll(lanes)];
+  u32 differences = 0;
+  for (u32 lane = 0; lane < w->program->lanes; lane++) differences |= values[lane] ^ first;
+  if (differences) EACH_BIT(lane, lanes) if (values[lane] != first) return MIXED;
+  return first;
 }
 
-bool note_values(const Wave *w, const Access *access) {
-  u64 *const known = &object_at(machine_of(w), access->window->start)->sole_store;
-  if (PEEK(*known) == MIXED) return false;
-  const u64 store = sole_store(w, access);
+Tracing note_values(const Wave *w, const Window *window, uintptr_t origin, const Plan *plan, u64 lanes, u64 size,
+                    const u32 *values) {
+  u64 *const known = &object_at(machine_of(w), window->start)->sole_store;
+  const bool is_plain = values && size <= sizeof *values && !((origin | plan->low_bits) & (size - 1));
+  const u64 store = is_plain ? size << 32 | sole_value(w, values, lanes) : MIXED;
   if (PEEK(*known) != store && !__sync_bool_compare_and_swap(known, 0, store) && PEEK(*known) != store)
     __atomic_store_n(known, MIXED, __ATOMIC_RELAXED);
-  return PEEK(*known) != MIXED;
+  return PEEK(*known) == MIXED ? TRACED : TRACED_WITH_VALUES;
 }
 
 bool footprints_are_apart(Machine *m, u32 workers, const Dispatch *dispatch) {
