@@ -275,7 +275,7 @@ void will_store(const Wave *w, const Instruction *ip, const Window *window, uint
                 u64 lanes, u64 size);
 
 /* history/footprints.c */
-bool start_footprints(Machine *m, u32 workers);
+bool start_footprints(Machine *m, u32 workers, const Program *program);
 void clear_footprint(const Worker *worker);
 /* A tile's rows are continued by the wave with the same `index` in the next workgroup. Others pass 0. */
 INLINE Comb *trail_of(const Wave *w, const Instruction *ip, bool write, u32 index) {
@@ -302,7 +302,7 @@ void complete_footprint(Worker *worker);
 /* history/races.c */
 /* Hears of each global object that an instruction reaches. True if such accesses are to be traced. */
 bool note_use(const Wave *w, const Window *window, bool write);
-/* Hears of a traced store in a program that `overwrites`, and says how to trace the next to that object. `values`
+/* Hears of a traced store in a suspect program, and says how to trace the next to that object. `values`
    is its vector register, or NULL. */
 Tracing note_values(const Wave *w, const Window *window, uintptr_t origin, const Plan *plan, u64 lanes, u64 size,
                     const u32 *values);

@@ -118,7 +118,7 @@ bool run_in_parallel(Machine *m) {
   Dispatch *dispatch = m->state->dispatches;
   Program *program = dispatch->launch.program;
   const u32 wanted = MIN(m->jobs, m->state->resident_groups);
-  if (m->saved_pages && !start_footprints(m, wanted)) return dispatch->serial_only = true;
+  if (m->saved_pages && !start_footprints(m, wanted, program)) return dispatch->serial_only = true;
   Stretch stretch = {m, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, NULL, 0, false};
   m->threaded = true;
   m->keeps_leftovers = may_keep_leftovers(m, dispatch);

@@ -95,7 +95,8 @@ typedef struct {
   bool polls;       /* it has wait loops that can stall */
   bool independent; /* its result cannot depend on the order of workgroups */
   bool ignores_leftovers; /* no lane reads a register that it has not written, waits in a loop or calls on Python */
-  bool overwrites;        /* threads have written the same word, so its stores' values are noted */
+  bool stores_bytes;      /* it has stored to part of a word of global memory */
+  bool is_suspect;        /* its threads have met in a word, so they now note values, and bytes if it stores those */
   uint32_t late_writes;   /* stretches in which it wrote an object that it had read untraced */
   WindowCache caches[MAX_WORKERS];
 } Program;

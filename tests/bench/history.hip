@@ -98,6 +98,11 @@ __global__ void expand(const float *depths, float *reached, unsigned mask, int d
   for (unsigned edge = 1; edge <= 4; edge++) reached[node * (40503 + edge) >> 3 & mask] = depth + 1;
 }
 
+__global__ void brighten(unsigned char *image, int side) {
+  int column = blockIdx.x * 16 + threadIdx.x, row = blockIdx.y * 16 + threadIdx.y;
+  if (column < side && row < side) image[row * side + column] += 3;
+}
+
 __global__ void relax(float *y, int count) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i > 0 && i < count - 1) y[i] = (y[i - 1] + y[i + 1]) / 2 + 1;
@@ -146,6 +151,7 @@ int main(int, char **argv) {
     else if (has("histogram")) histogram<<<blocks / 4, 256>>>(x, y);
     else if (has("converge")) converge<<<blocks, 256>>>(x, y, changed);
     else if (has("frontier")) expand<<<blocks / 4, 256>>>(x, y, n / 4 - 1, round % 16);
+    else if (has("bytes")) brighten<<<tiles, tile>>>((unsigned char *)y, 2047);
     else if (has("racing")) relax<<<blocks, 256>>>(y, n);
     else stream<<<blocks, 256>>>(x, y);
     hipDeviceSynchronize();

@@ -46,6 +46,7 @@ WORKLOADS = {
     "flag-launches": 100,
     "converge": 200,
     "frontier": 300,
+    "bytes": 300,
     "racing": 300,
 }
 TURN = 0.1

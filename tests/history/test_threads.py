@@ -14,8 +14,9 @@ from tests.history.states import memory_of, state_of
 from tests.machine.rig import Rig
 
 KERNELS = Path(__file__).with_name("threads.hip")
-SOUND = ["in_place", "scattered", "writes_late", "raises_flags"]
+SOUND = ["in_place", "scattered", "writes_late", "raises_flags", "shares_words"]
 UNSOUND = ["chained", "chained_late", "one_counter", "last_wins", "copies_blocks", "faults"]
+MEETING = [*SOUND[-2:], "shares_bytes", "flags_differ", "flags_differ_in_size", "flag_is_read"]
 GROUPS = 512
 
 
@@ -53,7 +54,7 @@ def test_threads_and_their_replay_meet_the_states_of_one_thread(small_device, se
     kind = [Kind.DEVICE, Kind.MANAGED][seed % 2]
     threaded, serial = Device(small_device, 2 + seed, kind), Device(small_device, 1, kind)
     seen = []
-    for kernel in chance.sample(2 * SOUND + UNSOUND, 14):
+    for kernel in chance.sample(2 * SOUND + UNSOUND, 16):
         rounds = chance.choice([20, 100])
         for device in (threaded, serial):
             device.launch(kernel, rounds)
@@ -92,7 +93,7 @@ def test_sound_kernels_keep_their_threads(kernel):
         assert device.machine.core.stretch > stretches
 
 
-@pytest.mark.parametrize("kernel", ["raises_flags", "flags_differ", "flags_differ_in_size", "flag_is_read"])
+@pytest.mark.parametrize("kernel", MEETING)
 def test_workgroups_that_write_the_same_words(small_device, kernel):
     threaded, serial = Device(small_device, 4), Device(small_device, 1)
     for rounds in range(100, 106):

@@ -34,6 +34,18 @@ KERNEL raises_flags(unsigned *data, unsigned *other, int rounds) {
   if (value % 3 == 0) ((char *)other)[value % 999] = rounds;
 }
 
+// Tiles of 13 by 4 bytes share words with their neighbours, but no byte.
+KERNEL shares_words(unsigned *data, unsigned *, int rounds) {
+  const int column = blockIdx.x / 32 * 13 + threadIdx.x % 16, row = blockIdx.x % 32 * 4 + threadIdx.x / 16;
+  char &cell = ((char *)data)[row * 211 + column];
+  if (threadIdx.x % 16 < 13) cell = churn(cell, rounds);
+}
+
+KERNEL shares_bytes(unsigned *data, unsigned *, int rounds) {
+  char &cell = ((char *)data)[blockIdx.x * 63 + threadIdx.x];
+  cell = churn(cell + blockIdx.x, rounds) >> 9;
+}
+
 KERNEL flags_differ(unsigned *data, unsigned *other, int rounds) {
   if (churn(data[INDEX], rounds) % 3 == 0) other[threadIdx.x] = blockIdx.x / 7;
 }

@@ -1,9 +1,11 @@
-/* The words of global memory that each thread has read and written in a stretch. races.c judges them. */
+/* The words of global memory that each thread has read and written in a stretch. races.c judges them.
+   To tell bytes apart, offsets are zoomed so that each byte counts as a word. */
 #include <sys/mman.h>
 
 #include "journal.h"
 
 #define WORD_SHIFT 2
+#define WORD BIT(WORD_SHIFT)
 #define PAGE_WORDS (PAGE_BYTES >> WORD_SHIFT)
 #define PAGE_MASKS (PAGE_WORDS / 64)
 #define MASK_BYTES (64 << WORD_SHIFT) /* no two objects share so small a block */
@@ -22,7 +24,7 @@ typedef struct {
   Print *prints; /* the first is unused */
   size_t *pages; /* those that have a print */
   u32 *print_of; /* by page */
-  size_t page_count, last_print;
+  size_t page_count, last_print, zoom;
   Comb closed[TRAILS]; /* trails that a loop has widened often join up, once closed */
   /* The pages of one object may have prints in a row, which makes scattered words twice as quick to mark. */
   PageRun sheet;
@@ -41,12 +43,16 @@ typedef struct Footprint {
     for (Marks *marks = each_->marks; marks < each_->marks + 2; marks++)
 
 static size_t most_prints(const Journal *j) { return j->page_count + WHOLE + 1; }
-static size_t marks_bytes(const Journal *j) { return most_prints(j) * (sizeof(Print) + sizeof(size_t) + sizeof(u32)); }
+static size_t marks_bytes(const Journal *j) {
+  /* Zooming spreads the pages out, but too little of the memory file is in use for them to need more prints. */
+  return most_prints(j) * (sizeof(Print) + sizeof(size_t) + WORD * sizeof(u32));
+}
 
-bool start_footprints(Machine *m, u32 workers) {
+bool start_footprints(Machine *m, u32 workers, const Program *program) {
   Journal *j = m->journal;
   if (!j->footprints && !(j->footprints = map_zeros(m->jobs * sizeof(Footprint)))) return false;
   EACH_MARKS(marks, j, workers) {
+    marks->zoom = program->is_suspect && program->stores_bytes ? WORD : 1;
     if (marks->prints) continue;
     if (!(marks->prints = map_zeros(marks_bytes(j)))) return false;
     marks->pages = (size_t *)(marks->prints + most_prints(j));
@@ -166,13 +172,12 @@ static void mark_close_teeth(Marks *marks, size_t first, u32 width, u32 pitch, s
 }
 
 static void mark_comb(Marks *marks, const Machine *m, Comb *comb) {
-  const size_t offset = comb->start - (uintptr_t)m->memory;
-  const size_t bytes = comb->end - comb->start, first = offset >> WORD_SHIFT;
-  if (comb->teeth > 4 && bytes < comb->pitch && comb->pitch <= CLOSE_PITCH << WORD_SHIFT && !(comb->pitch % 4))
-    mark_close_teeth(marks, first, ((offset + bytes - 1) >> WORD_SHIFT) + 1 - first, comb->pitch >> WORD_SHIFT,
-                     comb->teeth);
+  const size_t offset = (comb->start - (uintptr_t)m->memory) * marks->zoom, pitch = comb->pitch * marks->zoom;
+  const size_t bytes = (comb->end - comb->start) * marks->zoom, first = offset >> WORD_SHIFT;
+  if (comb->teeth > 4 && bytes < pitch && pitch <= CLOSE_PITCH * WORD && !(pitch % WORD))
+    mark_close_teeth(marks, first, ((offset + bytes - 1) >> WORD_SHIFT) + 1 - first, pitch >> WORD_SHIFT, comb->teeth);
   else
-    for (size_t n = 0; n < comb->teeth; n++) mark(marks, offset + n * comb->pitch, bytes);
+    for (size_t n = 0; n < comb->teeth; n++) mark(marks, offset + n * pitch, bytes);
   *comb = (Comb){0};
 }
 
@@ -190,7 +195,7 @@ static void close_trail(Worker *worker, Comb *trail, bool write) {
 static void mark_rows_of_words(Marks *marks, size_t base, const Plan *plan, u64 lanes) {
   for (u32 row = 0; lanes; row++, lanes >>= ROW_LANES) {
     const u64 active = lanes & low_bits(ROW_LANES);
-    const size_t word = (base + plan->rows[row]) >> WORD_SHIFT;
+    const size_t word = (base + plan->rows[row]) * marks->zoom >> WORD_SHIFT;
     const u64 here = active << word % 64, beyond = active >> 1 >> (63 - word % 64);
     if (here) *mask_of(marks, word) |= here;
     if (beyond) *mask_of(marks, word + ROW_LANES) |= beyond;
@@ -201,21 +206,20 @@ void trace(const Wave *w, const Instruction *ip, const Window *window, uintptr_t
            u64 size, bool write) {
   Marks *marks = marks_of(w->worker, write);
   const size_t base = origin - (uintptr_t)machine_of(w)->memory;
-  const bool whole = lanes == low_bits(w->program->lanes);
+  const bool whole = lanes == low_bits(w->program->lanes), is_aligned = !((base | plan->low_bits) & (size - 1));
   const Comb comb = whole ? comb_of(plan, w->program->lanes, origin, size) : (Comb){0};
   if (comb.teeth) {
     Comb *trail = trail_of(w, ip, write, plan->broken && has_dense_rows(plan, size) ? w->index : 0);
     if (extend_trail(trail, comb)) return;
     close_trail(w->worker, trail, write);
     *trail = comb;
-  } else if (whole && plan->scattered && size <= BIT(WORD_SHIFT) && !((base | plan->low_bits) & (size - 1)) &&
+  } else if (whole && plan->scattered && size <= WORD && is_aligned && marks->zoom == 1 &&
              plan->span > window->size / 8 && is_sheet(marks, pages_of(machine_of(w), window))) {
     add_pending(marks, base, plan, w->program->lanes);
-  } else if (!plan->scattered && size == BIT(WORD_SHIFT) && (u64)plan->stride == size &&
-             !((base | plan->low_bits) & (size - 1))) {
+  } else if (!plan->scattered && size * marks->zoom == WORD && (u64)plan->stride == size && is_aligned) {
     mark_rows_of_words(marks, base, plan, lanes);
   } else {
-#define MARK(offset, bytes) mark(marks, base + (offset), bytes)
+#define MARK(offset, bytes) mark(marks, (base + (offset)) * marks->zoom, (bytes) * marks->zoom)
     EACH_RANGE(w, plan, lanes, size, MARK)
   }
 }
@@ -246,11 +250,12 @@ static size_t common_masks(const Marks *one, const Marks *other, size_t first, s
 
 size_t count_meetings(const Machine *m, u32 workers, bool both_write, size_t offset, size_t size) {
   const Footprint *first = m->journal->footprints;
+  const size_t mask_bytes = MASK_BYTES / first->marks->zoom;
   size_t count = 0;
   for (const Footprint *writer = first; writer < first + workers; writer++)
     for (const Footprint *other = both_write ? writer + 1 : first; other < first + workers; other++)
       if (other != writer)
-        count += common_masks(&writer->marks[1], &other->marks[both_write], offset / MASK_BYTES,
-                              (offset + size - 1) / MASK_BYTES);
+        count += common_masks(&writer->marks[1], &other->marks[both_write], offset / mask_bytes,
+                              (offset + size - 1) / mask_bytes);
   return count;
 }

@@ -1,5 +1,5 @@
 /* A replay runs on one thread, so it can repeat a stretch on several only if their order did not matter: none read a
-   word that another wrote, and none wrote it too, unless with the same value. Threads trace their writes, and their
+   byte that another wrote, and none wrote it too, unless with the same value. Threads trace their writes, and their
    reads of objects that the dispatch is known to write. Other reads cost nothing, and count as reads of the whole
    object. */
 #include "journal.h"
@@ -53,8 +53,9 @@ bool footprints_are_apart(Machine *m, u32 workers, const Dispatch *dispatch) {
     wrote_late = true;
   }
   program->late_writes += wrote_late;
-  program->independent &= !read_a_write && !(overwrites && program->overwrites);
-  program->overwrites |= !!overwrites;
+  const bool have_met = read_a_write || overwrites;
+  program->independent &= !(have_met && program->is_suspect) && !(read_a_write && !program->stores_bytes);
+  program->is_suspect |= have_met;
   m->epoch++;
-  return !wrote_late && !read_a_write && !overwrites;
+  return !wrote_late && !have_met;
 }
