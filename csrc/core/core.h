@@ -277,8 +277,9 @@ void will_store(const Wave *w, const Instruction *ip, const Window *window, uint
 /* history/footprints.c */
 bool start_footprints(Machine *m, u32 workers, const Program *program);
 void clear_footprint(const Worker *worker);
-/* A tile's rows are continued by the wave with the same `index` in the next workgroup. Others pass 0. */
-INLINE Comb *trail_of(const Wave *w, const Instruction *ip, bool write, u32 index) {
+/* A tile's rows are continued by the wave with the same index in the next workgroup. */
+INLINE Comb *trail_of(const Wave *w, const Instruction *ip, const Plan *plan, u64 size, bool write) {
+  const u32 index = plan->broken && has_dense_rows(plan, size) ? w->index : 0;
   return &w->worker->trails[write][(ip->aux + 9 * index) % TRAILS];
 }
 /* Takes in an access that widens the trail's teeth, or adds more like them. */

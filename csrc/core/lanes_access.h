@@ -55,7 +55,7 @@ INLINE bool keeps_to_trail(const Wave *w, const Instruction *ip, uintptr_t origi
   if (write && w->windows[ip->aux].tracing == TRACED_WITH_VALUES) return false;
   const uintptr_t start = origin + plan->lowest;
   return w->exec == ALL_LANES && is_one_range(plan, size) &&
-         extend_trail(trail_of(w, ip, write, 0), (Comb){start, start + plan->span + size, 0, 1});
+         extend_trail(trail_of(w, ip, plan, size, write), (Comb){start, start + plan->span + size, 0, 1});
 }
 
 INLINE void tell_history(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size,
@@ -64,8 +64,9 @@ INLINE void tell_history(const Wave *w, const Instruction *ip, uintptr_t origin,
   if (write && may_need_saving(w, ip, origin, plan, size) &&
       !is_span_saved(machine_of(w), window, origin + plan->lowest, plan->span + size))
     will_store(w, ip, window, origin, plan, w->exec, size);
-  if (is_traced(w, ip) && !(w->exec == ALL_LANES && !plan->broken &&
-                            extend_trail(trail_of(w, ip, write, 0), comb_of(plan, LANES, origin, size))))
+  if (!is_traced(w, ip)) return;
+  const Comb comb = w->exec == ALL_LANES ? comb_of(plan, LANES, origin, size) : (Comb){0};
+  if (!comb.teeth || !extend_trail(trail_of(w, ip, plan, size, write), comb))
     trace(w, ip, window, origin, plan, w->exec, size, write);
   if (write && UNLIKELY(window->tracing == TRACED_WITH_VALUES))
     window->tracing = note_values(w, window, origin, plan, w->exec, size, REGISTER(u32, w, ip->c));

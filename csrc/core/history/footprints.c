@@ -209,7 +209,7 @@ void trace(const Wave *w, const Instruction *ip, const Window *window, uintptr_t
   const bool whole = lanes == low_bits(w->program->lanes), is_aligned = !((base | plan->low_bits) & (size - 1));
   const Comb comb = whole ? comb_of(plan, w->program->lanes, origin, size) : (Comb){0};
   if (comb.teeth) {
-    Comb *trail = trail_of(w, ip, write, plan->broken && has_dense_rows(plan, size) ? w->index : 0);
+    Comb *trail = trail_of(w, ip, plan, size, write);
     if (extend_trail(trail, comb)) return;
     close_trail(w->worker, trail, write);
     *trail = comb;
