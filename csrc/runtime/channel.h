@@ -26,7 +26,8 @@ struct Request {
 // From lanestep: one thing to do in this process. A call is answered by orders, up to a RETURN or CALL.
 struct Order {
   enum : uint64_t {
-    RETURN, WRITE, READ, GATHER, MOVE, TRANSFER, UPLOAD, RESERVE, SHARE, UNSHARE, PROTECT, FORGET, PRINT, SPAWN, CALL
+    RETURN, WRITE, READ, GATHER, MOVE, TRANSFER, UPLOAD, RESERVE, SHARE, UNSHARE, BEQUEATH, PROTECT, FORGET, PRINT,
+    SPAWN, CALL
   } what;
   uint64_t payload_bytes;
   uint64_t words[7];
@@ -58,6 +59,9 @@ struct KnownArguments {
 // Carries out any order but RETURN (orders.cpp).
 void obey(const Order &order, const char *payload);
 
+// Ends a fork. The child takes the copies that BEQUEATH made in place of the shared pages (orders.cpp).
+void settle_bequests(bool is_child);
+
 // Makes the page table show these shared pages as unwritten, until the next write or, failing that, the next
 // touch (page_use.cpp).
 void forget_writes(char *address, size_t bytes);
@@ -72,6 +76,7 @@ void start();
 void disconnect();
 
 extern bool pages_are_guarded; // once lanestep has protected any (guarded_io.cpp)
+extern bool pages_are_shared;  // once the program can write any of the device's (orders.cpp)
 extern int control_socket; // over which each thread hands lanestep its own channel
 extern int memory_file;    // all of the device's memory
 

@@ -15,6 +15,9 @@
 bool __lanestep_watched;
 
 namespace lanestep_stub {
+
+bool pages_are_shared;
+
 namespace {
 
 enum { SIGNATURES = 13, MOST_PARAMETERS = 30 };
@@ -157,6 +160,23 @@ int unshare(char *address, size_t bytes, uint64_t offset) {
   return error ? error : transfer(false, address, offset, bytes);
 }
 
+// A copy of shared pages, for the child of the fork that this thread is making.
+struct Bequest {
+  Bequest *next;
+  void *copy, *address;
+  size_t bytes;
+};
+thread_local Bequest *bequests;
+
+int bequeath(char *address, size_t bytes, uint64_t offset) {
+  void *copy = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  Bequest *bequest = (Bequest *)malloc(sizeof *bequest);
+  if (copy == MAP_FAILED || !bequest) return ENOMEM;
+  *bequest = {bequests, copy, address, bytes};
+  bequests = bequest;
+  return transfer(false, (char *)copy, offset, bytes);
+}
+
 // Device output goes through the program's own stdout, and so keeps its place among the host's lines.
 // Another thread may hold the stream while it waits for the device, so a mere flush never waits for it.
 void print(const char *text, size_t bytes) {
@@ -180,6 +200,16 @@ void spawn_helper() {
 KnownArguments::KnownArguments(const void *kernel, void **pointers) {
   const Signature &signature = signature_of(kernel);
   if (pointers && signature.kernel == kernel) size = join(bytes, pointers, signature.sizes, signature.count);
+}
+
+void settle_bequests(bool is_child) {
+  while (Bequest *bequest = bequests) {
+    const size_t bytes = bequest->bytes;
+    if (is_child) mremap(bequest->copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, bequest->address);
+    else munmap(bequest->copy, bytes);
+    bequests = bequest->next;
+    free(bequest);
+  }
 }
 
 void obey(const Order &order, const char *payload) {
@@ -214,10 +244,14 @@ void obey(const Order &order, const char *payload) {
     answer(map(address, words[1], PROT_NONE, MAP_PRIVATE, memory_file, uint64_t(1) << 48));
     break;
   case Order::SHARE:
+    pages_are_shared |= words[3] != PROT_NONE;
     answer(map(address, words[1], words[3], MAP_SHARED, memory_file, words[2]));
     break;
   case Order::UNSHARE:
     answer(unshare(address, words[1], words[2]));
+    break;
+  case Order::BEQUEATH:
+    answer(bequeath(address, words[1], words[2]));
     break;
   case Order::PROTECT:
     pages_are_guarded = true;

@@ -91,9 +91,14 @@ void *end_with_lanestep(void *) {
   return nullptr;
 }
 
+void before_fork() {
+  if (pages_are_shared && getpid() == own_process) call("fork");
+}
+
 // PR_SET_PDEATHSIG would not do here: it strikes as soon as the thread that forked ends.
 void after_fork() {
   disconnect();
+  settle_bequests(true);
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before); // so that the new thread takes none of the program's signals
@@ -137,7 +142,7 @@ void start() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_PTRACER, parent); // lets the GDB that lanestep starts attach
   if (by_lines) setvbuf(stdout, nullptr, _IOLBF, 0);
-  pthread_atfork(nullptr, nullptr, after_fork);
+  pthread_atfork(before_fork, [] { settle_bequests(false); }, after_fork);
   catch_fatal_signals();
   call("start", load_address());
 }

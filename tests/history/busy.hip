@@ -1,31 +1,39 @@
 // A host thread counts in pinned memory, and watches a word that the kernels only ever raise.
+// With an argument, a forked process does.
 #include <hip/hip_runtime.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-#include <atomic>
 #include <thread>
 
+enum { RAISED, COUNT, DONE, WRONG, WORDS };
+
 __global__ void put(int *data, int value) {
-  data[0] = value;
+  data[RAISED] = value;
 }
 
-int main() {
+void keep_busy(volatile int *shared) {
+  for (int count = 0, last = 0; !shared[DONE]; usleep(100)) {
+    const int now = shared[RAISED];
+    if (now < last || shared[COUNT] != count) shared[WRONG] = true;
+    shared[COUNT] = ++count;
+    last = now;
+  }
+}
+
+int main(int argc, char **) {
   int *data;
-  hipHostMalloc(&data, 8);
-  std::atomic<bool> done = false, wrong = false;
-  std::thread other([&, shared = (volatile int *)data] {
-    for (int count = 0, last = 0; !done; std::this_thread::sleep_for(std::chrono::microseconds(100))) {
-      const int now = shared[0];
-      if (now < last || shared[1] != count) wrong = true;
-      shared[1] = ++count;
-      last = now;
-    }
-  });
+  hipHostMalloc(&data, 4 * WORDS);
+  std::thread other;
+  if (argc == 1) other = std::thread(keep_busy, data);
+  else if (!fork()) keep_busy(data), _exit(0);
   for (int value = 1; value <= 4; value++) {
     put<<<1, 1>>>(data, value);
     hipDeviceSynchronize();
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    usleep(2000);
   }
-  done = true;
-  other.join();
-  return wrong;
+  data[DONE] = true;
+  if (argc == 1) other.join();
+  wait(nullptr);
+  return data[WRONG];
 }

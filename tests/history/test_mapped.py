@@ -71,6 +71,10 @@ def test_what_another_thread_writes_during_a_kernel_is_not_taken_for_the_kernels
     unseen("thread", "run")
 
 
+def test_a_write_by_a_forked_process(unseen):
+    unseen("fork", "run")
+
+
 def test_a_write_just_before_a_free_stays_out_of_the_past(unseen):
     unseen("freed", "run")
 
@@ -100,8 +104,9 @@ def test_a_page_that_a_breakpoints_condition_has_mapped(unseen):
         pytest.param("info history", "thread 1", marks=needs_gdb),
     ],
 )
-def test_a_busy_host_thread_neither_sees_the_past_nor_loses_writes_to_it(before, meanwhile):
-    debugger = Debugger(MAPPED.with_name("busy.hip"))
+@pytest.mark.parametrize("arguments", [[], ["--", "fork"]])
+def test_a_busy_host_neither_sees_the_past_nor_loses_writes_to_it(before, meanwhile, arguments):
+    debugger = Debugger(MAPPED.with_name("busy.hip"), *arguments)
     with debugger.session:
         debugger("break put if value == 4", "run", before, "reverse-continue", meanwhile)
         time.sleep(0.02)

@@ -1,6 +1,9 @@
 // Ways to write mapped memory that are easy to miss, or to take for the device's: `unseen WAY`.
 #include <hip/hip_runtime.h>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <string>
 #include <thread>
 
@@ -15,6 +18,11 @@ __global__ void look(int *data, int *seen) {
 }
 
 __global__ void finish(int *data, int *seen) {}
+
+void write_in_child(int *cell, int value) {
+  if (!fork()) *cell = value, _exit(0);
+  wait(nullptr);
+}
 
 int main(int, char **argv) {
   const std::string way = argv[1];
@@ -45,6 +53,7 @@ int main(int, char **argv) {
     hipDeviceSynchronize();
     if (way == "plain" && round == 3) data[FAR] = 7;  // @plain
   }
+  if (way == "fork") write_in_child(data + FAR, 7);
   if (way == "freed") data[0] = 7;
   look<<<1, 1>>>(data, seen);
   if (way == "freed") {
@@ -52,6 +61,7 @@ int main(int, char **argv) {
     data[FAR] = 1;
     hipHostFree(data);
   }
+  if (way == "fork") hipDeviceSynchronize(), write_in_child(data + FAR, 1);
   finish<<<1, 1>>>(data, seen);
   hipDeviceSynchronize();
 }

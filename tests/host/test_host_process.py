@@ -63,6 +63,10 @@ def test_a_forked_process_is_refused_the_device_and_the_parent_keeps_it(scenario
     assert "forked process" in done.stderr
 
 
+def test_a_forked_process_shares_pinned_memory_and_has_its_own_copy_of_a_registered_range(scenario):
+    assert scenario("fork-mapped").stdout == "child 2, pinned 2, registered 111\n"
+
+
 def test_a_timeout_names_the_loop_and_leaves_no_process(scenario, marked):
     done = scenario("endless", "--timeout", "1")
     assert done.returncode == 66

@@ -14,7 +14,7 @@ _ORDER = struct.Struct("9Q")
 _PROGRESS = struct.Struct("2Q")
 _NO_WORDS = (0,) * 7
 _RETURN, _WRITE, _READ, _GATHER, _MOVE, _TRANSFER, _UPLOAD = range(7)
-_RESERVE, _SHARE, _UNSHARE, _PROTECT, _FORGET, _PRINT, _SPAWN, _CALL = range(7, 15)
+_RESERVE, _SHARE, _UNSHARE, _BEQUEATH, _PROTECT, _FORGET, _PRINT, _SPAWN, _CALL = range(7, 16)
 _RECEIVE_BYTES = 1 << 16
 _UPLOAD_PIECE = 1 << 20
 
@@ -118,6 +118,10 @@ class Channel:
     def unshare(self, address: int, size: int, offset: int) -> int:
         """Turns shared pages into plain memory with the same contents."""
         return self._ask(_UNSHARE, (address, size, offset)).words[0]
+
+    def bequeath(self, address: int, size: int, offset: int) -> int:
+        """The same, for the child of the fork that the thread is about to make."""
+        return self._ask(_BEQUEATH, (address, size, offset)).words[0]
 
     def protect(self, address: int, size: int, protection: int) -> int:
         return self._ask(_PROTECT, (address, size, protection)).words[0]

@@ -144,6 +144,11 @@ class Execution:
         """Until the next `advance`. If GDB is attached, it must do this instead."""
         self._process.freeze()
 
+    def freeze_forks(self) -> None:
+        """The same for processes that share mapped memory with it, which GDB does not follow."""
+        if self.machine.memory.inherited:
+            self._process.freeze_descendants()
+
     def advance(self, steering: Steering | None = None) -> Outcome:
         """Lets host and device take turns until there is something for the caller.
 
@@ -328,9 +333,11 @@ class Execution:
         if not self._process.status.stopped and (thread := runtime.idle_thread()):
             history.mirrors.stop_watching(partial(mappings.forget_writes, thread))
 
-    def _host_activity(self) -> tuple[bool, int]:
-        """Whether all its threads are in calls, and its page faults so far."""
+    def _host_activity(self) -> tuple[bool, int | None]:
+        """Whether all that can reach mapped memory are in calls, and their page faults so far, if known."""
         runtime = self._runtime
+        if self.machine.memory.inherited:
+            return False, None
         if runtime.waiting and (channel := runtime.waiting[0].channel).process == self.pid:
             channel.counts_faults = True  # far quicker than asking Linux
             if channel.faults:

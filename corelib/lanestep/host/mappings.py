@@ -6,6 +6,7 @@ import re
 from mmap import PAGESIZE, PROT_READ, PROT_WRITE
 from typing import TYPE_CHECKING
 
+from lanestep.errors import LanestepError
 from lanestep.ir.types import align_up
 from lanestep.machine.memory import Allocation, Kind
 
@@ -85,6 +86,14 @@ class Mappings:
             thread.unshare(mapping.start, mapping.size, mapping.offset)
         elif mapping.size:
             thread.reserve(mapping.start, mapping.size)
+
+    def before_fork(self, thread: Channel) -> None:
+        """A registered range is the program's own memory, so the child gets a copy. It shares the rest."""
+        for mapping in self.live.values():
+            if mapping.allocation.kind is not Kind.REGISTERED:
+                self._memory.inherited.add(mapping.allocation)
+            elif mapping.size and thread.bequeath(mapping.start, mapping.size, mapping.offset):
+                raise LanestepError("there is no memory left to copy a registered range for a fork")
 
     def forget_writes(self, thread: Channel, allocation: Allocation) -> None:
         if mapping := self.live.get(allocation.address):

@@ -45,6 +45,7 @@ class Process:
     ) -> None:
         self.returncode: int | None = None
         self._is_frozen = False
+        self._frozen_descendants: set[int] = set()
         self._terminal = termios.tcgetattr(0) if streams is None and os.isatty(0) else None
         self.control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         files = (theirs.fileno(), memory_file)
@@ -114,7 +115,18 @@ class Process:
             while not os.waitid(os.P_PID, self.pid, flags) and time.monotonic() < give_up:
                 time.sleep(_STOP_POLL)
 
+    def freeze_descendants(self) -> None:
+        """Stops the processes that it has started, until `thaw`."""
+        give_up = time.monotonic() + _STOP_SECONDS
+        while (running := list(filter(_may_run, _family(self.pid)[1:]))) and time.monotonic() < give_up:
+            self._frozen_descendants.update(running)
+            _signal_all(running, signal.SIGSTOP)
+            time.sleep(_STOP_POLL)
+
     def thaw(self) -> None:
+        if self._frozen_descendants:
+            _signal_all(self._frozen_descendants, signal.SIGCONT)
+            self._frozen_descendants.clear()
         if self._is_frozen:
             self._is_frozen = False
             self._child.send_signal(signal.SIGCONT)
@@ -126,9 +138,7 @@ class Process:
     def kill(self) -> None:
         """Ends the program, and the processes that it has started. Does not wait."""
         if self.returncode is None:
-            for process in _family(self.pid):
-                with contextlib.suppress(ProcessLookupError, PermissionError):
-                    os.kill(process, signal.SIGKILL)
+            _signal_all(_family(self.pid), signal.SIGKILL)
 
     def close(self) -> None:
         self.kill()
@@ -172,6 +182,18 @@ def _threads(process: int) -> list[int]:
         return [int(name) for name in os.listdir(f"/proc/{process}/task")]
     except OSError:
         return []
+
+
+def _may_run(process: int) -> bool:
+    """False once all its threads have stopped or ended."""
+    lines = (_status(f"{process}/task/{thread}/stat") for thread in _threads(process))
+    return any(line.rpartition(") ")[2][:1] not in "tTZX" for line in lines)
+
+
+def _signal_all(processes: Collection[int], number: int) -> None:
+    for process in processes:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.kill(process, number)
 
 
 def _family(process: int) -> list[int]:

@@ -109,6 +109,8 @@ class Memory:
         # Set before the first allocation if the host maps device buffers too, for GDB to read.
         self.host_maps_buffers = False
         self.host_process = 0
+        # The live allocations that processes forked from it can write too, at any time.
+        self.inherited: set[Allocation] = set()
         # Live bytes, by kind.
         self.used: dict[Kind, int] = dict.fromkeys(Kind, 0)
         self._live: dict[int, Allocation] = {}
@@ -137,6 +139,8 @@ class Memory:
 
     def host_pages(self, allocation: Allocation) -> bytes | None:
         """For each of its pages, 1 if the host's page table lets it write there. None if that is unknown."""
+        if allocation in self.inherited:
+            return None
         first, lead = divmod(allocation.address, mmap.PAGESIZE)
         pages = -(-(lead + allocation.size) // mmap.PAGESIZE)
         try:
@@ -231,6 +235,7 @@ class Memory:
 
     def free(self, allocation: Allocation, origin: Any = None) -> None:
         self.detach(allocation)
+        self.inherited.discard(allocation)
         allocation.freed_at = origin
         self._freed.append(allocation)
         if self.on_free:

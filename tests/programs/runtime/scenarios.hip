@@ -183,6 +183,19 @@ const std::map<std::string, void (*)()> scenarios = {
        wait(&status);
        printf("child %d, parent %d\n", WEXITSTATUS(status), fetch(value));
      }},
+    {"fork-mapped",
+     [] {
+       int *pinned, *registered = (int *)malloc(1 << 16), status;
+       hipHostMalloc(&pinned, 4);
+       hipHostRegister(registered, 1 << 16, 0);
+       int &word = registered[5000] = *pinned = 1;
+       if (!fork()) _exit((*pinned)++ + word++);
+       word += 10;
+       wait(&status);
+       add<<<1, 1>>>(&word, 100);
+       hipDeviceSynchronize();
+       printf("child %d, pinned %d, registered %d\n", WEXITSTATUS(status), *pinned, word);
+     }},
     {"orphan", [] { std::thread([] { if (!fork()) printf("read %c\n", getchar()), exit(0); }).join(); }},
     {"stdin",
      [] {

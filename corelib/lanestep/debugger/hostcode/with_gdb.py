@@ -75,6 +75,7 @@ class HostCode(HostSide):
         execution = self.session.runner
         if isinstance(execution, Execution) and execution.host_may_meddle:
             (self._run.halt if self._run else execution.freeze_host)()
+            execution.freeze_forks()
 
     def resuming(self) -> None:
         super().resuming()

@@ -1,4 +1,4 @@
-"""What the stub reports by itself: the program's start, its device code, its signals and its exit."""
+"""What the stub reports by itself: the program's start, its device code, its signals, forks and exit."""
 
 from __future__ import annotations
 
@@ -85,6 +85,11 @@ def signalled(call: Call, number: int, is_fault: int, address: int, access: int)
     runtime.crash_signal = number
     yield Wait(lambda: True)
     runtime.on_crash()
+
+
+@answers("fork")
+def forking(call: Call) -> None:
+    call.runtime.mappings.before_fork(call.channel)
 
 
 @answers("exit")

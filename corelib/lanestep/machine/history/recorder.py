@@ -188,7 +188,7 @@ class History:
             self._take_checkpoint()
         if not checkpoints.all:
             self._begin()
-        if not self._may_take_back():
+        if not (self.host_writes.host_is_still and self._can_redo_last_span()):
             steering.serial = True
         # Processor time, since a replay does the work of all threads.
         clock, started = state.clock, process_time()
@@ -205,11 +205,6 @@ class History:
         if self.size > self.budget * _FILL or lib.ls_journal_broken(core):
             self.keep_to_budget()
         return event
-
-    def _may_take_back(self) -> bool:
-        if self.mirrors.all and self._machine.jobs == 1:  # the safe choice where a forked process writes them
-            return False
-        return self.host_writes.host_is_still and self._can_redo_last_span()
 
     def _can_redo_last_span(self) -> bool:
         return bool(self.checkpoints.all) and self.checkpoints.all[-1].moment.entry > self._unsure_entry
