@@ -127,7 +127,7 @@ static Tracing announce(Wave *w, const Access *access) {
   if (access->write) will_store(w, access->instruction, window, origin, access->plan, access->lanes, access->size);
   if (access->write && (origin | access->plan->low_bits | access->size) % 4 && !w->program->stores_bytes)
     __atomic_store_n(&w->group->dispatch->launch.program->stores_bytes, true, __ATOMIC_RELAXED);
-  if (!note_use(w, window, access->write)) return UNTRACED;
+  if (!note_use(w, access->instruction, window, access->write)) return UNTRACED;
   trace(w, access->instruction, window, origin, access->plan, access->lanes, access->size, access->write);
   if (!access->write || !w->program->is_suspect) return TRACED;
   return note_values(w, window, origin, access->plan, access->lanes, access->size, access->values);

@@ -282,11 +282,11 @@ INLINE Comb *trail_of(const Wave *w, const Instruction *ip, const Plan *plan, u6
   const u32 index = plan->broken && has_dense_rows(plan, size) ? w->index : 0;
   return &w->worker->trails[write][(ip->aux + 9 * index) % TRAILS];
 }
-/* Takes in an access that widens the trail's teeth, or adds more like them. */
+/* Takes in an access that widens the trail's teeth, repeats them, or adds more like them. */
 INLINE bool extend_trail(Comb *trail, Comb next) {
-  if (trail->end == next.start && trail->teeth == next.teeth && trail->pitch == next.pitch) {
-    trail->end = next.end;
-    return true;
+  if (trail->teeth == next.teeth && trail->pitch == next.pitch) {
+    if (trail->end == next.start) return trail->end = next.end, true;
+    if (trail->end == next.end && trail->start <= next.start) return true;
   }
   if (trail->end - trail->start != next.end - next.start) return false;
   const bool is_second = trail->teeth == 1 && next.teeth == 1 && next.start > trail->end;
@@ -302,7 +302,7 @@ void complete_footprint(Worker *worker);
 
 /* history/races.c */
 /* Hears of each global object that an instruction reaches. True if such accesses are to be traced. */
-bool note_use(const Wave *w, const Window *window, bool write);
+bool note_use(const Wave *w, const Instruction *ip, const Window *window, bool write);
 /* Hears of a traced store in a suspect program, and says how to trace the next to that object. `values`
    is its vector register, or NULL. */
 Tracing note_values(const Wave *w, const Window *window, uintptr_t origin, const Plan *plan, u64 lanes, u64 size,

@@ -67,11 +67,9 @@ typedef struct {
   uint8_t *data;
   uint32_t id;
   bool live;
-  /* For footprints: the last dispatch to write it, the last stretch to read it untraced, and a program that
-     did both. */
-  uint64_t written_in, untraced_in;
-  const void *late_writer;
-  uint64_t sole_store; /* the size and value of all stores to it in this stretch, if those are being noted */
+  uint64_t written_in; /* the last dispatch to do so */
+  /* In this stretch: the sites that have read it untraced, and the size and value of all stores, if noted. */
+  uint64_t untraced_sites, sole_store;
 } GlobalObject;
 
 typedef struct {
@@ -94,10 +92,10 @@ typedef struct {
   bool parks;       /* lanes may wait for others of their wave that are further on */
   bool polls;       /* it has wait loops that can stall */
   bool independent; /* its result cannot depend on the order of workgroups */
-  bool ignores_leftovers; /* no lane reads a register that it has not written, waits in a loop or calls on Python */
+  bool ignores_leftovers; /* no lane reads a register that it has not written, or calls on Python */
   bool stores_bytes;      /* it has stored to part of a word of global memory */
   bool is_suspect;        /* its threads have met in a word, so they now note values, and bytes if it stores those */
-  uint32_t late_writes;   /* stretches in which it wrote an object that it had read untraced */
+  uint64_t traced_sites;  /* accesses, by `aux` modulo 64, that have read an object before its first write */
   WindowCache caches[MAX_WORKERS];
 } Program;
 

@@ -125,8 +125,8 @@ def _lower(context: Context, kernel: Symbol) -> Program:
     program.parks = parks
     program.polls = any(each.name == "spin" and each.flags for each in program.instructions)
     program.independent = independent and not program.polls
-    has_events = program.polls or any(each.name == "service" for each in program.instructions)
-    program.ignores_leftovers = not (has_events or any(routine.blocks[0].live_in for routine in routines))
+    calls_python = any(each.name == "service" for each in program.instructions)
+    program.ignores_leftovers = not (calls_python or any(routine.blocks[0].live_in for routine in routines))
     return program
 
 

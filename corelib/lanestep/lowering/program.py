@@ -192,7 +192,7 @@ class Program:
     parks: bool = False
     polls: bool = False
     independent: bool = False
-    # No lane reads a register that it has not written, waits in a loop or calls on Python.
+    # No lane reads a register that it has not written, or calls on Python.
     ignores_leftovers: bool = False
 
     @cached_property

@@ -202,6 +202,20 @@ static void mark_rows_of_words(Marks *marks, size_t base, const Plan *plan, u64 
   }
 }
 
+/* For aligned cells. Neighbouring lanes often share a mask, which then goes to memory once. */
+static void mark_cells(Marks *marks, size_t base, const Plan *plan, u64 lanes, u64 size) {
+  const u32 shift = marks->zoom == 1 ? WORD_SHIFT : 0;
+  const u64 cell = low_bits(MAX(size >> shift, 1));
+  size_t held = (base + plan_offset(plan, __builtin_ctzll(lanes))) >> shift;
+  u64 bits = 0;
+  EACH_BIT(lane, lanes) {
+    const size_t word = (base + plan_offset(plan, lane)) >> shift;
+    if ((word ^ held) >= 64) *mask_of(marks, held) |= bits, bits = 0, held = word;
+    bits |= cell << word % 64;
+  }
+  *mask_of(marks, held) |= bits;
+}
+
 void trace(const Wave *w, const Instruction *ip, const Window *window, uintptr_t origin, const Plan *plan, u64 lanes,
            u64 size, bool write) {
   Marks *marks = marks_of(w->worker, write);
@@ -218,6 +232,8 @@ void trace(const Wave *w, const Instruction *ip, const Window *window, uintptr_t
     add_pending(marks, base, plan, w->program->lanes);
   } else if (!plan->scattered && size * marks->zoom == WORD && (u64)plan->stride == size && is_aligned) {
     mark_rows_of_words(marks, base, plan, lanes);
+  } else if (is_aligned && plan->span && !(whole && has_dense_rows(plan, size))) {
+    mark_cells(marks, base, plan, lanes, size);
   } else {
 #define MARK(offset, bytes) mark(marks, (base + (offset)) * marks->zoom, (bytes) * marks->zoom)
     EACH_RANGE(w, plan, lanes, size, MARK)

@@ -118,6 +118,13 @@ static void save_ahead(Machine *m, PageRun *run, size_t page, size_t end_of_obje
   save_in_block(m, page, run->end);
 }
 
+/* Of aligned cells, which lie within a page each. */
+static bool are_saved(const Machine *m, size_t base, const Plan *plan, u64 lanes) {
+  u8 saved = true;
+  EACH_BIT(lane, lanes) saved &= m->saved_pages[(base + plan_offset(plan, lane)) >> PAGE_SHIFT];
+  return saved;
+}
+
 void will_store(const Wave *w, const Instruction *ip, const Window *window, uintptr_t origin, const Plan *plan,
                 u64 lanes, u64 size) {
   Machine *m = machine_of(w);
@@ -130,7 +137,7 @@ void will_store(const Wave *w, const Instruction *ip, const Window *window, uint
       save_ahead(m, &w->worker->saved_runs[ip->aux % TRAILS], page, pages_of(m, window).end);
   } else if (comb.teeth) {
     for (size_t n = 0; n < comb.teeth; n++) will_write(m, comb.start + n * comb.pitch, comb.end - comb.start);
-  } else {
+  } else if (!plan->span || (base | plan->low_bits) & (size - 1) || !are_saved(m, base, plan, lanes)) {
 #define SAVE(offset, bytes) will_write(m, base + (offset), bytes)
     EACH_RANGE(w, plan, lanes, size, SAVE)
   }

@@ -4,19 +4,17 @@
    object. */
 #include "journal.h"
 
-#define MOST_LATE_WRITES 4 /* each costs a stretch, so after these a program has all its reads traced */
 #define MIXED UINT64_MAX
 
-bool note_use(const Wave *w, const Window *window, bool write) {
+bool note_use(const Wave *w, const Instruction *ip, const Window *window, bool write) {
   const Machine *m = machine_of(w);
   GlobalObject *object = object_at(m, window->start);
   const u64 dispatch = w->group->dispatch->id;
   if (write && PEEK(object->written_in) != dispatch) __atomic_store_n(&object->written_in, dispatch, __ATOMIC_RELAXED);
   if (!m->threaded) return false;
-  if (PEEK(object->written_in) == dispatch || object->late_writer == w->program ||
-      w->program->late_writes >= MOST_LATE_WRITES)
-    return true;
-  __atomic_store_n(&object->untraced_in, m->stretch, __ATOMIC_RELAXED);
+  const u64 site = BIT(ip->aux % 64);
+  if (PEEK(object->written_in) == dispatch || w->program->traced_sites & site) return true;
+  if (!(PEEK(object->untraced_sites) & site)) __atomic_or_fetch(&object->untraced_sites, site, __ATOMIC_RELAXED);
   return false;
 }
 
@@ -43,19 +41,17 @@ bool footprints_are_apart(Machine *m, u32 workers, const Dispatch *dispatch) {
   Program *program = dispatch->launch.program;
   const bool read_a_write = count_meetings(m, workers, false, 0, SIZE_MAX);
   size_t overwrites = count_meetings(m, workers, true, 0, SIZE_MAX);
-  bool wrote_late = false;
+  u64 late_sites = 0;
   for (GlobalObject *object = m->objects; object < m->objects + m->object_count; object++) {
     if (overwrites && object->sole_store && object->sole_store != MIXED)
       overwrites -= count_meetings(m, workers, true, object->data - m->memory, object->size);
-    object->sole_store = 0;
-    if (object->untraced_in != m->stretch || object->written_in != dispatch->id) continue;
-    object->late_writer = program;
-    wrote_late = true;
+    if (object->written_in == dispatch->id) late_sites |= object->untraced_sites;
+    object->sole_store = object->untraced_sites = 0;
   }
-  program->late_writes += wrote_late;
+  program->traced_sites |= late_sites;
   const bool have_met = read_a_write || overwrites;
   program->independent &= !(have_met && program->is_suspect) && !(read_a_write && !program->stores_bytes);
   program->is_suspect |= have_met;
   m->epoch++;
-  return !wrote_late && !have_met;
+  return !late_sites && !have_met;
 }
