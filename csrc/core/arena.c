@@ -32,11 +32,19 @@ void *arena_take(Machine *m, size_t size) {
   return block;
 }
 
-void arena_reset(Machine *m) {
+u8 *arena_end_of(const void *block, size_t size) {
+  size_class(&size);
+  return (u8 *)block + size;
+}
+
+void arena_cut(Machine *m, const u8 *end) {
   State *state = m->state;
-  memset(state->free_blocks, 0, sizeof state->free_blocks);
-  state->arena_used = (u8 *)state->units - (u8 *)state;
-  arena_take(m, m->capacity.units * sizeof(Unit));
+  end = MAX(end, arena_end_of(state->units, m->capacity.units * sizeof(Unit)));
+  state->arena_used = end - (u8 *)state;
+  for (u32 n = 0; n < SIZE_CLASSES; n++)
+    for (void **link = &state->free_blocks[n]; *link;)
+      if ((u8 *)*link >= end) *link = *(void **)*link;
+      else link = *link;
 }
 
 void arena_give(Machine *m, void *block, size_t size) {

@@ -149,8 +149,9 @@ INLINE const Instruction *go(Wave *w, const Instruction *ip, u32 target) {
 /* Zeros that take no memory until they are written, or NULL. */
 void *map_zeros(size_t size);
 void *arena_take(Machine *m, size_t size);
-/* Shrinks the arena, which must hold nothing but the units, so that snapshots are small again. */
-void arena_reset(Machine *m);
+u8 *arena_end_of(const void *block, size_t size);
+/* Shrinks the arena, so that snapshots are small again. No block from `end` on may be in use, but for the units. */
+void arena_cut(Machine *m, const u8 *end);
 void arena_give(Machine *m, void *block, size_t size);
 
 /* paths.c */
@@ -227,6 +228,8 @@ void admit(Machine *m, u32 only);
 void enqueue(State *state, Group *group, bool at_front);
 void retire(Machine *m, Group *group);
 void discard_dispatch(Machine *m, Dispatch *dispatch);
+/* Gives up the memory of waves that have ended, unless some workgroup has started. */
+void shed_spares(Machine *m);
 u32 random_below(Machine *m, u32 bound);
 
 /* waves.c */
@@ -298,6 +301,8 @@ INLINE bool extend_trail(Comb *trail, Comb next) {
 }
 void trace(const Wave *w, const Instruction *ip, const Window *window, uintptr_t origin, const Plan *plan, u64 lanes,
            u64 size, bool write);
+/* Marks some of the 64 words from `start` on. Not for a suspect program, whose marks may be finer. */
+void mark_words(const Worker *worker, bool write, uintptr_t start, u64 words);
 void complete_footprint(Worker *worker);
 
 /* history/races.c */

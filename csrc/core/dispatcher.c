@@ -248,7 +248,23 @@ void discard_dispatch(Machine *m, Dispatch *dispatch) {
   arena_give(m, dispatch->thread_table, table_bytes(dispatch));
   dispatch->id = 0;
   arena_give(m, dispatch, dispatch_bytes(m));
-  if (!m->state->dispatches) arena_reset(m);
+  if (!m->state->dispatches) arena_cut(m, NULL);
+}
+
+void shed_spares(Machine *m) {
+  const u8 *end = NULL;
+  for (const Group *group = m->state->first_resident; group; group = group->next) {
+    if (group->started) return;
+    end = MAX(end, arena_end_of(group, group_bytes(group->dispatch)));
+    if (group->cluster) end = MAX(end, arena_end_of(group->cluster, sizeof(Cluster)));
+  }
+  for (Dispatch *dispatch = m->state->dispatches; dispatch; dispatch = dispatch->next) {
+    discard_spares(m, dispatch);
+    end = MAX(end, arena_end_of(dispatch, dispatch_bytes(m)));
+    end = MAX(end, arena_end_of(dispatch->launch.registers, dispatch->launch.register_bytes));
+    end = MAX(end, arena_end_of(dispatch->thread_table, table_bytes(dispatch)));
+  }
+  arena_cut(m, end);
 }
 
 void ls_cancel(Machine *m) {

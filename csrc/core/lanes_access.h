@@ -58,6 +58,18 @@ INLINE bool keeps_to_trail(const Wave *w, const Instruction *ip, uintptr_t origi
          extend_trail(trail_of(w, ip, plan, size, write), (Comb){start, start + plan->span + size, 0, 1});
 }
 
+/* The words that the active lanes reach, of the 64 from the plan's lowest on. */
+static __attribute__((noinline)) u64 words_reached(const Plan *plan, u64 lanes) {
+  u32 words[LANES], bits[LANES], low = 0, high = 0;
+  EACH_LANE(lane) words[lane] = ((u32)plan->offsets[lane] - (u32)plan->lowest) / 4;
+  CHOOSE(bits, lanes, 1u << words[lane] % 32, 0)
+  EACH_LANE(lane) {
+    low |= words[lane] < 32 ? bits[lane] : 0;
+    high |= words[lane] < 32 ? 0 : bits[lane];
+  }
+  return (u64)high << 32 | low;
+}
+
 INLINE void tell_history(const Wave *w, const Instruction *ip, uintptr_t origin, const Plan *plan, u64 size,
                          bool write) {
   Window *window = w->windows + ip->aux;
@@ -66,7 +78,10 @@ INLINE void tell_history(const Wave *w, const Instruction *ip, uintptr_t origin,
     will_store(w, ip, window, origin, plan, w->exec, size);
   if (!is_traced(w, ip)) return;
   const Comb comb = w->exec == ALL_LANES ? comb_of(plan, LANES, origin, size) : (Comb){0};
-  if (!comb.teeth || !extend_trail(trail_of(w, ip, plan, size, write), comb))
+  if (size == 4 && plan->scattered && plan->span < 64 * 4 && !((origin | plan->low_bits) % 4) &&
+      !w->program->is_suspect)
+    mark_words(w->worker, write, origin + plan->lowest, words_reached(plan, w->exec));
+  else if (!comb.teeth || !extend_trail(trail_of(w, ip, plan, size, write), comb))
     trace(w, ip, window, origin, plan, w->exec, size, write);
   if (write && UNLIKELY(window->tracing == TRACED_WITH_VALUES))
     window->tracing = note_values(w, window, origin, plan, w->exec, size, REGISTER(u32, w, ip->c));

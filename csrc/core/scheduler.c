@@ -11,6 +11,7 @@
 #define STALL_TURNS BIT(16)
 #define STALL_WORK BIT(22) /* instructions: as good as STALL_TURNS, where waits back off for long */
 #define FOCUS_SPINS 64
+#define ARENA_FOR_A_THREAD BIT(22) /* bytes */
 
 Machine *ls_create(const Capacity *capacity, u32 lanes, u32 jobs, u64 seed) {
   const size_t size = (size_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
@@ -113,6 +114,8 @@ const Event *ls_run(Machine *m) {
   if (state->may_admit && steering->admit) admit(m, ANY_UNIT);
   Group *focus = steering->focus ? ls_find_group(m, steering->focus) : NULL;
   const bool settle = m->replaying && m->replay.settle;
+  /* A gather leaves thousands of spare waves, which each snapshot would have to keep. */
+  bool may_shed = m->journal && !steering->gather && state->arena_used > m->jobs * ARENA_FOR_A_THREAD;
   for (u64 clock = NEVER;;) {
     const Event *event = news(m);
     if (event) return event;
@@ -125,6 +128,10 @@ const Event *ls_run(Machine *m) {
       return report(m, EVENT_PAUSED, 0, 0);
     if ((clock = state->clock) >= steering->until && !settle) return report(m, EVENT_BUDGET, 0, 0);
     if (!state->first_turn || is_stuck(m)) return report_stuck(m);
+    if (may_shed && !state->first_turn->started) {
+      shed_spares(m);
+      may_shed = false;
+    }
 
     if (m->jobs > 1 && may_run_in_parallel(m)) {
       if (!run_in_parallel(m)) return report(m, EVENT_SPOILT, 0, 0);

@@ -146,6 +146,49 @@ def test_any_layout_goes_back_and_keeps_its_threads_unless_it_races(profile, see
     assert memory_of(threaded.machine) == before
 
 
+@pytest.mark.parametrize("profile", ["mi300x", "h100"])
+@pytest.mark.parametrize("seed", range(12))
+def test_any_choice_of_cells_goes_back_and_keeps_its_threads_unless_it_races(profile, seed):
+    chance, threaded, serial = np.random.default_rng(seed), Device(profile, 2), Device(profile, 1)
+    size, reach = [1, 4, 4, 8][seed % 4], [32, 256, 64 * GROUPS][seed % 3]
+    places = chance.permuted(np.arange(64 * GROUPS, dtype=np.int32).reshape(-1, reach), axis=1).ravel()
+    places[chance.random(places.size) < chance.choice([0, 0.1, 0.8])] = -1
+    racing = places.copy()
+    racing[5::64] = np.roll(places[50::64], 40)
+    noise = np.frombuffer(chance.bytes(size * places.size), np.uint8)
+    buffers = [each.rig.put(noise) for each in (threaded, serial)]
+    for table, is_straight in ((places, True), (places, False), (places, False), (racing, False)):
+        tables = [each.rig.put(table) for each in (threaded, serial)]
+        before, stretches = memory_of(threaded.machine), threaded.machine.core.stretch
+        moment = threaded.history.present
+        for device, *arguments in zip((threaded, serial), buffers, tables, strict=True):
+            device.rig.run("placed", GROUPS, 64, *arguments, size, int(is_straight))
+        assert threaded.machine.core.stretch > stretches
+        assert state_of(threaded.machine) == state_of(serial.machine)
+    threaded.history.playback.seek(moment)
+    assert memory_of(threaded.machine) == before
+
+
+def test_waves_that_a_gather_started_leave_the_history_room_once_they_have_ended(monkeypatch):
+    monkeypatch.setattr(Checkpoints, "is_due", lambda *_: True)
+    device = Device("mi300x", 2)
+    machine, history = device.machine, device.history
+    device.launch("roomy", 1, groups=40_000)
+    program = machine.dispatches[0].launch.kernel.program
+    machine.set_traps(program, {program.entry: None})
+    machine.run(Steering(gather=True, admit=False))
+    machine.set_traps(program, {})
+    assert machine.core.state.arena_used > history.budget
+    while machine.dispatches[0].finished < 15_000:
+        machine.run(Steering(budget=2_000_000, roughly=True))
+    history.host_has_run()  # so that the next run is logged apart
+    moment, memory = history.present, memory_of(machine)
+    machine.run(Steering(budget=1000))
+    history.playback.seek(moment)
+    assert memory_of(machine) == memory
+    assert not history.has_dropped
+
+
 def test_an_exact_budget_is_kept():
     device = Device("mi300x", 2)
     device.launch("in_place", 500)

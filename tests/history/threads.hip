@@ -114,3 +114,22 @@ KERNEL laid_out(unsigned *data, const int *strides, int width, int slip) {
     cell = churn(cell + blockIdx.x, 8);
   }
 }
+
+// Each lane changes the cell that `places` gives it, if any. With `straight`, that is its own.
+template <class Cell> __device__ void change(Cell *data, const int *places, bool straight) {
+  const int place = places[INDEX];
+  Cell *cell = data + (straight ? INDEX : place);
+  if (place >= 0) *cell = churn(*cell + blockIdx.x, 8) >> 3;
+}
+
+KERNEL placed(void *data, const int *places, int size, int straight) {
+  if (size == 1) change((char *)data, places, straight);
+  else if (size == 4) change((unsigned *)data, places, straight);
+  else change((long *)data, places, straight);
+}
+
+KERNEL roomy(unsigned *data, unsigned *, int rounds) {
+  unsigned table[64];
+  for (int n = 0; n < 64; n++) table[n] = churn(data[INDEX % 64] + n, rounds);
+  if (blockIdx.x < 512) data[64 + INDEX] = table[threadIdx.x];
+}

@@ -191,15 +191,21 @@ static void close_trail(Worker *worker, Comb *trail, bool write) {
   *trail = (Comb){0};
 }
 
+INLINE void mark_from(Marks *marks, size_t word, u64 bits) {
+  const u64 here = bits << word % 64, beyond = bits >> 1 >> (63 - word % 64);
+  if (here) *mask_of(marks, word) |= here;
+  if (beyond) *mask_of(marks, word + 64) |= beyond;
+}
+
+void mark_words(const Worker *worker, bool write, uintptr_t start, u64 words) {
+  mark_from(marks_of(worker, write), (start - (uintptr_t)worker->machine->memory) >> WORD_SHIFT, words);
+}
+
 /* Where a row of lanes has a row of words, its part of the lane mask is their mask. */
 static void mark_rows_of_words(Marks *marks, size_t base, const Plan *plan, u64 lanes) {
-  for (u32 row = 0; lanes; row++, lanes >>= ROW_LANES) {
-    const u64 active = lanes & low_bits(ROW_LANES);
-    const size_t word = (base + plan->rows[row]) * marks->zoom >> WORD_SHIFT;
-    const u64 here = active << word % 64, beyond = active >> 1 >> (63 - word % 64);
-    if (here) *mask_of(marks, word) |= here;
-    if (beyond) *mask_of(marks, word + ROW_LANES) |= beyond;
-  }
+  const u32 length = plan->broken ? ROW_LANES : MAX_LANES;
+  for (const i64 *row = plan->rows; lanes; row++, lanes = lanes >> 1 >> (length - 1))
+    mark_from(marks, (base + *row) * marks->zoom >> WORD_SHIFT, lanes & low_bits(length));
 }
 
 /* For aligned cells. Neighbouring lanes often share a mask, which then goes to memory once. */

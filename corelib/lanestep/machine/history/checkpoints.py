@@ -44,6 +44,8 @@ class Checkpoints:
         # The last one that the machine has passed, and the seconds for which it has run since.
         self.current = -1
         self.seconds_since = 0.0
+        # Whether the last one that was tried did not fit.
+        self.has_failed = False
 
     def close(self) -> None:
         self.all.clear()
@@ -73,7 +75,9 @@ class Checkpoints:
     def take(self, moment: Moment) -> bool:
         """False if there is no room."""
         self.seconds_since = 0
-        if not (snapshot := lib.ls_snapshot(self._core)):
+        snapshot = lib.ls_snapshot(self._core)
+        self.has_failed = not snapshot
+        if self.has_failed:
             return False
         self.current += 1
         self.all.insert(self.current, Checkpoint(moment, snapshot, self._machine.dispatches))

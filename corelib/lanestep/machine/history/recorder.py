@@ -266,17 +266,23 @@ class History:
             return checkpoints.is_due(0, 1)
         if schedule.gather and self._machine.clock - checkpoints.all[-1].moment.clock < _SHORT_GATHER:
             return False
-        most_changed = min(self.budget // 5, _MOST_CHANGED)
+        is_full = checkpoints.changed_bytes > min(self.budget // 5, _MOST_CHANGED)
         # Once the host is still again, one mends any replay that it has led astray, and lets threads run.
         mends = self.host_writes.host_is_still and not self._can_redo_last_span()
-        return checkpoints.is_due(0 if mends else _LEAST_SECONDS) or checkpoints.changed_bytes > most_changed
+        return checkpoints.is_due(0 if mends else _LEAST_SECONDS) or (is_full and not checkpoints.has_failed)
 
     def _take_checkpoint(self, needed: bool = False) -> None:
         self.mirrors.learn_all()
         self._open_run = None
         self.keep_to_budget()
-        while self.checkpoints.all and not self.checkpoints.take(self.present) and needed:
-            self._drop_oldest()
+        if needed:
+            while self.checkpoints.all and not self.checkpoints.take(self.present):
+                self._drop_oldest()
+        elif self.checkpoints.all:
+            # One that only just fitted would push all the others out, and then have to go itself.
+            self._limit_journal(min(self.size + self.budget // 2, self.budget))
+            self.checkpoints.take(self.present)
+            self._limit_journal(self.budget)
 
     def keep_to_budget(self) -> None:
         checkpoints, gap = self.checkpoints, USUAL_GAP
@@ -287,7 +293,10 @@ class History:
                 checkpoints.thin(gap := gap * 2)
             else:
                 self._drop_oldest()
-        lib.ls_journal_limit(self._core, max(self.budget - self.log.size, 0))
+        self._limit_journal(self.budget)
+
+    def _limit_journal(self, total: int) -> None:
+        lib.ls_journal_limit(self._core, max(total - self.log.size, 0))
 
     def _drop_oldest(self) -> None:
         if len(self.checkpoints.all) == 1:
