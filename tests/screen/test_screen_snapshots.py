@@ -6,6 +6,7 @@ import time
 from dataclasses import replace
 
 import pytest
+from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from lanestep.debugger.stops import State
 from lanestep.debugger.views.catalog import Views
@@ -14,7 +15,7 @@ from lanestep_tui import bars
 from lanestep_tui.app import DebuggerApp
 from lanestep_tui.cli.debug import open_session
 from lanestep_tui.transcript import Transcript
-from tests.screen.driving import DIVERGED, SMALL, TOUR, WIDE, User, demo_arguments
+from tests.screen.driving import DIVERGED, SMALL, TOUR, WIDE, User, asynchronous, demo_arguments
 from tests.skips import needs_gdb
 
 #: A demo's name or a command line, and the keys to press.
@@ -72,6 +73,19 @@ def steady(monkeypatch):
     monkeypatch.setattr(Views, "status", just_behind)
 
 
+class Svg(SingleFileSnapshotExtension):
+    file_extension = "svg"
+    _write_mode = WriteMode.TEXT
+
+
+async def picture(app, size, prepare):
+    async with app.run_test(size=size) as pilot:
+        await prepare(pilot)
+        await pilot.pause()
+        # Rich puts a checksum in each class name, so that one change would alter every line.
+        return re.sub(r"\bterminal-\d+-", "terminal-", app.export_screenshot(simplify=True))
+
+
 at_both_sizes = pytest.mark.parametrize("size", [SMALL, WIDE], ids="{0[0]}x{0[1]}".format)
 
 
@@ -79,7 +93,8 @@ at_both_sizes = pytest.mark.parametrize("size", [SMALL, WIDE], ids="{0[0]}x{0[1]
 @pytest.mark.parametrize(
     "scene", [pytest.param(name, marks=needs_gdb) if name == "host_stop" else name for name in SCENES]
 )
-def test_scene(scene, size, snap_compare, monkeypatch):
+@asynchronous
+async def test_scene(scene, size, snapshot, monkeypatch):
     arguments, keys = SCENES[scene]
     if isinstance(arguments, str):
         monkeypatch.chdir(FOLDER)
@@ -87,12 +102,13 @@ def test_scene(scene, size, snap_compare, monkeypatch):
     steady(monkeypatch)
     with open_session(arguments) as session:
         app = DebuggerApp(session)
-        assert snap_compare(app, terminal_size=size, run_before=lambda pilot: User(app).press(keys))
+        assert await picture(app, size, lambda _: User(app).press(keys)) == snapshot(extension_class=Svg)
 
 
 @at_both_sizes
 @pytest.mark.parametrize("state", ["building", "running"])
-def test_while_busy(state, size, snap_compare, monkeypatch):
+@asynchronous
+async def test_while_busy(state, size, snapshot, monkeypatch):
     """A build that is held at its first report, and a host that waits for input."""
     monkeypatch.setattr(bars, "SPINNER", "⠋")
     with open_session(["trouble.hip", "--", "input"]) as session:
@@ -113,4 +129,4 @@ def test_while_busy(state, size, snap_compare, monkeypatch):
 
         if state == "building":
             monkeypatch.setattr(session.target, "prepare", held_prepare)
-        assert snap_compare(app, terminal_size=size, run_before=wait)
+        assert await picture(app, size, wait) == snapshot(extension_class=Svg)

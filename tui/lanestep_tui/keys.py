@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
-
-Method = TypeVar("Method", bound=Callable[[Any], None])
+from typing import Any
 
 _SHOWN = {
     "left": "←",
@@ -32,7 +30,9 @@ class Key:
         return ["+".join(_SHOWN.get(part, part) for part in name.split("+")) for name in self.names]
 
 
-def key(names: str, hint: str = "", anytime: bool = False) -> Callable[[Method], Method]:
+def key[Method: Callable[[Any], None]](
+    names: str, hint: str = "", anytime: bool = False
+) -> Callable[[Method], Method]:
     """Bind a method, whose docstring is the help, to keys.
 
     A `hint` puts it in the footer. Unless it works `anytime`, the key waits until the program stops.

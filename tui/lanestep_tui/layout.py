@@ -20,7 +20,7 @@ class _Split:
     """Parts with their weights; a part is another split, or the names of a slot's panes."""
 
     across: bool
-    parts: tuple[tuple[int, "_Split | str"], ...]
+    parts: tuple[tuple[int, _Split | str], ...]
 
 
 def _columns(*parts: tuple[int, _Split | str]) -> _Split:

@@ -1,9 +1,9 @@
 """A line being typed. It takes keys as they come, so that text typed ahead never acts as shortcuts."""
 
-import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from lanestep_tui.drawing.spans import Line, Span, fit, width_of
 from lanestep_tui.keys import key
@@ -65,7 +65,8 @@ class Prompt:
         """Complete a command, a variable or a file."""
         offers = self.complete(self.text)
         if offers:
-            self.replace(os.path.commonprefix(list(offers)))  # noqa: RUF071 (these are words, not paths)
+            shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*offers, strict=False))
+            self.replace("".join(letters[0] for letters in shared))
 
     @key("up")
     def earlier(self) -> None:

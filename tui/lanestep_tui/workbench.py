@@ -7,7 +7,6 @@ import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 from textual.geometry import Region
 
@@ -36,8 +35,6 @@ INSTANT = 0.25
 PATIENCE = 3.0
 
 _STILL_RUNNING = "The program is running. Press space to pause it."
-
-AnyPane = TypeVar("AnyPane", bound=Pane)
 
 
 class Workbench:
@@ -184,7 +181,7 @@ class Workbench:
         """The pane that has the keys."""
         return self.panes[self.focused] if self.overlay is None else self.overlay
 
-    def pane(self, kind: type[AnyPane]) -> AnyPane:
+    def pane[AnyPane: Pane](self, kind: type[AnyPane]) -> AnyPane:
         """A pane, brought up to date."""
         pane = self.panes[kind.title.lower()]
         assert isinstance(pane, kind)

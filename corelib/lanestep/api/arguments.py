@@ -129,7 +129,7 @@ def axes_of(what: str, size: Size) -> list[int]:
     """The one to three numbers of a grid, a block or a place in one."""
     try:
         axes = [operator.index(each) for each in np.atleast_1d(np.array(size, object))]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         axes = []
     if not 0 < len(axes) <= 3:
         raise TypeError(f"the {what} must be an integer or up to three of them, not {size!r}")

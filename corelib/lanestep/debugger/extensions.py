@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from lanestep.debugger.session import Session
@@ -34,10 +34,8 @@ class Extension:
 
 ALWAYS_ON: list[type[Extension]] = []
 
-AnyExtension = TypeVar("AnyExtension", bound=Extension)
 
-
-def always_on(extension: type[AnyExtension]) -> type[AnyExtension]:
+def always_on[AnyExtension: Extension](extension: type[AnyExtension]) -> type[AnyExtension]:
     """Give every session this extension. Some module in `commands` must import its class."""
     ALWAYS_ON.append(extension)
     return extension

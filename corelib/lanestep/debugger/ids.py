@@ -19,7 +19,7 @@ def group_position(block: Triple, cluster: Triple | None) -> str:
     """`(x,y,z)` is blockIdx; with clusters, `(cx,cy,cz)/(x,y,z)` is a cluster and a place inside it."""
     if cluster is None:
         return parenthesised(block)
-    outer, inner = zip(*map(divmod, block, cluster), strict=True)
+    outer, inner = zip(*map(divmod, block, cluster, strict=True), strict=True)
     return f"{parenthesised(outer)}/{parenthesised(inner)}"
 
 

@@ -10,7 +10,7 @@ from lanestep.debugger.codemap import CodeMap
 from lanestep.debugger.commands.registry import CommandError, complete_line, load_commands
 from lanestep.debugger.console import Console
 from lanestep.debugger.expressions.evaluator import Evaluator
-from lanestep.debugger.extensions import ALWAYS_ON, AnyExtension, Extension
+from lanestep.debugger.extensions import ALWAYS_ON, Extension
 from lanestep.debugger.focus import Focus
 from lanestep.debugger.hostcode.with_gdb import HostCode
 from lanestep.debugger.interpreter import Interpreter
@@ -170,7 +170,7 @@ class Session:
     def code_of(self, wave: Wave) -> CodeMap:
         return self.code(wave.program)
 
-    def extension(self, kind: type[AnyExtension]) -> AnyExtension:
+    def extension[AnyExtension: Extension](self, kind: type[AnyExtension]) -> AnyExtension:
         if kind not in self._extensions:
             self._extensions[kind] = kind(self)
         return cast(AnyExtension, self._extensions[kind])

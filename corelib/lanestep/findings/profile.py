@@ -88,7 +88,7 @@ def render_profile(profile: Profile, read: Reader = lines_on_disk) -> str:
             "",
             f"{kernel.name}: {launches}, {kernel.total.instructions / everything:.1%} of all instructions",
         ]
-        lines += ["  ".join(["", *map(str.rjust, row[:-1], widths), row[-1]]) for row in rows]
+        lines += ["  ".join(["", *map(str.rjust, row[:-1], widths, strict=True), row[-1]]) for row in rows]
     return printable("\n".join(lines))
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from lanestep.host.channel import Channel
@@ -36,15 +36,14 @@ class Wait(NamedTuple):
 
 Waits = Iterator[Wait]
 Handler = Callable[..., Waits | None]
-_Handler = TypeVar("_Handler", bound=Handler)
 
 HANDLERS: dict[str, Handler] = {}
 
 
-def answers(*names: str) -> Callable[[_Handler], _Handler]:
+def answers[AnyHandler: Handler](*names: str) -> Callable[[AnyHandler], AnyHandler]:
     """Registers the handler of the calls with these names, less their prefix."""
 
-    def register(handler: _Handler) -> _Handler:
+    def register(handler: AnyHandler) -> AnyHandler:
         HANDLERS.update(dict.fromkeys(names, handler))
         return handler
 

@@ -75,7 +75,7 @@ class MachineInterface:
             token, self._printed = next(self._tokens), []
             try:
                 os.write(self._process.stdin.fileno(), f"{token}{command}\n".encode())
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 raise GdbError("gdb has ended.") from None
             # An earlier request that was interrupted may still have its answer coming.
             while (answer := self._answers.get())["token"] not in (token, None):

@@ -1,10 +1,6 @@
 """The opaque pointers by which the program names streams, events, graphs and pools."""
 
-from typing import TypeVar
-
 from lanestep.host.calls import ApiError
-
-_Thing = TypeVar("_Thing")
 
 # Handles look like pointers, lead nowhere, and are never used twice, so a stale one is always noticed.
 _FIRST, _STEP = 0x0FFF_0000_0000, 16
@@ -20,7 +16,7 @@ class Handles:
         self._things[self._next] = thing
         return self._next
 
-    def get(self, handle: int, kind: type[_Thing]) -> _Thing:
+    def get[Thing](self, handle: int, kind: type[Thing]) -> Thing:
         thing = self._things.get(handle)
         if isinstance(thing, kind):
             return thing
@@ -28,7 +24,7 @@ class Handles:
         fault = "has been destroyed" if destroyed else f"({handle:#x}) was never created"
         raise ApiError("InvalidHandle", f"The {kind.__name__.lower()} {fault}.")
 
-    def remove(self, handle: int, kind: type[_Thing]) -> _Thing:
+    def remove[Thing](self, handle: int, kind: type[Thing]) -> Thing:
         thing = self.get(handle, kind)
         del self._things[handle]
         return thing

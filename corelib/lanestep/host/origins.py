@@ -52,7 +52,7 @@ class Origin:
             return None
         try:
             first, *rest = read_lines(place.file)[place.line - 1 :][:_LINES_OF_A_CALL]
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
         # Line tables give no column here, so of several calls on a line the code's order tells which.
         calls = [found.start() for found in re.finditer(rf"\b{self.call}\b", first)]

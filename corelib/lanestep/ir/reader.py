@@ -5,14 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Generic, TypeVar
 
 from lanestep.errors import BuildError, UnsupportedError
 from lanestep.ir.model import Function, Global, Instruction
 from lanestep.ir.syntax import Line, debug_number, symbol_name
 from lanestep.ir.types import VOID, Type
-
-T = TypeVar("T")
 
 _NAME = r'(?:"[^"\n]*"|[-\w.$]+)'
 _STRUCT = re.compile(rf"\n(%{_NAME}) = type ")
@@ -22,14 +19,14 @@ _LABEL = re.compile(rf"({_NAME}):")
 _ATTRIBUTE = re.compile(r'"([^"]+)"="([^"]*)"')
 
 
-def _parsed(line: Line, parse: Callable[[Line], T]) -> T:
+def _parsed[T](line: Line, parse: Callable[[Line], T]) -> T:
     try:
         return parse(line)
     except (LookupError, ValueError, OverflowError, RecursionError) as error:
         raise BuildError(f"cannot read this line of LLVM IR: {line.text.strip()[:200]}") from error
 
 
-class _Index(Mapping[str, T], Generic[T]):
+class _Index[T](Mapping[str, T]):
     """Parses the text at a remembered position on first use."""
 
     def __init__(self, positions: dict[str, int], parse: Callable[[int], T]) -> None:
@@ -81,7 +78,7 @@ class Module:
     def _text_at(self, start: int) -> str:
         return self.text[start : self.text.index("\n", start)]
 
-    def _line(self, start: int, parse: Callable[[Line], T]) -> T:
+    def _line[T](self, start: int, parse: Callable[[Line], T]) -> T:
         return _parsed(Line(self._text_at(start), self.structs), parse)
 
     def _function(self, start: int) -> Function:

@@ -5,15 +5,12 @@ from __future__ import annotations
 import re
 import struct
 from collections.abc import Callable, Mapping
-from typing import TypeVar
 
 from lanestep.errors import UnsupportedError
 from lanestep.ir import types
 from lanestep.ir.model import Function, Global, Instruction, Parameter, Value
 from lanestep.ir.types import I1, POINTER, VOID, Type
 from lanestep.toolchain.flatten import unescaped_bytes
-
-T = TypeVar("T")
 
 _TOKEN = re.compile(r'[%@c$]?"[^"]*"|[%@!#$]?[-+\w.$]+|\S')
 _DBG = re.compile(r"!dbg !(\d+)")
@@ -83,7 +80,7 @@ class Line:
         self.at += found
         return found
 
-    def listed(self, item: Callable[[], T]) -> list[T]:
+    def listed[T](self, item: Callable[[], T]) -> list[T]:
         """The items between the bracket at the cursor and its partner."""
         closer, items = _CLOSER[self.take()], []
         while not self.accept(closer):

@@ -6,14 +6,11 @@ from __future__ import annotations
 import heapq
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 from lanestep.lowering.graph import Block, Loop, Op, Routine
 
-T = TypeVar("T")
 
-
-def strong_components(roots: Iterable[T], successors: Callable[[T], Iterable[T]]) -> list[list[T]]:
+def strong_components[T](roots: Iterable[T], successors: Callable[[T], Iterable[T]]) -> list[list[T]]:
     """The components reachable from `roots`, each after those that it leads to (Tarjan's method)."""
     numbers: dict[T, int] = {}
     lowest: dict[T, int] = {}

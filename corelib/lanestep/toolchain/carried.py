@@ -165,7 +165,7 @@ def _records(path: str) -> list[dict[str, Any]]:
 def _reading(path: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, OverflowError, IndexError, ValueError, struct.error, zlib.error):
+    except OSError, OverflowError, IndexError, ValueError, struct.error, zlib.error:
         raise BuildError(f"{path} is damaged, or is not for a 64-bit processor") from None
 
 

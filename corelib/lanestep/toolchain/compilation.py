@@ -80,7 +80,7 @@ class Compilation:
         try:
             inputs = Inputs(*json.loads(self._manifest.read_bytes()))
             os.utime(self._manifest)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
         entry = cache.find(cache.digest(self._key, inputs.fingerprint()))
         return Product(entry) if entry else None

@@ -4,14 +4,13 @@ import os
 import re
 import threading
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from lanestep.errors import BuildError
 from lanestep.toolchain.paths import INCLUDE, zig_directory
 from lanestep.toolchain.unsupported import refusals
 
 Argument = str | os.PathLike[str]
-_Result = TypeVar("_Result")
 
 _processors = threading.Semaphore(len(os.sched_getaffinity(0)) + 1)
 
@@ -23,7 +22,7 @@ class Outcome(NamedTuple):
     output: bytes
     messages: str
 
-    def checked(self) -> "Outcome":
+    def checked(self) -> Outcome:
         """Itself, or a BuildError that holds the tool's messages."""
         if not self.succeeded:
             raise BuildError(
@@ -63,7 +62,7 @@ def clang(*arguments: Argument) -> list[Argument]:
     return [zig / "zig", "clang", "-resource-dir", zig / "lib", "-fno-crash-diagnostics", *arguments]
 
 
-def side_by_side(tasks: Sequence[Callable[[], _Result]]) -> list[_Result]:
+def side_by_side[Result](tasks: Sequence[Callable[[], Result]]) -> list[Result]:
     """The tasks' results, in order. All have ended before the first one's failure is raised."""
     if len(tasks) < 2:
         return [task() for task in tasks]

@@ -71,7 +71,7 @@ def info_dispatches(session: Session, text: str) -> None:
     for each in session.launches.running():
         launch = each.launch
         grid = bracketed(launch.extent)
-        cluster = bracketed(map(mul, launch.cluster, launch.block)) if launch.cluster else "-"
+        cluster = bracketed(map(mul, launch.cluster, launch.block, strict=True)) if launch.cluster else "-"
         cells = (each.id, each.target_id, grid, cluster, bracketed(launch.block), "B|Aa|Ra")
         more = _full_cells(each) if flags else ()
         rows.append(

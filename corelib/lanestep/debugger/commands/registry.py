@@ -12,7 +12,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from lanestep.errors import LanestepError
 from lanestep.wording import did_you_mean
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from lanestep.debugger.session import Session
 
 Handler = Callable[["Session", str], None]
-AnyHandler = TypeVar("AnyHandler", bound=Handler)
 Completer = Callable[["Session", str], Iterable[str]]
 
 GROUPS = (
@@ -108,7 +107,7 @@ _root.children["i"] = _root.children["inf"] = _root.reach(["info"])
 _commands: list[Command] = []
 
 
-def command(
+def command[AnyHandler: Handler](
     name: str,
     *,
     group: str,

@@ -13,6 +13,6 @@ def table(headers: Sequence[str], rows: Iterable[Row], marks: bool = True) -> st
     lines = [(False, list(headers)), *((marked, list(map(str, cells))) for marked, cells in rows)]
     widths = [max(map(len, column)) for column in zip(*(cells for _, cells in lines), strict=True)]
     return "\n".join(
-        (("* " if marked else "  ") * marks + " ".join(map(str.ljust, cells, widths))).rstrip()
+        (("* " if marked else "  ") * marks + " ".join(map(str.ljust, cells, widths, strict=True))).rstrip()
         for marked, cells in lines
     )

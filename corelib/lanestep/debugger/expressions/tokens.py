@@ -64,7 +64,7 @@ def number_literal(text: str) -> Literal:
     if match := _FLOAT.fullmatch(plain):
         try:
             return Literal(_FLOAT_SUFFIXES[match[2]], (float.fromhex if "x" in plain else float)(match[1]))
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             pass
     raise ExpressionError(f'Invalid number "{text}".')
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import CommandError
 from lanestep.debugger.points.stoppoints import Catchpoint, Stoppoint
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from lanestep.machine.loading import Probe
     from lanestep.machine.waves import Wave
 
-AnyStoppoint = TypeVar("AnyStoppoint", bound=Stoppoint)
 #: By pc, each stoppoint with a trap there and its compiled condition.
 Owners = dict[int, list[tuple[Stoppoint, "Probe | None"]]]
 
@@ -47,7 +46,7 @@ class Breakpoints:
             raise CommandError(f"No breakpoint number {number}.")
         return self._points[number]
 
-    def add(self, point: AnyStoppoint) -> AnyStoppoint:
+    def add[AnyStoppoint: Stoppoint](self, point: AnyStoppoint) -> AnyStoppoint:
         point.number = self.last_number = self.last_number + 1
         self._points[point.number] = point
         self._session.evaluator.set_number("bpnum", point.number)
@@ -61,7 +60,7 @@ class Breakpoints:
     def changed(self) -> None:
         self._armed, self._watched = {}, None
 
-    def enabled(self, kind: type[AnyStoppoint]) -> list[AnyStoppoint]:
+    def enabled[AnyStoppoint: Stoppoint](self, kind: type[AnyStoppoint]) -> list[AnyStoppoint]:
         points = [*self._points.values()] if self._keeps_users else []
         return [point for point in points + self._own if point.enabled and isinstance(point, kind)]
 

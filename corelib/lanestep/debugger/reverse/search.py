@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import CommandError
 from lanestep.debugger.reverse.recording import dropped_note
@@ -27,10 +27,7 @@ class Hit:
     moment: Moment
 
 
-AnyHit = TypeVar("AnyHit", bound=Hit)
-
-
-class Search(Generic[AnyHit]):
+class Search[AnyHit: Hit]:
     lookout: Lookout
     #: Set by `is_idle` when nothing before the present span can match.
     is_exhausted = False
@@ -88,7 +85,9 @@ class Journey:
         wave.stand()
         return wave
 
-    def last(self, search: Search[AnyHit], end: Moment, floor: Moment | None = None) -> AnyHit | None:
+    def last[AnyHit: Hit](
+        self, search: Search[AnyHit], end: Moment, floor: Moment | None = None
+    ) -> AnyHit | None:
         """The last hit from `floor` to `end`. The machine is left anywhere."""
         while (floor is None or floor < end) and not search.is_exhausted:
             if (start := self.playback.checkpoint_before(end)) is None:
@@ -101,12 +100,12 @@ class Journey:
             end = start
         return None
 
-    def first(self, search: Search[AnyHit], end: Moment) -> AnyHit | None:
+    def first[AnyHit: Hit](self, search: Search[AnyHit], end: Moment) -> AnyHit | None:
         """The next hit before `end`, going forward from where the machine stands."""
         with closing(self._hits(search, end)) as hits:
             return next(hits, None)
 
-    def _hits(self, search: Search[AnyHit], end: Moment) -> Generator[AnyHit, None, None]:
+    def _hits[AnyHit: Hit](self, search: Search[AnyHit], end: Moment) -> Generator[AnyHit]:
         search.begin()
         search.is_complete = False
         with closing(self.playback.play(end, search.lookout)) as happenings:
@@ -117,7 +116,7 @@ class Journey:
                 if search.is_complete:
                     return
 
-    def _last_in_span(self, search: Search[AnyHit], start: Moment, end: Moment) -> AnyHit | None:
+    def _last_in_span[AnyHit: Hit](self, search: Search[AnyHit], start: Moment, end: Moment) -> AnyHit | None:
         self.playback.seek(start)
         found: list[AnyHit] = []
         with closing(self._hits(search, end)) as hits:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from enum import Enum
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from lanestep.debugger.values.scalars import Number
 from lanestep.wording import plural
 
 #: Quoted, since importing numpy.ma would slow the start.
-Numbers: TypeAlias = "np.ma.MaskedArray[Any, np.dtype[Any]]"
+type Numbers = np.ma.MaskedArray[Any, np.dtype[Any]]
 
 #: At most one lane in this many may differ from the rest and still count as an outlier.
 _OUTLIER_SHARE = 8

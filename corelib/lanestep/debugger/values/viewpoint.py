@@ -121,7 +121,7 @@ class Viewpoint:
                 return bytes(self.wave.read_memory(address, size, lane))
             if self.machine:
                 return bytes(self.machine.memory.read(address, size))
-        except (LanestepError, OverflowError):
+        except LanestepError, OverflowError:
             pass
         raise ExpressionError(self.explain_access(address))
 

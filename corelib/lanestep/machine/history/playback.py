@@ -87,7 +87,7 @@ class Playback:
         if self.in_past:
             lib.ls_forget_stops(self._core)
 
-    def play(self, end: Moment, lookout: Lookout) -> Generator[Event | HostWrite | None, None, None]:
+    def play(self, end: Moment, lookout: Lookout) -> Generator[Event | HostWrite | None]:
         """Replays up to `end`. Yields what is looked out for, each host write just before it is redone,
         a BUDGET that names its dispatch after each launch, and None now and then."""
         core = self._core
