@@ -1,6 +1,7 @@
 """Phrases that many messages share."""
 
 from collections.abc import Callable, Iterable
+lazy from difflib import get_close_matches
 
 
 def plural(count: int, noun: str) -> str:
@@ -19,7 +20,5 @@ def counted_plainly(count: int, noun: str) -> str:
 
 def did_you_mean(word: str, known: Iterable[str], in_full: Callable[[str], str] = str) -> str:
     """A sentence to go after an error's own, if one of the `known` words is close; else nothing."""
-    from difflib import get_close_matches
-
     close = get_close_matches(word, known, n=1, cutoff=0.7)
     return f'  Did you mean "{in_full(close[0])}"?' if close else ""

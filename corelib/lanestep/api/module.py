@@ -7,7 +7,7 @@ import operator
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,9 +23,7 @@ from lanestep.machine.machine import Machine
 from lanestep.machine.profiles import Profile, profile_for
 from lanestep.toolchain.build import File
 from lanestep.toolchain.demangle import demangle
-
-if TYPE_CHECKING:
-    from lanestep.api.debugging import LaunchDebugger
+lazy from lanestep.api.debugging import LaunchDebugger
 
 #: A machine that is launched on again and again keeps this much of its arrays' memory between launches.
 _KEPT_BYTES = 1 << 27
@@ -248,8 +246,6 @@ class Launcher:
         cooperative: bool = False,
     ) -> LaunchDebugger:
         """The launch under a debugger, stopped at its first line. The arrays change if it finishes."""
-        from lanestep.api.debugging import LaunchDebugger
-
         device = self._module._device
         overload, arguments = self._kernel._bind(values)
         check = self._module._check if check is None else check

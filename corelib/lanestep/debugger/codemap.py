@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+lazy import numpy as np
+
 from lanestep.debugger.sources import SourceLine, Sources
 from lanestep.toolchain.demangle import demangle
 
 if TYPE_CHECKING:
-    import numpy as np
     from numpy.typing import NDArray
 
     from lanestep.debugger.locations import Site
@@ -96,8 +97,6 @@ class CodeMap:
     @cached_property
     def place_table(self) -> tuple[list[SourceLine | None], NDArray[np.int64]]:
         """The distinct places, and for each pc the index of its own."""
-        import numpy as np
-
         index = {place: number for number, place in enumerate(dict.fromkeys(self.places))}
         return list(index), np.array([index[place] for place in self.places], np.int64)
 

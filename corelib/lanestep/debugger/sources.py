@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
+lazy from difflib import SequenceMatcher
 
 from lanestep.debugger.commands.registry import CommandError
 from lanestep.findings.render import lines_on_disk, short_path
@@ -86,8 +87,6 @@ class Sources:
         """The number that a line of an earlier build has now, after any edits."""
         before, after = old.lines(place.file), self.lines(place.file)
         if before != after:
-            from difflib import SequenceMatcher
-
             for _, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
                 if start < place.line <= end:
                     return new_start + min(place.line - start, max(new_end - new_start, 1))

@@ -14,11 +14,13 @@ from lanestep.findings.ordering import Operation, Ordering
 from lanestep.findings.report import Report
 from lanestep.findings.suppressions import Suppression
 from lanestep.machine.events import Event, EventKind
+lazy from lanestep.findings.faults import at_host_call, bad_free, bad_range, device_fault, host_fault
+lazy from lanestep.findings.hangs import Hang
+lazy from lanestep.findings.observation import Observation
+lazy from lanestep.findings.profile import Profile
+lazy from lanestep.findings.progress import Progress, Sighting, time_out
 
 if TYPE_CHECKING:
-    from lanestep.findings.observation import Observation
-    from lanestep.findings.profile import Profile
-    from lanestep.findings.progress import Progress
     from lanestep.machine.dispatch import Dispatch
     from lanestep.machine.machine import Machine
     from lanestep.machine.memory import Allocation
@@ -68,8 +70,6 @@ class Inspector:
     def _observe(self, checks: bool, profiling: bool) -> None:
         if (checks, profiling) == (self._checks, self._profiling):
             return
-        from lanestep.findings.observation import Observation
-
         self._checks, self._profiling = checks, profiling
         self._observation = self._observation or Observation(self.machine, self.report)
         self._observation.switch(checks, profiling, self._running())
@@ -90,16 +90,12 @@ class Inspector:
         elif event.kind is EventKind.FAULT:
             news += self._fault(event)
         elif event.kind is EventKind.STALLED:
-            from lanestep.findings.hangs import Hang
-
             waiting = (self.order.last_behind(operation) for operation, _ in self._running())
             behind = next(filter(None, waiting), None)
             news += self._add(Hang(self.machine, behind).finding())
         return news
 
     def _fault(self, event: Event) -> list[Finding]:
-        from lanestep.findings.faults import device_fault
-
         # With --keep-going one line can fault millions of times. Each object has its own upper address bits.
         key = (
             event.dispatch and event.dispatch.launch.kernel,
@@ -116,8 +112,6 @@ class Inspector:
         return news
 
     def _progresses(self) -> list[Progress]:
-        from lanestep.findings.progress import Progress, Sighting
-
         machine, waves, found = self.machine, self.machine.waves(), []
         for dispatch in machine.dispatches:
             seen = [(dispatch.launched_at, 0), *self._sightings.get(dispatch, ())]
@@ -130,8 +124,6 @@ class Inspector:
 
     def timed_out(self, seconds: float, host: object = None) -> Finding:
         """Says where the time went; `host` is the origin of the call that the host waits in."""
-        from lanestep.findings.progress import time_out
-
         finding = time_out(self.machine, seconds, self._progresses(), host)
         self.report.add(finding)
         return finding
@@ -143,8 +135,6 @@ class Inspector:
 
     def profile(self) -> Profile:
         """The counts so far, per kernel and line."""
-        from lanestep.findings.profile import Profile
-
         return self._observation.profile() if self._observation else Profile()
 
     def finish(self) -> None:
@@ -181,20 +171,14 @@ class Inspector:
 
     def host_fault(self, address: int, write: bool | None, origin: object) -> Finding | None:
         """Explains the host's crash at an address, if that is a device pointer or freed device memory."""
-        from lanestep.findings.faults import at_host_call, host_fault
-
         if finding := host_fault(self.machine, address, write):
             self.report.add(at_host_call(finding, origin))
         return finding
 
     def bad_range(self, call: str, address: int, size: int, write: bool, origin: object) -> list[Finding]:
         """A copy or memset that overruns its memory, or whose memory was freed."""
-        from lanestep.findings.faults import at_host_call, bad_range
-
         return self._add(at_host_call(bad_range(self.machine, call, address, size, write), origin))
 
     def bad_free(self, call: str, allocation: Allocation, address: int, origin: object) -> list[Finding]:
         """A second free of `allocation`, or a free of an address inside it."""
-        from lanestep.findings.faults import at_host_call, bad_free
-
         return self._add(at_host_call(bad_free(self.machine, call, allocation, address), origin))

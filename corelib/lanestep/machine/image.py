@@ -17,9 +17,10 @@ from lanestep.machine.memory import HEAP_START, WIDEST_GAP, WINDOW_START, Alloca
 from lanestep.machine.occupancy import Usage
 from lanestep.toolchain import cache as build_cache
 from lanestep.toolchain.demangle import demangle
+lazy from lanestep.ir.debuginfo import DebugInfo
+lazy from lanestep.lowering.kernels import lower_kernel
 
 if TYPE_CHECKING:
-    from lanestep.ir.debuginfo import DebugInfo
     from lanestep.toolchain.build import Build
 
 _MANAGED = ".managed"
@@ -65,8 +66,6 @@ class Kernel:
         image = self.image
 
         def lower() -> bytes:
-            from lanestep.lowering.kernels import lower_kernel
-
             return pickle.dumps(lower_kernel(image.linker, Symbol(self.unit, self.symbol), image.style))
 
         entry = image.build.units[self.unit].front_end.entry
@@ -88,8 +87,6 @@ class Image:
         self._initialise()
 
     def debug_info(self, unit: int) -> DebugInfo:
-        from lanestep.ir.debuginfo import DebugInfo
-
         if unit not in self._debug_info:
             self._debug_info[unit] = DebugInfo(self.modules[unit])
         return self._debug_info[unit]

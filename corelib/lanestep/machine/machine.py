@@ -9,6 +9,8 @@ from itertools import islice
 from math import prod
 from typing import TYPE_CHECKING, Any
 
+lazy import numpy as np
+
 from lanestep.errors import LanestepError
 from lanestep.lowering.isa import CONSTANTS, SPECIALS
 from lanestep.lowering.program import FIELD_MASK, Frame, Program, Register, Style, Variable
@@ -22,9 +24,9 @@ from lanestep.machine.memory import Memory
 from lanestep.machine.occupancy import capacity, demand
 from lanestep.machine.services import explain_fault, serve
 from lanestep.machine.waves import Wave, register_lanes
+lazy from lanestep.lowering.probes import lower_probe
 
 if TYPE_CHECKING:
-    import numpy as np
     from numpy.typing import NDArray
 
     from lanestep.machine.history.recorder import History
@@ -255,15 +257,11 @@ class Machine:
     ) -> Probe:
         """Compiles straight-line IR for the waves of `program`. An input stands for a variable's value if
         that is in a register, and else for its address. Loads of bad addresses give zero."""
-        from lanestep.lowering.probes import lower_probe
-
         lowered = lower_probe(self.image.linker, self.image.style, program, lines, inputs, results, frame)
         return Probe(LoadedProgram(lowered.program, self.image.address_of), lowered.imports, lowered.results)
 
     def evaluate(self, probe: Probe, waves: Sequence[Wave]) -> NDArray[np.uint64]:
         """The results' bits, by result, wave and lane; inactive lanes are computed too."""
-        import numpy as np
-
         lanes = self.profile.wave_size
         values = np.empty((len(probe.results), len(waves), lanes), np.uint64)
         for number, wave in enumerate(waves):
@@ -286,23 +284,17 @@ class Machine:
 
     def wave_table(self) -> NDArray[Any]:
         """A record for each of `waves()`, with the fields of the core's WaveRow."""
-        import numpy as np
-
         fields = [(name, f"<u{ffi.sizeof(field.type)}") for name, field in ffi.typeof("WaveRow").fields]
         rows = np.empty(self.core.state.resident_waves, fields)
         return rows[: lib.ls_list_waves(self.core, ffi.from_buffer("WaveRow[]", rows), ffi.NULL)]
 
     def lane_pcs(self) -> NDArray[np.int32]:
         """By wave, as in `wave_table`, and lane: -1 for a lane that is unused or has ended."""
-        import numpy as np
-
         pcs = np.empty((self.core.state.resident_waves, self.profile.wave_size), np.int32)
         return pcs[: lib.ls_list_waves(self.core, ffi.NULL, ffi.from_buffer("int32_t[]", pcs))]
 
     def unit_table(self) -> NDArray[Any]:
         """What each unit has given out: `groups`, `lds`, `barriers`; by SIMD `slots`, `vgprs`, `sgprs`."""
-        import numpy as np
-
         limits, size = self.core.capacity, ffi.sizeof("Unit")
         shapes = dict.fromkeys(("groups", "lds", "barriers"), "<u4")
         shapes |= dict.fromkeys(("slots", "vgprs", "sgprs"), f"({limits.simds},)<u4")

@@ -10,6 +10,7 @@ from dataclasses import MISSING, dataclass, fields
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
+lazy from difflib import get_close_matches
 
 from lanestep.errors import UsageError
 from lanestep.machine.coordinates import Triple
@@ -163,8 +164,6 @@ def _built_in_name(given: str) -> str | None:
 
 
 def _suggestion(given: str, known: list[str]) -> str:
-    from difflib import get_close_matches
-
     return "".join(f" (did you mean {match}?)" for match in get_close_matches(given.lower(), known, n=1))
 
 

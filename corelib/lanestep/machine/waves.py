@@ -7,6 +7,8 @@ from enum import IntEnum
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+lazy import numpy as np
+
 from lanestep.errors import LanestepError
 from lanestep.lowering.program import INSTANCE_SHIFT, Frame, Program, Register, Space, Variable, space_of
 from lanestep.machine._core import ffi, lib
@@ -16,7 +18,6 @@ from lanestep.machine.events import Retirement
 from lanestep.machine.memory import BadAddressError
 
 if TYPE_CHECKING:
-    import numpy as np
     from numpy.typing import NDArray
 
     from lanestep.machine.machine import Machine
@@ -48,8 +49,6 @@ class Writer(NamedTuple):
 
 def register_lanes(registers: Any, register: Register, lanes: int) -> NDArray[np.uint64]:
     """A register's bits in each lane, given a pointer to its register file."""
-    import numpy as np
-
     size = register.bits // 8
     data = ffi.buffer(registers + register.offset, size * (lanes if register.is_vector else 1))
     values = np.frombuffer(data, f"<u{size}").astype(np.uint64)
@@ -224,8 +223,6 @@ class Wave:
         lanes = self.program.lanes
         if self._saved_at(register, frame) is None:
             return register_lanes(lib.ls_registers(self.core), register, lanes)
-        import numpy as np
-
         return np.array([self.read_lane(register, lane, frame) for lane in range(lanes)], np.uint64)
 
     def _cell(self, register: Register, lane: int) -> Any:

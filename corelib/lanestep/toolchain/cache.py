@@ -16,6 +16,7 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from pathlib import Path
+lazy import tempfile
 
 from lanestep.errors import BuildError, UsageError
 
@@ -52,8 +53,6 @@ def _usable(place: str) -> Path:
     problem = _problem_with(folder)
     if problem is None:
         return folder
-    import tempfile
-
     if sys.stderr.isatty():
         print(f"lanestep: building without the cache in {place!r}: {problem}", file=sys.stderr)
     try:

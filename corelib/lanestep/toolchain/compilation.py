@@ -13,6 +13,7 @@ from lanestep.toolchain.inputs import Inputs, collect_inputs, file_digest, read_
 from lanestep.toolchain.paths import zig_directory
 from lanestep.toolchain.system import INCLUDE_VARIABLES
 from lanestep.toolchain.tools import Argument, Outcome, clang, run_tool
+lazy from lanestep.toolchain.respelling import respelled
 
 SEARCH_OPTIONS = ("-I", "-isystem", "-iquote", "-idirafter")
 _LAYOUT = 2  # of a product's folder
@@ -118,8 +119,6 @@ class Compilation:
 
     def _retry_respelled(self, command: list[Argument], outcome: Outcome) -> Outcome:
         """Runs a failed command again, for as long as it blames another file that can be respelled."""
-        from lanestep.toolchain.respelling import respelled
-
         copies: dict[str, Path] = {}
         with cache.workspace() as folder:
             while not outcome.succeeded:

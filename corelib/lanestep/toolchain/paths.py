@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from lanestep.errors import BuildError
+lazy from lanestep.toolchain.system import system_compiler
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel holds csrc inside the package; a checkout has it at the top.
@@ -26,8 +27,6 @@ def zig_directory() -> Path:
 @functools.cache
 def library_directories() -> tuple[str, ...]:
     """The folders whose files are not the user's, each ending in a slash."""
-    from lanestep.toolchain.system import system_compiler
-
     folders = (INCLUDE, RUNTIME, zig_directory(), *system_compiler().include_directories)
     return tuple(f"{folder}/" for folder in folders)
 

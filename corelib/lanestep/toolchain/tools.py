@@ -5,6 +5,8 @@ import re
 import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
+lazy import subprocess  # A cached build starts no tool, and this import would be a third of its time.
+lazy from concurrent.futures import ThreadPoolExecutor
 
 from lanestep.errors import BuildError
 from lanestep.toolchain.paths import INCLUDE, zig_directory
@@ -41,8 +43,6 @@ def _tidied(messages: str) -> str:
 
 def run_tool(command: Sequence[Argument], *, stdin: bytes = b"", cwd: str | None = None) -> Outcome:
     """Runs a tool to its end. It never reads the terminal, and speaks English, since we read its messages."""
-    import subprocess  # A cached build starts no tool, and this import would be a third of its time.
-
     try:
         with _processors:
             done = subprocess.run(
@@ -66,8 +66,6 @@ def side_by_side[Result](tasks: Sequence[Callable[[], Result]]) -> list[Result]:
     """The tasks' results, in order. All have ended before the first one's failure is raised."""
     if len(tasks) < 2:
         return [task() for task in tasks]
-    from concurrent.futures import ThreadPoolExecutor
-
     pool = ThreadPoolExecutor(min(len(tasks), 64))
     try:
         return [future.result() for future in [pool.submit(task) for task in tasks]]

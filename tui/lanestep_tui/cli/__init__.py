@@ -7,6 +7,10 @@ import importlib
 import os
 import signal
 import sys
+lazy import difflib
+lazy import errno
+lazy import resource
+lazy from importlib.metadata import version
 
 from lanestep.errors import BuildError, LanestepError, UsageError
 from lanestep.text import printable
@@ -71,9 +75,6 @@ def _complain(message: str) -> None:
 
 def _describe_refusal(error: OSError | MemoryError) -> str:
     """What the system has denied us. Device memory is one huge sparse file, which two limits forbid."""
-    import errno
-    import resource
-
     number = error.errno if isinstance(error, OSError) else errno.ENOMEM
     text = os.strerror(number) if number else str(error)
     if name := getattr(error, "filename", None):
@@ -98,8 +99,6 @@ def _dispatch(argv: list[str]) -> int:
         print(_usage())
         return 0
     if first == "--version":
-        from importlib.metadata import version
-
         print(f"lanestep {version('lanestep')}")
         return 0
     if first not in COMMANDS:
@@ -111,8 +110,6 @@ def _dispatch(argv: list[str]) -> int:
 
 def _refuse_mistyped_command(word: str) -> None:
     if word.isalpha() and not os.path.exists(word):
-        import difflib
-
         near = difflib.get_close_matches(word, COMMANDS, n=1)
         hint = f"did you mean `lanestep {near[0]}`?" if near else f"the commands are {', '.join(COMMANDS)}"
         raise UsageError(f"{word} is neither a command nor a file; {hint}")

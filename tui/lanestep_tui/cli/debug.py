@@ -7,16 +7,15 @@ import importlib
 import os
 import signal
 import sys
-from typing import TYPE_CHECKING
 
 from lanestep.debugger.console import Channel
 from lanestep.errors import BuildError, LanestepError
 from lanestep.host.execution import Settings
 from lanestep.machine.profiles import profile_for
 from lanestep_tui.cli.options import Parser, add_program_options, progress_line
-
-if TYPE_CHECKING:
-    from lanestep.debugger.session import Session
+lazy from lanestep.debugger.session import Session
+lazy from lanestep.debugger.targets import ProgramTarget
+lazy from lanestep_tui.app import open_screen
 
 
 def main(argv: list[str], greeting: str = "") -> int:
@@ -24,8 +23,6 @@ def main(argv: list[str], greeting: str = "") -> int:
     with _session_for(options) as session:
         if options.batch:
             return _run_batch(session)
-        from lanestep_tui.app import open_screen
-
         session.greeting = greeting
         return open_screen(session)
 
@@ -45,9 +42,6 @@ def _load_numpy_without_threads() -> None:
 
 def _session_for(options: argparse.Namespace) -> Session:
     _load_numpy_without_threads()
-    from lanestep.debugger.session import Session
-    from lanestep.debugger.targets import ProgramTarget
-
     settings = Settings(seed=options.seed, jobs=options.jobs, vgprs=options.vgprs, timeout=options.timeout)
     profile, captured = profile_for(options.device, options.files, options.flags), not options.batch
     session = Session(

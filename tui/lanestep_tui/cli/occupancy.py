@@ -24,6 +24,8 @@ from lanestep.machine.profiles import DEFAULT_DEVICES, Profile, load_profile
 from lanestep.text import printable
 from lanestep.toolchain.build import Purpose
 from lanestep_tui.cli.options import Parser, add_build_options, prepare, whole_number
+lazy from lanestep.machine.machine import Machine
+lazy from lanestep_tui.drawing.charts import area_chart
 
 DEFAULT_BLOCK = 256
 PLOT_COLUMNS, PLOT_ROWS = 64, 4
@@ -90,8 +92,6 @@ def _from_numbers(options: argparse.Namespace) -> tuple[Profile, list[Subject]]:
 
 
 def _from_files(options: argparse.Namespace) -> tuple[Profile, list[Subject]]:
-    from lanestep.machine.machine import Machine
-
     profile, build = prepare(options, Purpose.RUN, host=False)
     kernels = Machine(profile, build, optimised=True, vgprs=options.vgprs).image.kernels()
     if not kernels:
@@ -192,8 +192,6 @@ def _samples(most: int) -> list[int]:
 
 
 def _plot(profile: Profile, quantity: str, current: int, cases: dict[int, tuple[Usage, int]]) -> list[str]:
-    from lanestep_tui.drawing.charts import area_chart
-
     wide = PLOT_COLUMNS // len(cases)
     amounts = [amount for amount in cases for _ in range(wide)]
     waves = [occupancy(profile, *cases[amount]).waves_per_unit for amount in amounts]

@@ -15,6 +15,11 @@ from lanestep.host.outcomes import Crashed, Exited, Found, Paused, describe_sign
 from lanestep.text import printable
 from lanestep.toolchain.build import Build, Purpose
 from lanestep_tui.cli.options import Parser, add_program_options, on_terminal, prepare
+lazy from lanestep.debugger.sources import Sources
+lazy from lanestep.findings.profile import render_profile
+lazy from lanestep.findings.render import render_finding, render_note, short_path
+lazy from lanestep.findings.reopen import reopen_command
+lazy from lanestep_tui.cli.progress import ProgressLine
 
 _MOST_FRAMES = 12
 
@@ -59,8 +64,6 @@ def drive(options: argparse.Namespace, checks: bool, keep_going: bool = True) ->
         inspector.finish()
         _say_findings(unsaid, build, options, checks)
         if options.profile:
-            from lanestep.findings.profile import render_profile
-
             _say(render_profile(inspector.profile(), _lines_as_built(build)))
     if inspector.report.findings or inspector.report.notes or options.profile or status > 128:
         for warning in build.edit_warnings():
@@ -122,8 +125,6 @@ def _handling_signals(execution: Execution) -> Iterator[None]:
 def _progress(execution: Execution) -> contextlib.AbstractContextManager[object]:
     if not on_terminal():
         return contextlib.nullcontext()
-    from lanestep_tui.cli.progress import ProgressLine
-
     return ProgressLine(execution)
 
 
@@ -136,8 +137,6 @@ def _say(text: str) -> None:
 
 
 def _say_note(note: Note) -> None:
-    from lanestep.findings.render import render_note
-
     _say(render_note(note, _in_color()))
 
 
@@ -146,22 +145,15 @@ def _say_findings(findings: list[Finding], build: Build, options: argparse.Names
         return
     read = _lines_as_built(build)
     for finding in findings:
-        from lanestep.findings.render import render_finding
-        from lanestep.findings.reopen import reopen_command
-
         reopen = reopen_command(finding, _same_run(options), checks)
         _say(render_finding(finding, reopen, _in_color(), read) + "\n")
 
 
 def _lines_as_built(build: Build) -> Callable[[str], list[str]]:
-    from lanestep.debugger.sources import Sources
-
     return Sources((), build.carried).lines
 
 
 def _say_crash(crash: Crashed) -> None:
-    from lanestep.findings.render import short_path
-
     lines = [f"lanestep: {crash}"]
     lines += [f"  in {name} at {short_path(str(place))}" for name, place in crash.frames[:_MOST_FRAMES]]
     _say("\n".join(map(printable, lines)))

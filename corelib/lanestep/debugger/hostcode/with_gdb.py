@@ -10,9 +10,11 @@ from lanestep.debugger.points.stoppoints import Breakpoint
 from lanestep.errors import LanestepError
 from lanestep.host.execution import Execution
 from lanestep.host.outcomes import Crashed, Found, Posted
+lazy from lanestep.debugger.hostcode.run import HostRun
+lazy from lanestep.host.gdb import HostStop
+lazy from lanestep.host.gdb_mi import GdbError
 
 if TYPE_CHECKING:
-    from lanestep.debugger.hostcode.run import HostRun
     from lanestep.debugger.locations import Location, Site
     from lanestep.debugger.session import Session
     from lanestep.debugger.stack import StackFrame
@@ -30,9 +32,6 @@ class HostCode(HostSide):
         """None without GDB, and when kernels are launched from Python, with no host program."""
         execution = self.session.runner
         if not self._run and not self._problem and isinstance(execution, Execution):
-            from lanestep.debugger.hostcode.run import HostRun
-            from lanestep.host.gdb_mi import GdbError
-
             try:
                 self._run = HostRun(self.session, execution)
             except GdbError as error:
@@ -95,8 +94,6 @@ class HostCode(HostSide):
 
     def explain(self, event: object) -> Stop | None:
         if isinstance(event, Posted) and self._run:
-            from lanestep.host.gdb import HostStop
-
             return self._run.explain(event.message) if isinstance(event.message, HostStop) else None
         on_host = isinstance(event, Crashed) or (isinstance(event, Found) and event.origin and event.fatal)
         if on_host and (run := self._start()):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+lazy from graphlib import CycleError, TopologicalSorter
+
 from lanestep.host.api.copies import plan_copy, plan_copy_3d, plan_fill
 from lanestep.host.api.launches import Shape, plan_launch
 from lanestep.host.api.streams import Callback
@@ -18,8 +20,6 @@ class Executable:
     """A graph as it was when instantiated, each node after those that it depends on."""
 
     def __init__(self, graph: Graph) -> None:
-        from graphlib import CycleError, TopologicalSorter
-
         self.copies = graph.copy()
         try:
             self.nodes = list(
