@@ -1,7 +1,5 @@
 """Builds the C core as a cffi extension, generating its instruction handlers from the one table."""
 
-from __future__ import annotations
-
 import os
 import platform
 import re

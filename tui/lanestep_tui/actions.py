@@ -1,7 +1,5 @@
 """The keys that work in every pane. Each is a console command, or only changes what is shown."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING
 

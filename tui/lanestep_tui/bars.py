@@ -1,7 +1,5 @@
 """The header, which says where the program and the focus stand, and the footer of keys."""
 
-from __future__ import annotations
-
 import time
 from functools import partial
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The state of the screen: its panes, which has the keys, and the command that is running."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections import deque

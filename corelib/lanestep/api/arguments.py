@@ -1,7 +1,5 @@
 """Checks Python values against a kernel's parameters, and moves arrays to the device and back."""
 
-from __future__ import annotations
-
 import numbers
 import operator
 import os

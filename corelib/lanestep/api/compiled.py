@@ -1,7 +1,5 @@
 """A source file's kernels and their parameters, with the template instances that calls ask for."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The debugger as a Python object."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, NamedTuple, Self

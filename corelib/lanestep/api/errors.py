@@ -1,7 +1,5 @@
 """What a launch from Python can raise, beside TypeError and OverflowError for its arguments."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from lanestep.errors import LanestepError

@@ -1,7 +1,5 @@
 """One launch from Python: its data goes to a machine, the kernel runs, and the data comes back."""
 
-from __future__ import annotations
-
 import codecs
 import sys
 from collections.abc import Callable, Sequence

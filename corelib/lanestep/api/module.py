@@ -1,7 +1,5 @@
 """`lanestep.load`: a source file's kernels as Python callables."""
 
-from __future__ import annotations
-
 import difflib
 import operator
 import os

@@ -1,7 +1,5 @@
 """Which source line each instruction of a lowered kernel belongs to."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """Expressions that are shown at every stop."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 from lanestep.debugger.commands.print_settings import print_style

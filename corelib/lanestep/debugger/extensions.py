@@ -1,7 +1,5 @@
 """Per-session state for the parts that plug into a session: displays, history, checks."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:

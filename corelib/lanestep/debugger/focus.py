@@ -1,7 +1,5 @@
 """The thread, lane and frame that commands and panes are about."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING

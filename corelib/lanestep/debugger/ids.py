@@ -1,7 +1,5 @@
 """ROCgdb's target ids and coordinates."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import TYPE_CHECKING
 

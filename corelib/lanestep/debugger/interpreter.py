@@ -1,7 +1,5 @@
 """Runs lines of commands: typed ones, scripts, and those attached to a breakpoint."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING

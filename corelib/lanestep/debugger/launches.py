@@ -1,7 +1,5 @@
 """The dispatches of one run, finished ones included, and how full the device has been."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property

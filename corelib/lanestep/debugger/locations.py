@@ -1,7 +1,5 @@
 """What the argument of `break`, `until` or `list` names, and where that is in the code."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """GDB's thread numbers, which host threads and waves share."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The one object behind the panes, the batch console and Python."""
 
-from __future__ import annotations
-
 import gc
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast

@@ -1,7 +1,5 @@
 """Options that `set NAME VALUE` changes and `show NAME` prints. They outlive `run` and `restart`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

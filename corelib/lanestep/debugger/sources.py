@@ -1,7 +1,5 @@
 """The program's source files, as they were when it was built."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Mapping

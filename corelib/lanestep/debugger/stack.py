@@ -1,7 +1,5 @@
 """Stack frames as the user sees them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 

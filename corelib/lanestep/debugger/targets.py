@@ -1,7 +1,5 @@
 """What a session debugs: a whole program, or launches on a machine that has no host process."""
 
-from __future__ import annotations
-
 import codecs
 import os
 import re

@@ -1,7 +1,5 @@
 """The program's standard input, as a front end supplies it."""
 
-from __future__ import annotations
-
 import threading
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Names the bundled programs, and the device and options that each one needs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

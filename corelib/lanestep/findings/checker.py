@@ -1,7 +1,5 @@
 """The core's checks, kept in step with the program's allocations and stream operations."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from typing import TYPE_CHECKING, Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """A kernel's instructions as the explanations need them: where each comes from, and where control can go."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator

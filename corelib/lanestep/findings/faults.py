@@ -1,7 +1,5 @@
 """Explains what the core and the runtime catch by themselves: bad addresses, bad frees, failed asserts."""
 
-from __future__ import annotations
-
 from itertools import groupby
 from typing import TYPE_CHECKING
 

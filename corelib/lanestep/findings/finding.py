@@ -1,7 +1,5 @@
 """What lanestep has to say about a bug: plain data, shared by the command line, the panes and Python."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import StrEnum

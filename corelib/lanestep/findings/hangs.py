@@ -1,7 +1,5 @@
 """Explains a device on which no wave can progress: who waits, on what, and what keeps the writer away."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple

@@ -1,7 +1,5 @@
 """Turns the core's incidents into findings: races, uninitialised values, pointers, barriers and masks."""
 
-from __future__ import annotations
-
 from itertools import islice
 from math import prod
 from typing import Any

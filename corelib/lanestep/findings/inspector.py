@@ -3,8 +3,6 @@
 Every run has one, so the modules that only a bug or the checks need are imported when they are.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary

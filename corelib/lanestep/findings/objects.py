@@ -1,7 +1,5 @@
 """The object behind an address, in the words of the user's source."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 

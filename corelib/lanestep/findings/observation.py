@@ -1,7 +1,5 @@
 """What the checks and the profile have gathered in a run, however often they were switched on and off."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Which stream operations the program has ordered, whatever order they happened to run in."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Exact counts per kernel and source line. They are counts of work, never a GPU's time."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Tells slow from stuck: whether a running kernel still advances, and where its work goes."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 

@@ -1,7 +1,5 @@
 """Findings and notes as text, laid out like a compiler's errors."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal

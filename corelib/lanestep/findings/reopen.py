@@ -1,7 +1,5 @@
 """The command line that opens the debugger at a finding."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """All that one run has found, with repeats folded and suppressions applied."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any

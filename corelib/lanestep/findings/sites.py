@@ -1,7 +1,5 @@
 """Tells the core's checks what each instruction of a kernel means to them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """Findings that the user has chosen not to see: a file of `KIND FILE[:LINE[-LINE]]` lines."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase

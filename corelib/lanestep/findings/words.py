@@ -1,7 +1,5 @@
 """Phrases that all explanations share."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from lanestep.findings.finding import Place

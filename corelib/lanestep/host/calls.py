@@ -4,8 +4,6 @@ A handler takes the Call, then the words of its row in csrc/include/lanestep/api
 returning and fails by raising ApiError. One that must wait for the device is a generator of Waits.
 """
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple

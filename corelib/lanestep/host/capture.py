@@ -1,7 +1,5 @@
 """Graphs, and the capture that records one from streams."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from lanestep.host.calls import ApiError

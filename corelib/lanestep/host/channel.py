@@ -1,7 +1,5 @@
 """One host thread's line to lanestep. csrc/runtime/channel.h is the other end, and has the layouts."""
 
-from __future__ import annotations
-
 import errno
 import socket
 import struct

@@ -4,8 +4,6 @@ The device runs only while the host waits for it or polls it, so a run does not 
 exception is a host that goes quiet while the device has work that it could be watching for.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
 import time

@@ -4,8 +4,6 @@ GDB runs in non-stop mode. A thread at a breakpoint must not freeze another that
 call, or lanestep would wait for that one forever. The rest are halted only once lanestep has stopped too.
 """
 
-from __future__ import annotations
-
 import contextlib
 import glob
 import os

@@ -1,7 +1,5 @@
 """A GDB process, spoken to over its machine interface."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import os

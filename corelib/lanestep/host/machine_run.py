@@ -1,7 +1,5 @@
 """A run with no host program, as when Python launches a kernel."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The memory that host and device both see: managed, pinned and registered."""
 
-from __future__ import annotations
-
 import re
 from mmap import PAGESIZE, PROT_READ, PROT_WRITE
 from typing import TYPE_CHECKING

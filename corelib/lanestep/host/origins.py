@@ -1,7 +1,5 @@
 """Where in the host's source a runtime call was made. Return addresses become lines only when asked."""
 
-from __future__ import annotations
-
 import os
 import re
 import threading

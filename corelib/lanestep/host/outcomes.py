@@ -1,7 +1,5 @@
 """What `Execution.advance` can return, besides the machine's own events."""
 
-from __future__ import annotations
-
 import signal
 from typing import TYPE_CHECKING, NamedTuple
 

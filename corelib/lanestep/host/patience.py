@@ -1,7 +1,5 @@
 """The decisions about turns that have to go by the wall clock, because the host gives no other sign."""
 
-from __future__ import annotations
-
 from time import monotonic
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """The program's own process: starting it, its threads, and leaving nothing of it behind."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import os

@@ -1,7 +1,5 @@
 """Streams: the order in which launches, copies and callbacks reach the device."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The simulated runtime's state, and the life of a call from its request to its reply."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING

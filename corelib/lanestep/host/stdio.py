@@ -1,7 +1,5 @@
 """The program's standard streams, for a debugger that shows them itself."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import queue

@@ -1,7 +1,5 @@
 """Waits for the program's threads to call, and interrupts the device when one does."""
 
-from __future__ import annotations
-
 import contextlib
 import select
 import signal

@@ -1,7 +1,5 @@
 """Copies and fills: checking their ranges, and moving the bytes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple

@@ -3,8 +3,6 @@
 Everything is named by its metadata number, parsed on first use and then kept: most nodes are never read.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Splits the text of one debug-metadata node into its fields."""
 
-from __future__ import annotations
-
 import re
 
 from lanestep.toolchain.flatten import unescape

@@ -1,7 +1,5 @@
 """What the IR reader produces."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 

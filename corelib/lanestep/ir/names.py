@@ -1,7 +1,5 @@
 """Finds what a C++ name means, outside a function's own variables: globals, constants, types, functions."""
 
-from __future__ import annotations
-
 import re
 import struct
 from collections import defaultdict

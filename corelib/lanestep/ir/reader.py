@@ -1,7 +1,5 @@
 """A module of textual IR. Each part is parsed when it is first asked for: most never are."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property

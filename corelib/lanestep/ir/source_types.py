@@ -1,7 +1,5 @@
 """The program's C++ types, as its debug information describes them. Sizes and offsets are in bytes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property

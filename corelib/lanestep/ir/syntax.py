@@ -1,7 +1,5 @@
 """Parses one line of the pinned compiler's textual IR."""
 
-from __future__ import annotations
-
 import re
 import struct
 from collections.abc import Callable, Mapping

@@ -1,7 +1,5 @@
 """Turns debug-metadata nodes into source types."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """LLVM types, laid out as on a 64-bit GPU."""
 
-from __future__ import annotations
-
 from functools import cache, cached_property
 
 

@@ -3,8 +3,6 @@
 A plan is worked out once and serves every access with the same per-lane part, outside loops where it can.
 """
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Turns finished functions into one flat program."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 

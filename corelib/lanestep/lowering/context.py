@@ -1,7 +1,5 @@
 """What all functions of one lowered program share: its constants, objects and target."""
 
-from __future__ import annotations
-
 from functools import cache
 
 from lanestep.errors import UnsupportedError

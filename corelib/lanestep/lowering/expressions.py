@@ -1,7 +1,5 @@
 """Translates the IR instructions that neither branch nor call."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from lanestep.errors import UnsupportedError

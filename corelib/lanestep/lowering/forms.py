@@ -1,7 +1,5 @@
 """Brings each instruction into a form that the core has, and protects the registers of waiting lanes."""
 
-from __future__ import annotations
-
 from functools import cache
 
 from lanestep.lowering.graph import PLAN_BITS, Op, Reg, Routine

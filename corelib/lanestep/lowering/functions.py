@@ -1,7 +1,5 @@
 """Translates one IR function into blocks: its locals, phis, branches and calls."""
 
-from __future__ import annotations
-
 from lanestep.errors import BuildError, UnsupportedError
 from lanestep.ir.model import Function, Instruction, Value
 from lanestep.ir.types import I64, POINTER, Type

@@ -1,7 +1,5 @@
 """The code that the passes work on: wave instructions over unlimited registers, in basic blocks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 

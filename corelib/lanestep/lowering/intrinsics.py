@@ -1,7 +1,5 @@
 """The LLVM intrinsics and library functions that compute one scalar from others."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

@@ -5,8 +5,6 @@ threadIdx, the arguments and the launch's shape is computed once for each file. 
 are such a vector *shifted* by a scalar, and then need no work for each lane either.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import NamedTuple
 

@@ -6,8 +6,6 @@ in csrc/core. A *form* says where each operand lives: `s` in a scalar register, 
 `p` in an access plan. The build reads this file on its own, so it imports nothing of lanestep.
 """
 
-from __future__ import annotations
-
 import re
 from itertools import product
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Lowers a kernel with all that it calls: the order of the passes."""
 
-from __future__ import annotations
-
 import gc
 from functools import cache, partial
 

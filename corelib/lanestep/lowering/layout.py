@@ -1,8 +1,6 @@
 """Orders blocks so that running the lowest pc first makes lanes reconverge as early as they can:
 each block comes after those that lead to it, and each loop is in one piece, with its exits after it."""
 
-from __future__ import annotations
-
 import heapq
 from collections import Counter
 from collections.abc import Callable, Iterable

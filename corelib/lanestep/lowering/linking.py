@@ -1,7 +1,5 @@
 """Resolves names across a program's units, and gives constant data its bytes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple

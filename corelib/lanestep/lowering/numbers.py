@@ -4,8 +4,6 @@ An integer narrower than its registers is kept zero-extended; one wider than 64 
 bfloat are kept as their bits, and computed in float, whose rounding is fine enough to round twice.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from lanestep.errors import UnsupportedError

@@ -1,7 +1,5 @@
 """Prepares functions in which lanes get out of order: by recursion, or by parking on NVIDIA's GPUs."""
 
-from __future__ import annotations
-
 from lanestep.lowering.context import Context
 from lanestep.lowering.graph import Block, Op, Reg, Routine, called_code, members
 from lanestep.lowering.numbers import Arithmetic

@@ -1,7 +1,5 @@
 """Translates calls of what no unit defines: intrinsics, and the primitives that our headers build on."""
 
-from __future__ import annotations
-
 import re
 from functools import partial, reduce
 

@@ -1,7 +1,5 @@
 """Lowers a debugger's expression, given as straight-line IR, into a program that runs beside a wave."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What the lowering produces: a kernel and its callees as one flat list of wave instructions."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from enum import IntEnum

@@ -1,7 +1,5 @@
 """Gives every register its place in the wave's register file, reusing places so that the file stays small."""
 
-from __future__ import annotations
-
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable

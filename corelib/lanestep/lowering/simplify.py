@@ -1,7 +1,5 @@
 """Passes that make the code shorter without changing what any lane sees."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Callable
 

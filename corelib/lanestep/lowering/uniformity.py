@@ -1,7 +1,5 @@
 """Finds which registers are live where, where lanes may wait, and which values differ between lanes."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 

@@ -5,8 +5,6 @@ calls depend on. If what steers it is the same on two rounds, only someone else'
 A count of tries steers nothing, even in memory: whoever tests it sees it change.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import accumulate

@@ -1,7 +1,5 @@
 """New contents for a range of the memory file, told without holding their bytes."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 _CHUNK = 1 << 20

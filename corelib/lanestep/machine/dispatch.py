@@ -1,7 +1,5 @@
 """A launch, and its progress through the device."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from math import prod
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """How a run of the machine is steered, and why it stops."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import IntEnum

@@ -1,7 +1,5 @@
 """A program's device code: its kernels, lowered when first needed, and its variables."""
 
-from __future__ import annotations
-
 import pickle
 from collections.abc import Iterator
 from functools import cache, cached_property

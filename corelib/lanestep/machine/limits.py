@@ -1,7 +1,5 @@
 """Judges a launch as the vendor's runtime would, and explains a refusal."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto

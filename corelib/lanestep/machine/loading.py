@@ -1,7 +1,5 @@
 """Hands lowered programs to the core."""
 
-from __future__ import annotations
-
 import os
 import struct
 from collections.abc import Callable, Sequence

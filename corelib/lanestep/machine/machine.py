@@ -1,7 +1,5 @@
 """The simulated device. Only `pause` and a dispatch's counts may be used while another thread runs it."""
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict

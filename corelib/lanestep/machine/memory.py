@@ -1,7 +1,5 @@
 """Global memory: one sparse file that holds every object, each at an address far from all others."""
 
-from __future__ import annotations
-
 import gc
 import mmap
 import os

@@ -1,7 +1,5 @@
 """The admission rule: what a workgroup needs, what a unit has, and so how many are resident."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from enum import StrEnum
 

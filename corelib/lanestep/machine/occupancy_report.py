@@ -1,7 +1,5 @@
 """Occupancy in words: how full each resource is, what limits, and what would gain a step."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 

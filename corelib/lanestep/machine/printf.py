@@ -1,7 +1,5 @@
 """Formats a device printf."""
 
-from __future__ import annotations
-
 import re
 import struct
 from collections.abc import Callable, Iterable

@@ -1,7 +1,5 @@
 """Device profiles: the built-in ones in profiles.toml, and users' own TOML files."""
 
-from __future__ import annotations
-
 import os
 import re
 import tomllib
@@ -96,7 +94,7 @@ class Profile:
         return int(self.target[3:-2]), int(self.target[-2], 16)
 
 
-_TYPES = {field.name: field.type for field in fields(Profile)} | {"extends": "str"}
+_TYPES = {field.name: field.type for field in fields(Profile)} | {"extends": str}
 _SIZE_UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40}
 _TARGETS = {"amd": (r"gfx(9|1\d)[0-9a-f]{2}", "gfx942"), "nvidia": (r"sm_\d{2,3}", "sm_90")}
 _RANGES = {
@@ -246,7 +244,7 @@ def _checked(name: str, value: object) -> object:
         expected = None if value in tuple(_TARGETS) else '"amd" or "nvidia"'
     elif name == "wave_size":
         expected = None if type(value) is int and value in (32, 64) else "32 or 64"
-    elif _TYPES[name] == "str":
+    elif _TYPES[name] is str:
         is_label = isinstance(value, str) and value.isprintable() and 0 < len(value) <= 200
         expected = None if is_label else "a short line of text in quotes"
     else:

@@ -1,7 +1,5 @@
 """What a wave asks of Python: printf, malloc and free, and the text of a failed assert."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from lanestep.machine.events import Event, EventKind, Fault

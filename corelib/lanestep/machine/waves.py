@@ -1,7 +1,5 @@
 """A resident wave, as the debugger sees it. Valid only while the machine stands still."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from enum import IntEnum
 from itertools import groupby

@@ -1,7 +1,5 @@
 """`lanestep debug`: the full-screen debugger, or its commands in a batch."""
 
-from __future__ import annotations
-
 import argparse
 import importlib
 import os

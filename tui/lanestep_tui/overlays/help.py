@@ -1,7 +1,5 @@
 """The keys and symbols, as `?` shows them."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from lanestep_tui.drawing.spans import Line, Span, cell, paragraph, side_by_side

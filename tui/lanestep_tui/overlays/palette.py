@@ -1,7 +1,5 @@
 """Every key and every command, found by name."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING
 

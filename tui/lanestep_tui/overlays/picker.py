@@ -1,7 +1,5 @@
 """A list to choose from by typing a few letters."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 

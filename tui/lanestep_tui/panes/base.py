@@ -1,7 +1,5 @@
 """What all panes share: a frame, a cursor, and rows that are made only when they are in sight."""
 
-from __future__ import annotations
-
 import sys
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """The Breakpoints pane."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.views.catalog import BreakpointRow

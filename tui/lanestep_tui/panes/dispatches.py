@@ -1,7 +1,5 @@
 """The Dispatches pane."""
 
-from __future__ import annotations
-
 from itertools import groupby
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """The Findings pane."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.sources import SourceLine

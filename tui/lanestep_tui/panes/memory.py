@@ -1,7 +1,5 @@
 """The Memory pane."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The Occupancy pane."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING

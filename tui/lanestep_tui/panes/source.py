@@ -1,7 +1,5 @@
 """The Source pane."""
 
-from __future__ import annotations
-
 import os
 from functools import partial
 from typing import TYPE_CHECKING

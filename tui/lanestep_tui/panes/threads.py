@@ -1,7 +1,5 @@
 """The Threads pane."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from functools import partial
 from typing import TYPE_CHECKING

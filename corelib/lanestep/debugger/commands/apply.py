@@ -1,7 +1,5 @@
 """Running a command in many threads, lanes or frames."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The pieces that commands' arguments are made of."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Callable, Collection

@@ -1,7 +1,5 @@
 """Listing breakpoints, watchpoints and catchpoints."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """Setting and changing breakpoints, watchpoints and catchpoints."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """cuda-gdb's `info cuda` tables. A kernel's number is one less than its grid's, which is its dispatch id."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence

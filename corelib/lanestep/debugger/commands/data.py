@@ -1,7 +1,5 @@
 """Commands that show and change values."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING
 

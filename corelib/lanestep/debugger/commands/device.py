@@ -1,7 +1,5 @@
 """What is on the device: the agent, its queues, dispatches and workgroups, and how full it is."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from operator import mul
 from typing import TYPE_CHECKING

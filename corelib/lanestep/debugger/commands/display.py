@@ -1,7 +1,5 @@
 """`display` and its kin."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.arguments import parse_ids

@@ -1,7 +1,5 @@
 """`x`: memory as raw units."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING
 

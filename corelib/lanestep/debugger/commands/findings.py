@@ -1,7 +1,5 @@
 """The checks, their findings, and where the work goes."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """The focused lane's stack."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING
 

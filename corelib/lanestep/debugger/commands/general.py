@@ -1,7 +1,5 @@
 """Help, scripts, history and leaving."""
 
-from __future__ import annotations
-
 import os
 import re
 from itertools import groupby

@@ -1,7 +1,5 @@
 """`lanes`: a value across the wave, and a search of every resident lane."""
 
-from __future__ import annotations
-
 from itertools import groupby
 from typing import TYPE_CHECKING
 

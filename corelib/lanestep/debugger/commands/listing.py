@@ -1,7 +1,5 @@
 """Showing the source."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Registers and instructions: the simulator's, and the real back end's assembly."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from itertools import groupby

@@ -1,7 +1,5 @@
 """The settings that shape what `print` and its kin show."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING
 

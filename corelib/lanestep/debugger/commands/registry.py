@@ -3,8 +3,6 @@
 Every module in this package is imported once and registers its own commands with `@command`.
 """
 
-from __future__ import annotations
-
 import importlib
 import inspect
 import os

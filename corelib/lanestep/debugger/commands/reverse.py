@@ -1,7 +1,5 @@
 """Commands that go back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 

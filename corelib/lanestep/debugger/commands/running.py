@@ -1,7 +1,5 @@
 """Starting, resuming and ending the program."""
 
-from __future__ import annotations
-
 import shlex
 from typing import TYPE_CHECKING
 

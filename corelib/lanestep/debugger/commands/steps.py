@@ -1,7 +1,5 @@
 """Stepping commands."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Listing waves and lanes, and moving the focus among them."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Focusing a work-item by its coordinates: `goto`, and cuda-gdb's `cuda` command."""
 
-from __future__ import annotations
-
 import re
 from contextlib import nullcontext
 from typing import TYPE_CHECKING

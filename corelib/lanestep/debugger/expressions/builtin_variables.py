@@ -3,8 +3,6 @@
 They are computed from the device's own primitives, so that one probe serves every wave.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from functools import partial, reduce

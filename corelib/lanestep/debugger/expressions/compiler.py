@@ -1,7 +1,5 @@
 """Gives a parsed expression its types, and writes the probe that computes it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

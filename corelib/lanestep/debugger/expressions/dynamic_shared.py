@@ -1,7 +1,5 @@
 """`extern __shared__` arrays. The compiler gives them no debug information, so the source must tell."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

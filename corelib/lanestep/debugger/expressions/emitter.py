@@ -3,8 +3,6 @@
 Operations on constants are folded, so an expression with nothing of a wave in it needs no wave to run on.
 """
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """A session's way to expressions: their values, conditions, the value history and the frame's variables."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING
 

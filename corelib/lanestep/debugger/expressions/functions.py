@@ -1,7 +1,5 @@
 """The functions that an expression may call. They give what the device's own would."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """C's rules: conversions, operators, members and elements, on terms."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from lanestep.debugger.expressions.emitter import Emitter, Operand, bits_type, constant

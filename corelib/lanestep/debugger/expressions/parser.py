@@ -1,7 +1,5 @@
 """Parses C expressions, with C++'s names and casts and GDB's `@`, `{type}`, `$` and `space#`."""
 
-from __future__ import annotations
-
 from typing import NoReturn, Protocol
 
 from lanestep.debugger.expressions import syntax

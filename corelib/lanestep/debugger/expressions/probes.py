@@ -1,7 +1,5 @@
 """From a compiled expression to its value, by way of a probe where anything is left to compute."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 

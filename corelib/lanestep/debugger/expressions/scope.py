@@ -1,7 +1,5 @@
 """What names mean at one instruction of a kernel, or outside all kernels."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace

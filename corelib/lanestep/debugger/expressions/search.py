@@ -1,7 +1,5 @@
 """Finds the resident lanes where a condition holds, wherever each of them stands."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise

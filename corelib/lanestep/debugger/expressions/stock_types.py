@@ -1,7 +1,5 @@
 """Types that a cast may name even if the program never uses them, so that they have no debug information."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import cache

@@ -1,7 +1,5 @@
 """The tree that the parser makes. Type names are already resolved in it; other names are not."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from lanestep.debugger.values.scalars import Number, Scalar

@@ -1,7 +1,5 @@
 """What the compiler makes of a sub-expression: a type, and where the value is."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 

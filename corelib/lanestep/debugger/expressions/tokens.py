@@ -1,7 +1,5 @@
 """Splits an expression into tokens, and gives literals their C types."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

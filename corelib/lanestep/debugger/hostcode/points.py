@@ -1,7 +1,5 @@
 """Keeps GDB's breakpoints and watchpoints equal to the session's host ones."""
 
-from __future__ import annotations
-
 import contextlib
 from typing import TYPE_CHECKING
 

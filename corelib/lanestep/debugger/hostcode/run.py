@@ -1,7 +1,5 @@
 """One run's host code under GDB: its threads, its stops, and the commands that step and inspect it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple

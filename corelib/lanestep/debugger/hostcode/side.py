@@ -1,7 +1,5 @@
 """What a session asks about host code. This base answers without GDB."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 

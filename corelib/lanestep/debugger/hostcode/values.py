@@ -1,7 +1,5 @@
 """Values in host frames, which GDB reads: the data commands, and rows for the Variables pane."""
 
-from __future__ import annotations
-
 import re
 from functools import cached_property
 from typing import TYPE_CHECKING

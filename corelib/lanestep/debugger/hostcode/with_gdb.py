@@ -1,7 +1,5 @@
 """Host code in a session. GDB is started only when something asks about the host, and may be missing."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import Command, CommandError

@@ -1,7 +1,5 @@
 """A session's breakpoints, watchpoints and catchpoints, and their way into the machine."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING

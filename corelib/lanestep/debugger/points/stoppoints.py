@@ -1,7 +1,5 @@
 """What breakpoints, watchpoints and catchpoints have in common, and the two simple kinds."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Watchpoints: on memory, which the core watches, and on variables in registers, which traps guard."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import CommandError

@@ -1,7 +1,5 @@
 """Searches for the times when one lane was about to run certain instructions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """Keeps a history of every run that a session makes."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.commands.registry import CommandError

@@ -1,7 +1,5 @@
 """Finds the last time that something happened, by replaying one span after another, the latest first."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass

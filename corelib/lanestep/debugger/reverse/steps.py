@@ -1,7 +1,5 @@
 """Stepping backwards. Each step ends where a forward step of the same kind would have."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """Going back to the last breakpoint or watched access, and finding who wrote a value."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING

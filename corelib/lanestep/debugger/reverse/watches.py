@@ -1,7 +1,5 @@
 """Watchpoints as they act backwards: they stop just before the access, on the line that makes it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Run control. Whatever moves the program goes through `RunControl.advance`."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from time import monotonic
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """When one wave hits a breakpoint, the other resident waves get a bounded time to arrive too."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Turns what a run comes back with into a stop."""
 
-from __future__ import annotations
-
 import signal
 from dataclasses import replace
 from typing import TYPE_CHECKING

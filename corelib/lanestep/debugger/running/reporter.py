@@ -1,7 +1,5 @@
 """Moves the focus to a stop, and prints the stop in GDB's form."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.stack import focused_frame, switching_line

@@ -1,7 +1,5 @@
 """Finds the value that a function has returned."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.values.value import Held, InMemory, Value

@@ -1,7 +1,5 @@
 """Source stepping. It follows the focused lane, and other waves run only while its own cannot."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import replace
 from enum import Enum, auto

@@ -1,7 +1,5 @@
 """Running on to the first line of a kernel or of one workgroup."""
 
-from __future__ import annotations
-
 from math import prod
 from typing import TYPE_CHECKING
 

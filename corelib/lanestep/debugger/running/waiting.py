@@ -1,7 +1,5 @@
 """Says what a wave or a lane waits for."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.stops import Stop, StopKind

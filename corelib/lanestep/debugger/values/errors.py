@@ -1,7 +1,5 @@
 """Why an expression has no value."""
 
-from __future__ import annotations
-
 from lanestep.errors import LanestepError
 from lanestep.machine.memory import BadAddressError
 

@@ -1,7 +1,5 @@
 """Values as text, the way GDB prints them."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Numbers as bars of a few heights, for the console's and the screen's sparklines and heat maps."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from itertools import groupby
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The device's allocations and shared arrays, each with a likely type, for the Memory pane."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The `printf` command. Unlike C, it converts each value to what the format asks for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from lanestep.debugger.values.errors import ExpressionError

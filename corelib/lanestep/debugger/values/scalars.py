@@ -1,7 +1,5 @@
 """Numbers and the bytes that hold them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """A value is one number per lane. Its shape says at a glance what they have in common."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from enum import Enum
 from itertools import pairwise

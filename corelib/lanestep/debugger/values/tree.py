@@ -1,7 +1,5 @@
 """Values as rows that open into their parts, for the Variables pane."""
 
-from __future__ import annotations
-
 import re
 from functools import cached_property
 

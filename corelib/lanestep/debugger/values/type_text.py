@@ -1,7 +1,5 @@
 """What `ptype` shows: a type with its typedefs resolved and its outermost struct or enum spelled out."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from lanestep.ir.source_types import (

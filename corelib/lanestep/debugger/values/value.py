@@ -1,7 +1,5 @@
 """One expression's value in all the lanes of a wave."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The lane and frame from which values are seen, and their way to the machine's memory."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """`session.views`: read-only snapshots for panes and scripts."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The focused wave's registers and instructions."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 

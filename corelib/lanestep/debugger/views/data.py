@@ -1,7 +1,5 @@
 """The variables and the memory that can be seen from the focus."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from lanestep.debugger.expressions.probes import variable_value

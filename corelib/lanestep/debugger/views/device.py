@@ -1,7 +1,5 @@
 """How full the device is."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 

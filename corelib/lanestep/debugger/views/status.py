@@ -1,7 +1,5 @@
 """Where the session stands."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 

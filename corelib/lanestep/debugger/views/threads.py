@@ -1,7 +1,5 @@
 """Every resident wave, and where every lane stands."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple

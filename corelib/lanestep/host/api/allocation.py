@@ -1,7 +1,5 @@
 """Allocating and freeing: device, managed, pinned, registered and stream-ordered memory."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from lanestep.host.api.devices import DeviceState, check_device, pitch_alignment, synchronize

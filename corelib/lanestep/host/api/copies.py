@@ -1,7 +1,5 @@
 """Copies and fills, to and from pointers and device variables."""
 
-from __future__ import annotations
-
 from lanestep.host.api.devices import check_device
 from lanestep.host.calls import ApiError, Call, Waits, answers
 from lanestep.host.queues import MARKER, Action

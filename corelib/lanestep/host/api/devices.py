@@ -1,7 +1,5 @@
 """The device as a whole: its properties, its limits, waiting for it and resetting it."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from lanestep.host import tables

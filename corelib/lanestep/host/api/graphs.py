@@ -1,7 +1,5 @@
 """Graphs: capturing them from streams, building them node by node, and launching them."""
 
-from __future__ import annotations
-
 lazy from graphlib import CycleError, TopologicalSorter
 
 from lanestep.host.api.copies import plan_copy, plan_copy_3d, plan_fill

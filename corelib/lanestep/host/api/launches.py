@@ -1,7 +1,5 @@
 """Launching kernels, and asking what they need and how many of them fit."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple

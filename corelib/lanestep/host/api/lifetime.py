@@ -1,7 +1,5 @@
 """What the stub reports by itself: the program's start, its device code, its signals, forks and exit."""
 
-from __future__ import annotations
-
 import signal
 from functools import partial
 

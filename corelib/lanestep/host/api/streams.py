@@ -1,7 +1,5 @@
 """Streams, events and host callbacks."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from lanestep.host.calls import ApiError, Call, Wait, Waits, answers, check_flags, needed

@@ -1,7 +1,5 @@
 """The snapshots that replay starts from: close together near the user, ever further apart beyond."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple

@@ -1,7 +1,5 @@
 """Logs what changes global memory from outside the core: announced writes, and those that mirrors show."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """All that steered the machine or changed it from outside, in order. With a snapshot, that fixes a run."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable

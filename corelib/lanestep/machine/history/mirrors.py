@@ -4,8 +4,6 @@ Only the pages that the host's page table lets it write need comparing. Now and 
 up, so that a buffer which it has stopped writing costs nothing.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from mmap import PAGESIZE

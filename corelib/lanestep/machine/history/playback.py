@@ -1,7 +1,5 @@
 """Moves a machine through its history: a checkpoint, and then the log."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Generator, Iterator
 from contextlib import contextmanager, suppress
 from time import perf_counter

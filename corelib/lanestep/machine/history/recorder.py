@@ -1,7 +1,5 @@
 """Records a machine as it runs, within a memory budget."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
 from time import process_time

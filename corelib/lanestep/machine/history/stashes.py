@@ -1,7 +1,5 @@
 """Copies of memory that live in the core's journal, where equal pages are kept once."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from lanestep.machine._core import ffi, lib
