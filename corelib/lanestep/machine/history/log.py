@@ -165,12 +165,12 @@ class Log:
     def capture(self, write: HostWrite, done: int, core: Any) -> None:
         """Gives one of its entries the bytes that are now in its place, as far as the first `done`."""
         offset, size = write.offset + write.unchanged, write.size - write.unchanged
-        self.size -= write.footprint
+        footprint = write.footprint
         if size < _LEAST_STASHED:
             write.data = self._memory.bytes[offset : offset + size].tobytes()
         elif not write.data:
             write.data = Stash(core, offset, size)
-        self.size += write.footprint
+        self.size += write.footprint - footprint
         if isinstance(write.data, Stash):
             added = write.data.take(write.offset + done)
             write.stashed += added
